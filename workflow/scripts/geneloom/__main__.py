@@ -1,0 +1,3 @@
+from geneloom.cli import main
+
+main()

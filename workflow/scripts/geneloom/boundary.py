@@ -1,0 +1,51 @@
+"""Where a process starts its log, and where expected errors become a message and an exit code."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from geneloom.errors import GeneloomError
+
+log = logging.getLogger("geneloom")
+
+
+class _Lines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        return f"geneloom: {level}{super().format(record)}"
+
+
+@contextmanager
+def error_boundary(log_file: TextIO | None = None) -> Iterator[None]:
+    """Log to standard error; with `log_file`, log there and show only warnings and errors too."""
+    handlers: list[logging.Handler] = [logging.StreamHandler(sys.stderr)]
+    if log_file:
+        handlers[0].setLevel(logging.WARNING)
+        handlers.append(logging.StreamHandler(log_file))
+    log.setLevel(logging.INFO)
+    for handler in handlers:
+        handler.setFormatter(_Lines())
+        log.addHandler(handler)
+    try:
+        yield
+    except (GeneloomError, MemoryError, OSError) as error:
+        log.error("%s", _message(error))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        for handler in handlers:
+            log.removeHandler(handler)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, GeneloomError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    return (
+        f"out of memory ({error}). Set a smaller budget (--memory-mb, or memory_mb in the "
+        "config), free that memory, or use another device."
+    )

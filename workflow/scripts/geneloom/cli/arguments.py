@@ -1,0 +1,55 @@
+"""Flags that several subcommands share, and flags made from a stage's options."""
+
+import argparse
+import dataclasses
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from geneloom.options import Options, value_type
+
+if TYPE_CHECKING:
+    from geneloom.kernels import Hardware
+
+StageOptions = TypeVar("StageOptions", bound=Options)
+
+
+def add_hardware(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("hardware (never changes a result)")
+    group.add_argument(
+        "--device",
+        choices=("auto", "gpu", "cpu"),
+        help="auto, the default, takes the GPU if one works",
+    )
+    group.add_argument("--threads", type=int, metavar="N", help="default: every core")
+    group.add_argument(
+        "--memory-mb", type=int, metavar="MB", help="the device's budget; default: most of it"
+    )
+
+
+def hardware_from(args: argparse.Namespace) -> "Hardware":
+    from geneloom.kernels import Hardware
+
+    return Hardware(args.device or "auto", args.threads, args.memory_mb)
+
+
+def add_options(parser: argparse.ArgumentParser, options: type[Options], title: str) -> None:
+    """Add a flag for each field: `min_length` becomes `--min-length`."""
+    group = parser.add_argument_group(title)
+    for field in dataclasses.fields(options):
+        kind, about = value_type(field), field.metadata["about"].replace("%", "%%")
+        how: dict[str, Any]
+        if kind is bool:
+            how = {"action": argparse.BooleanOptionalAction if field.default else "store_true"}
+        elif kind == tuple[str, ...]:
+            how = {"nargs": "*", "metavar": "TEXT"}
+        elif field.metadata["choices"]:
+            how = {"choices": field.metadata["choices"], "type": str.lower}
+        else:
+            how = {"type": kind, "metavar": {int: "N", float: "X", str: "TEXT"}[kind]}
+        if kind in (int, float, str) and field.default is not None:
+            about += f" (default: {field.default})"
+        flag = "--" + field.name.replace("_", "-")
+        group.add_argument(flag, default=field.default, help=about, **how)
+
+
+def options_from(args: argparse.Namespace, options: type[StageOptions]) -> StageOptions:
+    return options(**{f.name: getattr(args, f.name) for f in dataclasses.fields(options)})

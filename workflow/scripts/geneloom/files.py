@@ -1,0 +1,39 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Yield a hidden name beside `path`, and rename it to `path` if the block succeeds.
+
+    The hidden name ends like `path`, for writers that choose a format by suffix. Nest the blocks
+    of outputs that belong together, so that a failure leaves none of them.
+    """
+    final = Path(path)
+    if final.exists() and not (final.is_file() or final.is_dir()):
+        yield final  # a pipe or a device cannot be replaced, only written to
+        return
+    final = final.resolve()
+    final.parent.mkdir(parents=True, exist_ok=True)
+    partial = final.with_name(f".partial-{uuid.uuid4().hex[:8]}-{final.name[-200:]}")
+    try:
+        yield partial
+        partial.replace(final)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def with_ending(prefix: StrPath, ending: str) -> Path:
+    """`prefix` + `ending`; unlike `Path.with_suffix`, it keeps the dots that the prefix has."""
+    return Path(os.fspath(prefix) + ending)

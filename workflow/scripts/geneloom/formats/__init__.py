@@ -1,0 +1,1 @@
+"""Sequences, alignments, tables and graphs, in and out."""

@@ -1,0 +1,52 @@
+"""The plain types in which sequences and reads travel between stages."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from geneloom.kernels import Array, Strings
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Genes, contigs or a catalogue, on the host."""
+
+    ids: Strings  # each header up to its first white space
+    headers: Strings  # whole, without ">" and the line's end
+    letters: Strings  # IUPAC letters as the file has them, without gaps and white space
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One file of reads, or the two files of a paired run."""
+
+    first: Path
+    second: Path | None = None
+    interleaved: bool = False  # `first` holds both mates, one after the other
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    lanes: tuple[Lane, ...]
+
+
+@dataclass(frozen=True)
+class Reads:
+    """A batch of reads on the device, as places in `text`; trimming only moves those places.
+
+    If `paired`, reads 2i and 2i + 1 are mates. Kernels take it as the struct in reads.cuh.
+    """
+
+    text: Array  # uint8
+    name_start: Array  # uint32
+    name_length: Array  # uint32; up to the first white space, without a mate's /1 or /2
+    bases_start: Array  # uint32; IUPAC letters
+    quality_start: Array  # uint32; Phred+33
+    length: Array  # uint32
+    paired: bool
+
+    def __len__(self) -> int:
+        return len(self.length)

@@ -1,0 +1,64 @@
+"""Many byte strings as two flat arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from geneloom.kernels.device import Array, Device
+
+
+@dataclass(frozen=True)
+class Strings:
+    """String i is `data[offsets[i]:offsets[i + 1]]`. Both arrays are on the host or on a device."""
+
+    data: Array  # uint8
+    offsets: Array  # int64, one more than there are strings
+
+    @classmethod
+    def of(cls, strings: Iterable[bytes | str]) -> Self:
+        """Pack Python strings, on the host; text becomes UTF-8."""
+        parts = [part.encode() if isinstance(part, str) else part for part in strings]
+        offsets = np.cumsum([0, *map(len, parts)], dtype=np.int64)
+        return cls(np.frombuffer(b"".join(parts), np.uint8), offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> bytes:
+        """One string, of strings on the host."""
+        index = range(len(self))[index]
+        return self.data[self.offsets[index] : self.offsets[index + 1]].tobytes()
+
+    def tolist(self) -> list[bytes]:
+        """Every string, of strings on the host."""
+        data = self.data.tobytes()
+        return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    @property
+    def lengths(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def slice(self, start: int, stop: int) -> "Strings":
+        """Strings `start` to `stop`, sharing their bytes with these."""
+        offsets = self.offsets[start : stop + 1]
+        first = int(offsets[0])
+        return Strings(self.data[first : int(offsets[-1])], offsets - first)
+
+    def upload(self, device: Device) -> "Strings":
+        return Strings(device.upload(self.data), device.upload(self.offsets))
+
+    def download(self, device: Device) -> "Strings":
+        return Strings(device.download(self.data), device.download(self.offsets))
+
+    def take(self, device: Device, order: Array) -> "Strings":
+        """The strings numbered by `order`; all arrays are on `device`."""
+        order = order.astype(np.int64, copy=False)
+        offsets = device.offsets(self.lengths[order])
+        data = device.empty(int(offsets[-1]), np.uint8)
+        lanes = 32 if device.is_gpu else 1
+        kernels = device.load("kernels/strings.cu")
+        kernels.gather(len(order) * lanes, self, order, offsets, lanes, data)
+        return Strings(data, offsets)
