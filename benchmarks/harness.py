@@ -1,5 +1,6 @@
 """What the benchmarks share: seeded inputs, timed processes and rows of results."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -18,10 +19,12 @@ GENELOOM = (sys.executable, "-m", "geneloom")
 def made(name: str, make: Callable[[Path], object]) -> Path:
     """The input `name` in the data folder; `make` writes it the first time."""
     path, stamp = DATA / name, DATA / f"{name}.done"
-    if not stamp.exists():
-        DATA.mkdir(parents=True, exist_ok=True)
-        make(path)
-        stamp.touch()
+    DATA.mkdir(parents=True, exist_ok=True)
+    with (DATA / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists():
+            make(path)
+            stamp.touch()
     return path
 
 

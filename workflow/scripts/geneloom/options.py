@@ -5,7 +5,7 @@ Modules that hold such a class import no array library, so that they are quick t
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from geneloom.errors import InputError
 
@@ -54,5 +54,5 @@ def _unmet(
 
 def value_type(field: "dataclasses.Field[Any]") -> Any:
     """A field's type without its `| None`."""
-    kinds = getattr(field.type, "__args__", ())
+    kinds = get_args(field.type)
     return kinds[0] if type(None) in kinds else field.type
