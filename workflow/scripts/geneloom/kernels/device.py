@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from geneloom.errors import DeviceMemoryError
+from geneloom.kernels import scan
 from geneloom.kernels.launch import Kernels, Launcher
 from geneloom.kernels.source import Source
 
@@ -61,10 +62,7 @@ class Device(ABC):
 
     def offsets(self, counts: Array) -> Array:
         """Where each of `counts` starts when they are laid end to end, then their total (int64)."""
-        offsets = self.zeros(len(counts) + 1, np.int64)
-        if len(counts):
-            self.xp.cumsum(counts, dtype=np.int64, out=offsets[1:])
-        return offsets
+        return scan.offsets(self, counts)
 
     def pinned(self, size: int) -> NDArray[np.uint8]:
         """Host bytes that copy at full speed. Pinning is slow, so reuse them."""

@@ -1,5 +1,9 @@
 #include "strings.cuh"
 
+KERNEL(lengths, Strings strings, const i64* order, i64* out) {
+  FOR_EACH(i) out[i] = strings.length(order[i]);
+}
+
 // Copies string `order[i]` to `out + offsets[i]`. An item is one of a string's `lanes` lanes.
 KERNEL(gather, Strings strings, const i64* order, const i64* offsets, i32 lanes, u8* out) {
   FOR_EACH(item) {

@@ -55,10 +55,12 @@ class Strings:
 
     def take(self, device: Device, order: Array) -> "Strings":
         """The strings numbered by `order`; all arrays are on `device`."""
-        order = order.astype(np.int64, copy=False)
-        offsets = device.offsets(self.lengths[order])
+        order = order.astype(np.int64, order="C", copy=False)
+        kernels = device.load("kernels/strings.cu")
+        lengths = device.empty(len(order), np.int64)
+        kernels.lengths(len(order), self, order, lengths)
+        offsets = device.offsets(lengths)
         data = device.empty(int(offsets[-1]), np.uint8)
         lanes = 32 if device.is_gpu else 1
-        kernels = device.load("kernels/strings.cu")
         kernels.gather(len(order) * lanes, self, order, offsets, lanes, data)
         return Strings(data, offsets)
