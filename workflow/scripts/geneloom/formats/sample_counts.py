@@ -1,0 +1,140 @@
+"""What one sample adds to the abundance tables.
+
+The file is a preamble (signature, version, the header's size and its CRC-32), a JSON header, and
+the arrays of `COLUMNS` one after another, little-endian. The header holds the arrays' CRC-32.
+"""
+
+import json
+import struct
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.errors import InputError
+from geneloom.files import StrPath, atomic
+
+FRACTION_BITS = 20
+ONE = 1 << FRACTION_BITS  # one count, or one aligned base, in fixed point
+IDENTITY_BINS = 101  # bin i holds identities from i% up to, but not including, i + 1%
+
+SIGNATURE = b"geneloom counts\n"
+VERSION = 1
+PREAMBLE = struct.Struct("<16sIII")
+COLUMNS = {"counts": "<u8", "aligned_bases": "<u8", "rows": "<u4", "covered_bases": "<u4"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleCounts:
+    """Host arrays, with an entry for each catalogue sequence that the sample has reads on."""
+
+    sample: str
+    catalogue_size: int
+    rows: NDArray[np.uint32]  # numbers of catalogue sequences, rising
+    counts: NDArray[np.uint64]  # in units of 1 / ONE
+    aligned_bases: NDArray[np.uint64]  # likewise
+    covered_bases: NDArray[np.uint32]  # positions with at least one counted base
+    fate: dict[str, int]  # reads left after each step, in order; a pair is one read
+    identities: NDArray[np.int64] = field(default_factory=lambda: np.zeros(IDENTITY_BINS, np.int64))
+
+    @classmethod
+    def from_dense(
+        cls,
+        counts: NDArray[Any],
+        aligned_bases: NDArray[Any],
+        covered_bases: NDArray[Any],
+        **summary: Any,
+    ) -> Self:
+        """From arrays with an entry for every sequence; `summary` is sample, fate, identities."""
+        rows = np.flatnonzero(counts)
+        return cls(
+            catalogue_size=len(counts),
+            rows=rows.astype(np.uint32),
+            counts=counts[rows].astype(np.uint64),
+            aligned_bases=aligned_bases[rows].astype(np.uint64),
+            covered_bases=covered_bases[rows].astype(np.uint32),
+            **summary,
+        )
+
+    def save(self, path: StrPath) -> None:
+        arrays = [np.ascontiguousarray(getattr(self, name), kind) for name, kind in COLUMNS.items()]
+        checksum = 0
+        for array in arrays:
+            checksum = zlib.crc32(array.data, checksum)
+        summary = {
+            "sample": self.sample,
+            "catalogue_size": int(self.catalogue_size),
+            "fate": {step: int(reads) for step, reads in self.fate.items()},
+            "identities": np.asarray(self.identities).tolist(),
+            "entries": len(self.rows),
+            "checksum": checksum,
+        }
+        header = json.dumps(summary).encode()
+        header += b" " * (-(PREAMBLE.size + len(header)) % 8)
+        with atomic(path) as partial, partial.open("wb") as out:
+            out.write(PREAMBLE.pack(SIGNATURE, VERSION, len(header), zlib.crc32(header)) + header)
+            out.writelines(array.data for array in arrays)
+
+    @classmethod
+    def load(cls, path: StrPath) -> "SampleCounts":
+        return CountsFile(path).load()
+
+
+class CountsFile:
+    """A saved sample, of which only the header has been read."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = Path(path)
+        with self.path.open("rb") as file:
+            preamble = file.read(PREAMBLE.size)
+            if len(preamble) < PREAMBLE.size or not preamble.startswith(SIGNATURE):
+                raise self._refusal("is not a file of geneloom's counts")
+            _, version, size, checksum = PREAMBLE.unpack(preamble)
+            if version > VERSION:
+                raise self._refusal(f"has format {version}, from a newer geneloom")
+            header = file.read(min(size, 1 << 20))
+        if zlib.crc32(header) != checksum or not header:
+            raise self._refusal("is damaged")
+        summary = json.loads(header)
+        self.sample: str = summary["sample"]
+        self.catalogue_size: int = summary["catalogue_size"]
+        self.fate: dict[str, int] = summary["fate"]
+        self.identities = np.array(summary["identities"], np.int64)
+        self.entries: int = summary["entries"]
+        self._checksum: int = summary["checksum"]
+        self._starts, end = {}, PREAMBLE.size + size
+        for name, kind in COLUMNS.items():
+            self._starts[name] = end
+            end += self.entries * np.dtype(kind).itemsize
+        if self.path.stat().st_size != end:
+            raise self._refusal("is damaged")
+
+    def load(self) -> SampleCounts:
+        arrays = {name: np.empty(self.entries, kind) for name, kind in COLUMNS.items()}
+        self.read_into(arrays, 0)
+        checksum = 0
+        for array in arrays.values():
+            checksum = zlib.crc32(array.data, checksum)
+        if checksum != self._checksum:
+            raise self._refusal("is damaged")
+        return SampleCounts(
+            sample=self.sample,
+            catalogue_size=self.catalogue_size,
+            fate=self.fate,
+            identities=self.identities,
+            **arrays,
+        )
+
+    def read_into(self, arrays: dict[str, NDArray[Any]], first: int) -> None:
+        """Fill some of `COLUMNS` with the entries from number `first` on, unchecked."""
+        with self.path.open("rb") as file:
+            for name, array in arrays.items():
+                file.seek(self._starts[name] + first * array.itemsize)
+                if file.readinto(array.data) != array.nbytes:
+                    raise self._refusal("is damaged")
+
+    def _refusal(self, fault: str) -> InputError:
+        return InputError(f"{self.path} {fault}. Delete it and count the sample again.")
