@@ -1,0 +1,1 @@
+"""Counts of reads on a catalogue, and the tables made from them."""

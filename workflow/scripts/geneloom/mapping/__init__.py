@@ -1,0 +1,1 @@
+"""Samples of reads, through trimming, host removal and the aligner, to counts and SAM."""
