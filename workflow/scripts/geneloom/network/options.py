@@ -1,0 +1,91 @@
+"""What decides a network."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from geneloom.errors import InputError
+from geneloom.options import Options, option
+
+TRANSFORMS = ("clr", "adaptive-clr", "log", "none")
+LEAST_SAMPLES = 20
+ADVISED_SAMPLES = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkeletonOptions(Options):
+    """The search alone."""
+
+    alpha: float = option(0.01, "an edge goes when a test's p is above this", least=1e-300, most=1)
+    fdr: float = option(
+        0.05,
+        "the Benjamini-Hochberg rate that decides level 0; with 0, alpha decides it",
+        least=0,
+        most=1,
+    )
+    max_level: int | None = option(
+        None, "the largest set to condition on; default: no limit", least=0
+    )
+    max_tests: int = option(
+        10**12,
+        "stop the search, with the graph so far, before this many tests",
+        least=0,
+        most=2**60,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkOptions(SkeletonOptions):
+    """The search, and the statistics around it."""
+
+    plain: bool = option(False, "use the table as given: no filter, transform or correction")
+    samples_in_rows: bool = option(False, "the table has a row for each sample, not a column")
+    min_prevalence: float = option(
+        0.1, "drop features seen in less than this share of samples", least=0, most=1
+    )
+    min_present: int = option(10, "drop features seen in fewer samples than this", least=0)
+    transform: str = option(
+        "clr",
+        "clr (the default) is the centred log-ratio, and adaptive-clr is FlashWeave's",
+        choices=TRANSFORMS,
+    )
+    pseudocount: float | None = option(
+        None,
+        "added before the logarithm; default: 1 for counts, else the scale of the least values",
+        least=1e-300,
+        most=1e300,
+    )
+    regress_depth: bool = option(True, "regress out each sample's mean log count")
+    covariates: tuple[str, ...] = option((), "metadata columns to regress out")
+    metadata_nodes: tuple[str, ...] = option((), "metadata columns to make nodes of")
+    leave_out: tuple[str, ...] = option(
+        (), "controls and mocks to leave out, each a sample's name or COLUMN=VALUE of the metadata"
+    )
+    copy_correlation: float = option(
+        0.999, "features with |r| above this become one node; 1 merges none", least=0.5, most=1
+    )
+    group_correlation: float = option(
+        0.9, "a gene joins a co-abundance group's seed at this Pearson r or more", least=0, most=1
+    )
+    min_group_size: int = option(3, "leave out co-abundance groups of fewer genes", least=1)
+    separating_sets: bool = option(False, "also write the set that removed each edge after level 0")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        nodes = {name.casefold() for name in self.metadata_nodes}
+        for name in self.covariates:
+            if name.casefold() in nodes:
+                raise InputError(f"{name!r} is in both covariates and metadata_nodes; choose one")
+
+    def in_effect(self) -> Self:
+        """These options, with every step that `plain` turns off set to off."""
+        if not self.plain:
+            return self
+        return replace(
+            self,
+            fdr=0.0,
+            min_prevalence=0.0,
+            min_present=0,
+            transform="none",
+            regress_depth=False,
+            copy_correlation=1.0,
+        )
