@@ -1,0 +1,94 @@
+"""The options of an amplicon study."""
+
+from dataclasses import dataclass
+
+from geneloom.errors import InputError
+from geneloom.options import Options, option
+
+# The bases that a primer's letter stands for: A, C, G and T are bits 0 to 3. I is inosine.
+PRIMER_LETTERS = {letter: bases for bases, letter in enumerate("ACMGRSVTWYHKDBN", 1)}
+PRIMER_LETTERS |= {"U": PRIMER_LETTERS["T"], "I": PRIMER_LETTERS["N"]}
+SHORTEST_PRIMER, LONGEST_PRIMER = 10, 64
+LONGEST_AMPLICON = 10_000
+
+# Which options decide each step's result, so that a change reruns no other step.
+READ_OPTIONS = (
+    *("primers", "primer_error_rate", "keep_without_primers", "min_overlap", "max_differences"),
+    *("truncate", "max_expected_errors", "min_amplicon_length", "max_amplicon_length"),
+)
+CATALOGUE_OPTIONS = ("method", "otu_identity", "min_abundance", "unoise_alpha", "keep_chimeras")
+COUNT_OPTIONS = ("otu_identity",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AmpliconOptions(Options):
+    primers: tuple[str, ...] = option(
+        (), "the forward primer and the reverse one, each 5' to 3', in IUPAC letters"
+    )
+    primer_error_rate: float = option(0.1, "edits allowed per base of a primer", least=0, most=0.25)
+    keep_without_primers: bool = option(False, "keep reads in which the primers are not found")
+    min_overlap: int = option(10, "bases by which mates must overlap", least=8, most=1000)
+    max_differences: int = option(10, "differences allowed in the overlap", least=0, most=1000)
+    truncate: int | None = option(
+        None,
+        "cut merged or single reads to this length, and drop shorter ones",
+        least=32,
+        most=LONGEST_AMPLICON,
+    )
+    max_expected_errors: float = option(
+        1.0, "most expected errors in a read", least=0, most=LONGEST_AMPLICON
+    )
+    min_amplicon_length: int = option(
+        100, "shortest merged or single read kept", least=32, most=LONGEST_AMPLICON
+    )
+    max_amplicon_length: int = option(
+        LONGEST_AMPLICON, "longest merged or single read kept", least=32, most=LONGEST_AMPLICON
+    )
+    method: str = option(
+        "otus", "cluster into OTUs, or denoise to sequence variants", choices=("otus", "unoise")
+    )
+    otu_identity: float = option(
+        0.97, "identity at which reads are clustered and counted", least=0.8, most=1
+    )
+    min_abundance: int | None = option(
+        None,
+        "reads, over all samples, that a sequence needs to enter the catalogue "
+        "(default: 2 for otus, 8 for unoise)",
+        least=1,
+    )
+    unoise_alpha: float = option(2.0, "alpha of the UNOISE rule", least=0.5, most=20)
+    keep_chimeras: bool = option(False, "do not look for chimeras")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.primers) > 2:
+            raise InputError(f"primers takes a forward and a reverse one, not {len(self.primers)}")
+        object.__setattr__(self, "primers", tuple(map(_plain_primer, self.primers)))
+        for name in ("max_amplicon_length", "truncate"):
+            if (length := getattr(self, name)) and length < self.min_amplicon_length:
+                raise InputError(
+                    f"{name} ({length}) is below min_amplicon_length "
+                    f"({self.min_amplicon_length}), so no read could be kept"
+                )
+
+    @property
+    def least_abundance(self) -> int:
+        return self.min_abundance or (8 if self.method == "unoise" else 2)
+
+
+def _plain_primer(typed: str) -> str:
+    """A primer as papers print it, such as `5'-gtg yca gcm gcc gcg gta a-3'`, in plain capitals."""
+    primer = "".join(typed.split()).upper().replace("\N{PRIME}", "'")
+    primer = primer.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    primer = primer.removeprefix("5'").removesuffix("3'").strip("-")
+    if strange := sorted(set(primer) - set(PRIMER_LETTERS)):
+        raise InputError(
+            f"the primer {typed[:100]!r} holds {strange[0]!r}. Give each primer's bases, in IUPAC "
+            "letters, as a value of its own."
+        )
+    if not SHORTEST_PRIMER <= len(primer) <= LONGEST_PRIMER:
+        raise InputError(
+            f"the primer {typed[:100]!r} has {len(primer)} bases, not {SHORTEST_PRIMER} to "
+            f"{LONGEST_PRIMER}. Give only the part that binds the target, without its adapter."
+        )
+    return primer
