@@ -1,0 +1,1 @@
+"""Reads without their adapters, and the genes of contigs."""

@@ -1,0 +1,46 @@
+"""How reads are read and trimmed."""
+
+from dataclasses import dataclass
+
+from geneloom.errors import InputError
+from geneloom.options import Options, option
+
+NUCLEOTIDES = frozenset("ACGTURYSWKMBDHVN")
+LONGEST_PATTERN = 64
+# What follows the insert in TruSeq's first and second read, and in both of Nextera's.
+COMMON_ADAPTERS = ("AGATCGGAAGAGCACACGTC", "AGATCGGAAGAGCGTCGTGT", "CTGTCTCTTATACACATCT")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    trim: bool = option(True, "cut adapters, and all that follows them, off the reads")
+    adapters: tuple[str, ...] = option(
+        COMMON_ADAPTERS, "3' adapters as they appear in reads; by default TruSeq's and Nextera's"
+    )
+    adapter_error_rate: float = option(
+        0.1, "edits allowed per matched base of an adapter", least=0, most=0.3
+    )
+    adapter_overlap: int = option(
+        3, "fewest bases of an adapter that are cut off a read's end", least=1, most=LONGEST_PATTERN
+    )
+    min_trimmed_length: int = option(20, "drop a read that trimming leaves shorter", least=0)
+    phred64: bool = option(False, "qualities are Phred+64 (Illumina 1.3 to 1.7)")
+    interleaved: bool | None = option(
+        None, "a lone file holds both mates in turn; by default, if its first names say so"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.adapters, str):
+            raise InputError("adapters must be a list of sequences")
+        # Nothing is lost by seeking only a long adapter's start, since all after it is cut too.
+        adapters = (nucleotides(adapter, "adapter")[:LONGEST_PATTERN] for adapter in self.adapters)
+        object.__setattr__(self, "adapters", tuple(adapters))
+
+
+def nucleotides(typed: str, role: str) -> str:
+    """An adapter or primer in capitals, without spaces; inosine (I) becomes N."""
+    letters = "".join(typed.split()).upper().replace("I", "N")
+    if not letters.strip("N") or not NUCLEOTIDES.issuperset(letters):
+        raise InputError(f"the {role} {typed!r} must be a sequence of IUPAC nucleotide letters")
+    return letters
