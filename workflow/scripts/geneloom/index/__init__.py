@@ -1,0 +1,1 @@
+"""Suffix sorting, the BWT and the FM index of a catalogue."""

@@ -1,0 +1,103 @@
+// Searching one shard: the kernels' view of shard.Shard.
+//
+// The rows are the text's suffixes in order, with the empty one as row 0. A seed is up to 32 bases
+// in a word, 2 bits each, with its last base lowest. A hit may run from one sequence into the next,
+// or lie on the stand-ins for N, so check it against the text.
+#pragma once
+#include "text.cuh"
+
+// 64 rows of the BWT in one memory sector. The row of the whole text holds an A.
+struct alignas(32) RankBlock {
+  u32 steps[4];  // per base: the rows of lesser bases, plus its count in earlier blocks, plus 1
+  u64 low;
+  u64 high;
+};
+
+struct Rows {
+  u32 begin;
+  u32 end;
+
+  INLINE u32 size() const { return end - begin; }
+};
+
+struct FmIndex {
+  Text text;
+  const RankBlock* blocks;
+  const u32* kmer_rows;  // per k-mer, how many rows are less; then the number of rows
+  const u32* positions;  // the suffix array at every 2^sample_shift-th row
+  u32 primary;           // the row of the whole text
+  u32 tail;              // the text's last 16 bases, as a seed
+  i32 k;                 // 1 to 15; like sample_shift it follows the size and the memory budget
+  i32 sample_shift;      // 0 unless memory is short
+
+  INLINE Rows all_rows() const { return {0, text.length + 1}; }
+
+  INLINE u32 step(const RankBlock& block, u32 row, u32 base) const {
+    u64 same = (block.low ^ ((u64)(base & 1) - 1)) & (block.high ^ ((u64)(base >> 1) - 1));
+#if GPU  // indexing would move the block out of its registers
+    const u32* steps = block.steps;
+    u32 before = base & 2 ? (base & 1 ? steps[3] : steps[2]) : base & 1 ? steps[1] : steps[0];
+#else
+    u32 before = block.steps[base];
+#endif
+    return before + popcount(same & ((1ull << (row & 63)) - 1)) - (base == 0 && row > primary);
+  }
+
+  // How many rows are less than `base` (0 to 3) followed by the suffix of `row`.
+  INLINE u32 step(u32 row, u32 base) const {
+    RankBlock block = blocks[row >> 6];
+    return step(block, row, base);
+  }
+
+  // From the rows that start with a string, those that start with `base` and then that string.
+  INLINE Rows extend(Rows rows, u32 base) const {
+    RankBlock block = blocks[rows.begin >> 6];
+    u32 begin = step(block, rows.begin, base);
+    if ((rows.begin ^ rows.end) >> 6) block = blocks[rows.end >> 6];
+    return {begin, step(block, rows.end, base)};
+  }
+
+  INLINE const u32* kmer_entry(u64 seed) const { return kmer_rows + (seed & ((1u << 2 * k) - 1)); }
+
+  // The rows that start with the last k bases of `seed`.
+  INLINE Rows lookup(u64 seed) const {
+    const u32* entry = kmer_entry(seed);
+    Rows rows{entry[0], entry[1]};
+    // A suffix shorter than k lies just before the k-mer that it makes when padded with A.
+    u32 next = (u32)(entry + 1 - kmer_rows);
+    for (i32 length = k - 1; length > 0 && next % 4 == 0; --length)
+      rows.end -= (next /= 4) == (tail & ((1u << 2 * length) - 1)) && length <= text.length;
+    return rows;
+  }
+
+  // The rows that start with the `length` bases of `seed`.
+  INLINE Rows find(u64 seed, i32 length) const {
+    i32 done = length < k ? 0 : k;
+    Rows rows = done ? lookup(seed) : all_rows();
+    for (; done < length && rows.size(); ++done) rows = extend(rows, seed >> 2 * done & 3);
+    return rows;
+  }
+
+  // The row of the suffix that is one base longer. `row` is not the primary one.
+  INLINE u32 earlier(u32 row) const {
+    RankBlock block = blocks[row >> 6];
+    return step(block, row, (block.low >> (row & 63) & 1) | (block.high >> (row & 63) & 1) << 1);
+  }
+
+  // Where the suffix of `row` starts in the text.
+  INLINE u32 locate(u32 row) const {
+    u32 steps = 0;
+    for (; row & ((1u << sample_shift) - 1); row = earlier(row), ++steps)
+      if (row == primary) return steps;
+    return positions[row >> sample_shift] + steps;
+  }
+
+  // The hits that start in this shard and end in a later one, which `find` misses. Added to its
+  // rows and summed over shards, they give a count that does not depend on the sharding.
+  INLINE u32 hits_across_end(u64 seed, i32 length) const {
+    u32 hits = 0;
+    for (i32 inside = 1; inside < length && inside <= text.length; ++inside)
+      hits += length - inside <= text.following && text.seed_at(text.length - inside, length) == seed;
+    return hits;
+  }
+};
