@@ -1,0 +1,26 @@
+"""From a FASTA file to an index file."""
+
+import logging
+from pathlib import Path
+
+from geneloom.errors import InputError
+from geneloom.files import StrPath
+from geneloom.formats.sequences import read_sequences
+from geneloom.index.build import build_index
+from geneloom.index.store import save_index
+from geneloom.kernels import Hardware
+
+log = logging.getLogger(__name__)
+
+
+def index_file(
+    fasta: StrPath, out: StrPath, hardware: Hardware, shard_bases: int | None = None
+) -> None:
+    """Index the sequences of `fasta` into the file `out`; see `build_index` for `shard_bases`."""
+    if Path(out).exists() and Path(out).samefile(fasta):
+        raise InputError(f"the index would overwrite its own input, {fasta}. Give it another name.")
+    sequences = read_sequences([fasta], hardware.host)
+    index = build_index(hardware.device, sequences, shard_bases)
+    save_index(out, index)
+    counts = f"{len(index):,} sequences, {index.offsets[-1]:,} bases, shards: {len(index.shards):,}"
+    log.info("wrote %s (%s)", out, counts)
