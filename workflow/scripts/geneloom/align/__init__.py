@@ -1,0 +1,1 @@
+"""Short reads to their places in an indexed catalogue."""
