@@ -1,30 +1,56 @@
 """Samples' reads, as batches on the device."""
 
-from collections.abc import Generator, Iterable, Sequence
-from itertools import chain, islice
+import queue
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
 
 import numpy as np
-from xopen import xopen
 
+from geneloom.formats.blocks import Block
+from geneloom.formats.fastq import Output, ReadParser, Rules
+from geneloom.formats.faults import LONGEST_READ
+from geneloom.formats.lanes import OpenLane, Pace
 from geneloom.formats.records import Reads, Sample
 from geneloom.kernels import Device, Hardware, Strings
+from geneloom.kernels.cpu import Cpu
 from geneloom.prepare.options import ReadOptions
 
 Text = bytes | str
+Item = tuple[int, Reads | None]
+
+SPARE_BYTES = 64  # after a batch's text, so that kernels may load whole words
+BYTES_PER_READ = 384  # a batch ends early if its reads average more
+GPU_BATCH_READS = 1 << 19
+CPU_BATCH_READS_PER_THREAD = 1 << 14
+SHARE_OF_BUDGET = 0.15
+STAGING_BYTES = 8 << 20
+MOST_OPEN_SAMPLES = 8
+# Text that all files together may inflate ahead; on a GPU it covers the time that opening takes.
+GPU_AHEAD_BYTES = 1 << 30
+CPU_AHEAD_BYTES = 64 << 20
 
 
 def reads_of(
     device: Device, records: Iterable[tuple[Text, Text, Text]], paired: bool = False
 ) -> Reads:
     """A batch of (name, bases, qualities), taken as they are."""
-    fields = Strings.of([*chain.from_iterable(records), bytes(64)])
+    fields = Strings.of([*chain.from_iterable(records), bytes(SPARE_BYTES)])
     starts, lengths = (
         column.astype(np.uint32).reshape(-1, 3).T
         for column in (fields.offsets[:-2], fields.lengths[:-1])
     )
     columns = (starts[0], lengths[0], starts[1], starts[2], lengths[1])
-    text, *places = (device.upload(array) for array in (fields.data, *columns))
-    return Reads(text, *places, paired=paired)
+    return _reads([device.upload(array) for array in (fields.data, *columns)], paired)
+
+
+def _reads(arrays: Sequence[object], paired: bool) -> Reads:
+    text, name_start, name_length, bases_start, quality_start, length = arrays
+    return Reads(text, name_start, name_length, bases_start, quality_start, length, paired)
 
 
 def stream_samples(
@@ -32,16 +58,160 @@ def stream_samples(
     samples: Sequence[Sample],
     options: ReadOptions,
     batch_reads: int | None = None,
-) -> Generator[tuple[int, Reads | None], None, None]:
-    device = device.device if isinstance(device, Hardware) else device
-    for number, sample in enumerate(samples):
+    *,
+    at_once: int | None = None,
+    longest: int = LONGEST_READ,
+) -> "SampleStream":
+    """Yield (sample number, batch), and (sample number, None) after a sample's last batch.
+
+    Up to `at_once` samples are open at a time, and each one's batches come in file order, none
+    empty and none from two lanes. Reading starts with this call, so given a `Hardware` it overlaps
+    the opening of the GPU. A read of more than `longest` bases is refused. Close what is returned.
+    """
+    host = device.host if isinstance(device, Hardware) else Cpu(device.threads)
+    width = min(
+        len(samples), at_once or MOST_OPEN_SAMPLES, MOST_OPEN_SAMPLES, -(-host.threads // 2)
+    )
+    rules = Rules(longest, options.phred64)
+    return SampleStream(
+        _Plan(device, host, rules, options.interleaved, batch_reads, width), samples
+    )
+
+
+@dataclass(frozen=True)
+class _Plan:
+    processor: Device | Hardware
+    host: Device
+    rules: Rules
+    interleaved: bool | None
+    batch_reads: int | None
+    width: int  # samples that are read at once
+
+    @property
+    def device(self) -> Device:
+        return self.processor.device if isinstance(self.processor, Hardware) else self.processor
+
+    def pace(self, files: int) -> Pace:
+        files *= self.width
+        return Pace(max(1, self.host.threads // files), GPU_AHEAD_BYTES // files)
+
+    def batch_size(self) -> int:
+        device = self.device
+        best = GPU_BATCH_READS if device.is_gpu else CPU_BATCH_READS_PER_THREAD * device.threads
+        # Each sample has a batch in the making, and one more is waiting or in use.
+        fitting = int(device.budget * SHARE_OF_BUDGET) // (2 * self.width * BYTES_PER_READ)
+        return max(2, self.batch_reads or min(best, GPU_BATCH_READS, fitting))
+
+
+class _ClosedError(Exception):
+    """Nobody wants the reads any more."""
+
+
+class SampleStream:
+    """A thread for each open sample parses its lanes and copies the batches to the device."""
+
+    def __init__(self, plan: _Plan, samples: Sequence[Sample]) -> None:
+        self._plan = plan
+        self._waiting = deque(enumerate(samples))
+        self._unfinished = len(samples)
+        self._items: queue.SimpleQueue[Item | BaseException] = queue.SimpleQueue()
+        self._vacancies = threading.Semaphore(plan.width + 1)
+        self._lanes: set[OpenLane] = set()
+        self._closed = False
+        self._threads = [
+            threading.Thread(target=self._work, daemon=True) for _ in range(plan.width)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Item:
+        if self._closed or not self._unfinished:
+            raise StopIteration
+        item = self._items.get()
+        if isinstance(item, BaseException):
+            self.close()
+            raise item
+        self._vacancies.release()
+        self._unfinished -= item[1] is None
+        return item
+
+    def close(self) -> None:
+        self._closed = True
+        self._items.put(StopIteration())
+        self._vacancies.release(len(self._threads) + 1)
+        for lane in self._lanes.copy():
+            lane.close()
+        for thread in self._threads:
+            thread.join()
+
+    def _work(self) -> None:
+        batcher = _Batcher(self._plan)
+        try:
+            with suppress(_ClosedError):
+                while taken := self._next_sample():
+                    number, sample = taken
+                    for reads in chain(self._batches(sample, batcher), [None]):
+                        self._vacancies.acquire()
+                        self._check_wanted()
+                        self._items.put((number, reads))
+        except BaseException as error:
+            self._items.put(error)
+
+    def _next_sample(self) -> tuple[int, Sample] | None:
+        with suppress(IndexError):
+            return self._waiting.popleft()
+        return None
+
+    def _check_wanted(self) -> None:
+        if self._closed:
+            raise _ClosedError
+
+    def _batches(self, sample: Sample, batcher: "_Batcher") -> Iterator[Reads]:
+        plan = self._plan
         for lane in sample.lanes:
-            files = [xopen(path, "rb", threads=0) for path in (lane.first, lane.second) if path]
-            fours = zip(*(zip(*[file] * 4, strict=True) for file in files), strict=True)
-            records = (
-                (name[1:].split()[0], bases.strip(), quality.strip())
-                for name, bases, _, quality in chain.from_iterable(fours)
-            )
-            while batch := list(islice(records, batch_reads or 1 << 16)):
-                yield number, reads_of(device, batch, bool(lane.second or lane.interleaved))
-        yield number, None
+            with closing(OpenLane(lane, plan.pace(2 if lane.second else 1))) as opened:
+                self._lanes.add(opened)
+                self._check_wanted()
+                parser = opened.parser(plan.host, plan.rules, plan.interleaved)
+                if not plan.device.is_gpu:
+                    opened.stay_within(CPU_AHEAD_BYTES // plan.width)
+                while not parser.ended:
+                    if reads := batcher.next_batch(parser):
+                        yield reads
+                self._lanes.discard(opened)
+
+
+class _Batcher:
+    """Parses straight into a batch on the CPU, and through one pinned buffer on the GPU."""
+
+    def __init__(self, plan: _Plan) -> None:
+        self._plan = plan
+        self._staging: Block | None = None
+
+    def next_batch(self, parser: ReadParser) -> Reads:
+        device, most_reads = self._plan.device, self._plan.batch_size()
+        fragment_bytes = self._plan.rules.fragment_bytes
+        room = min(max(most_reads * BYTES_PER_READ, fragment_bytes), 1 << 31)
+        text = device.empty(room + SPARE_BYTES, np.uint8)
+        places = np.empty((5, most_reads), np.uint32)
+        if not device.is_gpu:
+            reads, size = parser.fill(Output(text[:room], places))
+            return _reads([text[: size + SPARE_BYTES], *places[:, :reads]], parser.paired)
+
+        if self._staging is None:
+            self._staging = device.pinned(max(STAGING_BYTES, fragment_bytes))
+        # Allocated before the stream begins, which waits for the memory's earlier users.
+        rows = device.empty(places.shape, np.uint32)
+        reads = size = 0
+        with device.stream():
+            while not parser.ended:
+                more, added = parser.fill(Output(self._staging[: room - size], places, reads, size))
+                if not more:
+                    break
+                device.upload(self._staging[:added], text[size : size + added])
+                reads, size = reads + more, size + added
+            columns = [device.upload(places[row, :reads], rows[row, :reads]) for row in range(5)]
+        return _reads([text[: size + SPARE_BYTES], *columns], parser.paired)

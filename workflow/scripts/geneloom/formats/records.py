@@ -1,9 +1,13 @@
 """The plain types in which sequences and reads travel between stages."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from geneloom.kernels import Array, Strings
+if TYPE_CHECKING:  # sample sheets are read where NumPy need not be loaded
+    from geneloom.kernels import Array, Strings
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,79 @@
 """Files of genes, contigs or a catalogue."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
 
-from xopen import xopen
+import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.files import StrPath, atomic
+from geneloom.formats.blocks import Block, ReadAhead, text_blocks
+from geneloom.formats.fasta import Collected, GrowingStrings, collect_fasta, formatted
+from geneloom.formats.fastq import Output, ReadParser, Rules, Window
+from geneloom.formats.flat_files import as_fasta
+from geneloom.formats.ids import Sources, refuse_repeated_files, spans, unique_ids
 from geneloom.formats.records import Sequences
+from geneloom.formats.sniff import sniff
 from geneloom.kernels import Device, Strings
+
+AHEAD_BYTES = 64 << 20
+FASTQ_RULES = Rules(longest_read=20_000_000, whole_headers=True)
+FASTQ_BATCH_READS = 1 << 16
 
 
 def read_sequences(
-    paths: Sequence[StrPath], host: Device, prefix_collisions: bool = False
+    paths: StrPath | Sequence[StrPath], host: Device, prefix_collisions: bool = False
 ) -> Sequences:
-    headers, letters = [], []
+    """Every record of FASTA, FASTQ, GenBank or EMBL files, compressed or not, in order.
+
+    An id that occurs twice is refused. With `prefix_collisions`, one that occurs in several files
+    gets each file's name in front instead.
+    """
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    refuse_repeated_files(paths)
+    size = sum(Path(path).stat().st_size for path in paths)
+    records = Collected(GrowingStrings(), GrowingStrings(room=min(size, host.budget)))
+    starts = [0]
     for path in paths:
-        with xopen(path, "rb", threads=0) as file:
-            for record in (b"\n" + file.read()).split(b"\n>")[1:]:
-                header, _, body = record.partition(b"\n")
-                headers.append(header.strip())
-                letters.append(body.translate(None, b"\r\n\t .-"))
-    ids = Strings.of(header.split()[0] for header in headers)
-    return Sequences(ids, Strings.of(headers), Strings.of(letters))
+        with closing(ReadAhead(text_blocks(path, host.threads), AHEAD_BYTES)) as text:
+            found, blocks = sniff(path, text)
+            if found == "FASTQ":
+                blocks = _fastq_as_fasta(path, blocks, host)
+            elif found != "FASTA":
+                blocks = as_fasta(path, blocks, found)
+            collect_fasta(path, blocks, host, records)
+        starts.append(len(records.headers))
+    sources = Sources(paths, np.array(starts))
+    ids, headers = unique_ids(host, records.headers.strings(), sources, prefix_collisions)
+    return Sequences(ids, headers, records.letters.strings())
 
 
-def write_fasta(path: StrPath, host: Device, headers: Strings, letters: Strings) -> None:
+def _fastq_as_fasta(path: StrPath, blocks: Iterator[Block], host: Device) -> Iterator[Block]:
+    parser = ReadParser(host, [Window(path, blocks, is_fasta=False)], FASTQ_RULES, paired=False)
+    text = np.empty(FASTQ_RULES.fragment_bytes, np.uint8)
+    places = np.empty((5, FASTQ_BATCH_READS), np.uint32)
+    while not parser.ended:
+        reads, _ = parser.fill(Output(text, places))
+        name_start, name_length, bases_start, _, length = places[:, :reads].astype(np.int64)
+        headers = spans(host, text, name_start, name_length)
+        yield from formatted(
+            host, headers, spans(host, text, bases_start, length), np.arange(reads)
+        )
+
+
+def write_fasta(
+    path: StrPath,
+    host: Device,
+    headers: Strings,
+    letters: Strings,
+    order: NDArray[np.integer] | None = None,
+) -> None:
+    """Write all records, or those numbered by `order`, with each sequence on one line."""
+    if len(headers) != len(letters):
+        raise ValueError(f"{len(headers)} headers were given for {len(letters)} sequences")
+    chosen = np.arange(len(headers))
     with atomic(path) as partial, partial.open("wb") as file:
-        records = zip(headers.tolist(), letters.tolist(), strict=True)
-        file.writelines(b">%s\n%s\n" % record for record in records)
+        for block in formatted(host, headers, letters, chosen if order is None else chosen[order]):
+            file.write(block.data)

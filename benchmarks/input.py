@@ -1,0 +1,134 @@
+"""How fast sequences and reads come in: python benchmarks/input.py [JOB...] [--device D]."""
+
+import argparse
+import resource
+import shutil
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from isal import igzip
+
+import harness
+from harness import best_of, row
+
+sys.path.insert(0, str(harness.ROOT / "workflow/scripts"))
+
+from geneloom.formats.blocks import text_blocks
+from geneloom.formats.reads import stream_samples
+from geneloom.formats.records import Lane, Sample
+from geneloom.formats.sequences import read_sequences, write_fasta
+from geneloom.kernels import Hardware
+from geneloom.prepare.options import COMMON_ADAPTERS, ReadOptions
+from geneloom.prepare.trim import trim_adapters
+
+
+def one_member(path: Path) -> Path:
+    """The same text as a single gzip member, as gzip and pigz write it."""
+
+    def make(out: Path) -> None:
+        with igzip.open(path) as text, igzip.open(out, "wb", compresslevel=2) as packed:
+            shutil.copyfileobj(text, packed, 1 << 22)
+
+    return harness.made(f"one-member-{path.name}", make)
+
+
+def read_files(args: argparse.Namespace) -> dict[str, tuple[Path, ...]]:
+    files = harness.reads(args.pairs)
+    return {"many members": files, "one member": tuple(map(one_member, files))}
+
+
+def fasta(args: argparse.Namespace) -> None:
+    host, path = Hardware("cpu", args.threads).host, harness.genes(args.genes)
+    genes = read_sequences(path, host)
+    megabytes = path.stat().st_size / 1e6
+    with tempfile.TemporaryDirectory() as folder:
+        works = {
+            "read FASTA": lambda: read_sequences(path, host),
+            "write FASTA": lambda: write_fasta(
+                f"{folder}/o.fa", host, genes.headers, genes.letters
+            ),
+        }
+        for job, work in works.items():
+            seconds = best_of(2, work)
+            row(job, f"{megabytes:.0f} MB", f"{seconds:.3f} s", f"{megabytes / seconds:,.0f} MB/s")
+
+
+def inflate(args: argparse.Namespace) -> None:
+    most = Hardware("cpu", args.threads).host.threads
+    for kind, (path, _) in read_files(args).items():
+        for threads in sorted({1, max(1, most // 2), most}):
+            started = time.perf_counter()
+            size = sum(map(len, text_blocks(path, threads)))
+            rate = size / 1e6 / (time.perf_counter() - started)
+            row("inflate", kind, f"{threads} threads", f"{rate:,.0f} MB/s")
+
+
+def stream(args: argparse.Namespace) -> None:
+    """Whole processes that bring trimmed reads to the device and do nothing with them."""
+    for kind, files in read_files(args).items():
+        for samples in (1, 8):
+            flags = [f"--{name}={getattr(args, name)}" for name in ("device", "threads")]
+            flags = [flag for flag in flags if not flag.endswith("=None")]
+            cost = harness.timed(sys.executable, __file__, *flags, "--drain", *files * samples)
+            rate = 2 * args.pairs * samples / cost.seconds / 1e6
+            row("stream", kind, f"{samples} samples", cost, f"{rate:.1f} M reads/s")
+
+
+def drain(args: argparse.Namespace) -> None:
+    started = time.perf_counter()
+    hardware, options = Hardware(args.device, args.threads), ReadOptions()
+    lanes = zip(args.drain[::2], args.drain[1::2], strict=True)
+    samples = [Sample(str(number), (Lane(*files),)) for number, files in enumerate(lanes)]
+    with closing(stream_samples(hardware, samples, options)) as batches:
+        device = hardware.device
+        opened = time.perf_counter()
+        for _, reads in batches:
+            if reads:
+                trim_adapters(device, reads, options)
+    device.synchronize()
+    rest, system = time.perf_counter() - opened, resource.getrusage(resource.RUSAGE_SELF).ru_stime
+    print(
+        f"  {opened - started:.2f} s to open the device, {rest:.2f} s more; {system:.1f} system s",
+        file=sys.stderr,
+    )
+
+
+def trim(args: argparse.Namespace) -> None:
+    device, options = Hardware(args.device, args.threads).device, ReadOptions()
+    files = harness.reads(args.pairs)
+    with closing(stream_samples(device, [Sample("s", (Lane(*files),))], options, 400_000)) as all_:
+        _, reads = next(all_)
+    assert reads is not None
+
+    def work() -> None:
+        trim_adapters(device, reads, options)
+        device.synchronize()
+
+    row("trim", device.name, f"{len(reads) / best_of(4, work) / 1e6:,.1f} M reads/s")
+    if cutadapt := shutil.which("cutadapt", path=Path(sys.executable).parent):
+        adapters = [f"-a{adapter}" for adapter in COMMON_ADAPTERS]
+        cost = harness.timed(cutadapt, *adapters, f"-j{device.threads}", files[0], quiet=True)
+        row("trim", "cutadapt, one file", cost, f"{args.pairs / cost.seconds / 1e6:.2f} M reads/s")
+
+
+def main() -> None:
+    jobs = {job.__name__: job for job in (fasta, inflate, stream, trim)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(jobs)}; default: all")
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--genes", type=int, default=1_000_000)
+    parser.add_argument("--pairs", type=int, default=2_000_000)
+    parser.add_argument("--drain", nargs="+", type=Path, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.drain:
+        return drain(args)
+    for job in args.jobs or jobs:
+        jobs[job](args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,157 @@
+"""A file's text in blocks, whether it is plain, compressed or a pipe."""
+
+import mmap
+import os
+import stat
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from io import BufferedReader
+from pathlib import Path
+
+import numpy as np
+from isal import igzip_lib
+from numpy.typing import NDArray
+
+from geneloom.files import StrPath
+from geneloom.formats.faults import DamagedError
+
+Block = NDArray[np.uint8]
+
+GZIP = b"\x1f\x8b"
+OTHER_COMPRESSIONS = {b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
+BLOCK_BYTES = 4 << 20
+MAPPED_BYTES = 1 << 30
+GZIP_INPUT_BYTES = 256 << 10
+TRUNCATED = "the compressed data ends early, so the file is truncated. Copy or download it again."
+
+
+def text_blocks(path: StrPath, threads: int = 1) -> Generator[Block, None, None]:
+    """Blocks of any size but 0, which are the caller's to keep. Content tells the compression."""
+    with Path(path).open("rb") as file:
+        head = file.peek(8)
+        facts = os.fstat(file.fileno())
+        size = facts.st_size if stat.S_ISREG(facts.st_mode) else 0
+        other = [name for magic, name in OTHER_COMPRESSIONS.items() if head.startswith(magic)]
+        if head.startswith(GZIP):
+            yield from _joined(_gzip_pieces(file))
+        elif other:
+            yield from _joined(_unpacked_pieces(file, other[0]))
+        elif size > BLOCK_BYTES:
+            for start in range(0, size, MAPPED_BYTES):
+                yield mapped(file, start, min(MAPPED_BYTES, size - start))
+        else:
+            yield from _joined(iter(lambda: file.read(BLOCK_BYTES), b""))
+
+
+def mapped(file: BufferedReader, start: int, size: int) -> Block:
+    pages = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
+    return np.frombuffer(pages, np.uint8)
+
+
+def _gzip_pieces(file: BufferedReader) -> Iterator[bytes]:
+    """Unlike gzip.open, this hands over all the text before a cut, so the record can be named."""
+    packed = file.read(GZIP_INPUT_BYTES)
+    while packed:
+        member = igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP)
+        while not member.eof:
+            if member.needs_input and not packed and not (packed := file.read(GZIP_INPUT_BYTES)):
+                raise DamagedError(TRUNCATED)
+            try:
+                yield member.decompress(packed, BLOCK_BYTES)
+            except igzip_lib.IsalError as error:
+                raise damaged("gzip", error) from error
+            packed = b""
+        packed = member.unused_data.lstrip(b"\0")  # tapes and some tools pad with zeros
+        while not packed and (packed := file.read(GZIP_INPUT_BYTES)):
+            packed = packed.lstrip(b"\0")
+        if 0 < len(packed) < GZIP_INPUT_BYTES // 4:
+            packed += file.read(GZIP_INPUT_BYTES)
+
+
+def _unpacked_pieces(file: BufferedReader, compression: str) -> Iterator[bytes]:
+    from xopen import xopen
+
+    try:
+        with xopen(file, "rb", threads=0, format=compression) as text:
+            yield from iter(lambda: text.read1(BLOCK_BYTES), b"")
+    except EOFError as error:
+        raise DamagedError(TRUNCATED) from error
+    except Exception as error:  # each library has its own class
+        raise damaged(compression, error) from error
+
+
+def damaged(compression: str, cause: object) -> DamagedError:
+    return DamagedError(
+        f"the {compression} data is damaged ({cause}), as shows near this record. Copy or "
+        "download the file again."
+    )
+
+
+def _joined(pieces: Iterable[bytes]) -> Iterator[Block]:
+    """Pieces as blocks that are worth a call each; text that came before a fault is not lost."""
+    waiting: list[bytes] = []
+    size, fault = 0, None
+    try:
+        for piece in pieces:
+            waiting.append(piece)
+            size += len(piece)
+            if size >= BLOCK_BYTES:
+                yield np.frombuffer(b"".join(waiting), np.uint8)
+                waiting, size = [], 0
+    except DamagedError as error:
+        fault = error
+    if size:
+        yield np.frombuffer(b"".join(waiting), np.uint8)
+    if fault:
+        raise fault
+
+
+class ReadAhead:
+    """Draws `blocks` on a thread of its own, up to `most_bytes` ahead of the reader."""
+
+    def __init__(self, blocks: Generator[Block, None, None], most_bytes: int) -> None:
+        self.most_bytes = most_bytes
+        self._ready: deque[Block | BaseException] = deque()
+        self._bytes = 0
+        self._closed = False
+        self._changed = threading.Condition()
+        threading.Thread(target=self._draw, args=(blocks,), daemon=True).start()
+
+    def _draw(self, blocks: Generator[Block, None, None]) -> None:
+        last: BaseException = StopIteration()
+        try:
+            for block in blocks:
+                with self._changed:
+                    self._ready.append(block)
+                    self._bytes += len(block)
+                    self._changed.notify_all()
+                    self._changed.wait_for(lambda: self._closed or self._bytes < self.most_bytes)
+                    if self._closed:
+                        break
+            blocks.close()
+        except BaseException as error:
+            last = error
+        with self._changed:
+            self._ready.append(last)
+            self._changed.notify_all()
+
+    def __iter__(self) -> "ReadAhead":
+        return self
+
+    def __next__(self) -> Block:
+        with self._changed:
+            self._changed.wait_for(lambda: self._ready or self._closed)
+            block = StopIteration() if self._closed else self._ready[0]
+            if isinstance(block, BaseException):
+                raise block
+            self._ready.popleft()
+            self._bytes -= len(block)
+            self._changed.notify_all()
+            return block
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._ready.clear()
+            self._changed.notify_all()
