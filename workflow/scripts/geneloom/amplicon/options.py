@@ -1,14 +1,13 @@
 """The options of an amplicon study."""
 
+import re
 from dataclasses import dataclass
 
 from geneloom.errors import InputError
 from geneloom.options import Options, option
+from geneloom.prepare.options import LONGEST_PATTERN, nucleotides
 
-# The bases that a primer's letter stands for: A, C, G and T are bits 0 to 3. I is inosine.
-PRIMER_LETTERS = {letter: bases for bases, letter in enumerate("ACMGRSVTWYHKDBN", 1)}
-PRIMER_LETTERS |= {"U": PRIMER_LETTERS["T"], "I": PRIMER_LETTERS["N"]}
-SHORTEST_PRIMER, LONGEST_PRIMER = 10, 64
+SHORTEST_PRIMER = 10
 LONGEST_AMPLICON = 10_000
 
 # Which options decide each step's result, so that a change reruns no other step.
@@ -61,8 +60,8 @@ class AmpliconOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(self.primers) > 2:
-            raise InputError(f"primers takes a forward and a reverse one, not {len(self.primers)}")
+        if isinstance(self.primers, str) or len(self.primers) > 2:
+            raise InputError("primers must be a list of the forward primer and the reverse one")
         object.__setattr__(self, "primers", tuple(map(_plain_primer, self.primers)))
         for name in ("max_amplicon_length", "truncate"):
             if (length := getattr(self, name)) and length < self.min_amplicon_length:
@@ -78,17 +77,14 @@ class AmpliconOptions(Options):
 
 def _plain_primer(typed: str) -> str:
     """A primer as papers print it, such as `5'-gtg yca gcm gcc gcg gta a-3'`, in plain capitals."""
-    primer = "".join(typed.split()).upper().replace("\N{PRIME}", "'")
-    primer = primer.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    primer = primer.removeprefix("5'").removesuffix("3'").strip("-")
-    if strange := sorted(set(primer) - set(PRIMER_LETTERS)):
-        raise InputError(
-            f"the primer {typed[:100]!r} holds {strange[0]!r}. Give each primer's bases, in IUPAC "
-            "letters, as a value of its own."
-        )
-    if not SHORTEST_PRIMER <= len(primer) <= LONGEST_PRIMER:
+    primer = nucleotides(re.sub(r"^\s*5\W*|\W*3\W*$", "", typed), "primer").replace("U", "T")
+    if not SHORTEST_PRIMER <= len(primer) <= LONGEST_PATTERN:
         raise InputError(
             f"the primer {typed[:100]!r} has {len(primer)} bases, not {SHORTEST_PRIMER} to "
-            f"{LONGEST_PRIMER}. Give only the part that binds the target, without its adapter."
+            f"{LONGEST_PATTERN}. Give only the part that binds the target, without its adapter."
         )
     return primer
+
+
+def reverse_complement(letters: str) -> str:
+    return letters.translate(str.maketrans("ACGTRYKMBDHV", "TGCAYRMKVHDB"))[::-1]

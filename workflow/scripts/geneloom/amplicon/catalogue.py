@@ -1,0 +1,126 @@
+"""From every sample's uniques to the study's OTUs or sequence variants."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.amplicon.chimeras import Verdicts, find_chimeras
+from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.orient import orient
+from geneloom.amplicon.samples import heavy_loss
+from geneloom.amplicon.store import SampleUniques
+from geneloom.amplicon.uniques import Pool, Uniques
+from geneloom.amplicon.unoise import denoise
+from geneloom.cluster.files import write_clustering
+from geneloom.cluster.greedy import Clustering, cluster
+from geneloom.cluster.options import ClusterOptions
+from geneloom.cluster.search import Matches
+from geneloom.errors import InputError
+from geneloom.files import StrPath, atomic, with_ending
+from geneloom.formats.records import Sequences
+from geneloom.kernels import Device, Hardware, Strings
+
+log = logging.getLogger(__name__)
+
+CHIMERA_COLUMNS = ("id", "size", "left_parent", "right_parent", "crossover", "score", "sequence")
+
+
+def catalogue_files(
+    samples: Sequence[StrPath], prefix: StrPath, options: AmpliconOptions, hardware: Hardware
+) -> None:
+    """Write PREFIX.fa, its members in PREFIX.{clstr,uc,tsv}, and PREFIX.chimeras.tsv."""
+    uniques = _pooled(samples, options.least_abundance, hardware.host)
+    device, host = hardware.device, hardware.host
+    uniques = Uniques(orient(device, uniques.sequences), uniques.sizes)
+    letters = uniques.sequences.letters(host)
+    matches = _group(device, uniques, letters, options)
+
+    numbers = np.arange(len(uniques))
+    leaders = np.where(matches.target < 0, numbers, matches.target)
+    totals = np.zeros(len(uniques), np.int64)
+    np.add.at(totals, leaders, uniques.sizes)
+    centroids = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+    if options.keep_chimeras:
+        verdicts = Verdicts(*np.full((4, len(centroids)), -1))
+    else:
+        clusters = Uniques(uniques.sequences.take(host, centroids), totals[centroids])
+        verdicts = find_chimeras(device, clusters, exact=options.method == "unoise")
+    kept = centroids[verdicts.left < 0]
+    log.info(
+        "%s sequences are seen %s times or more; they make %s clusters, of which %s are chimeras",
+        *(f"{n:,}" for n in (len(uniques), options.least_abundance, len(centroids))),
+        f"{len(centroids) - len(kept):,}",
+    )
+
+    ids = [f"U{number}" for number in range(1, len(uniques) + 1)]
+    for rank, number in enumerate(kept.tolist(), 1):
+        ids[number] = f"{'ASV' if options.method == 'unoise' else 'OTU'}{rank}"
+    members, clustering = _clustering(matches, leaders, kept)
+    sizes = np.where(totals > 0, totals, uniques.sizes)
+    sequences = Sequences(
+        Strings.of(ids[number] for number in members.tolist()),
+        Strings.of(f"{ids[number]} size={sizes[number]}" for number in members.tolist()),
+        letters.take(host, members),
+    )
+    with atomic(with_ending(prefix, ".chimeras.tsv")) as partial:
+        with partial.open("w") as file:
+            print(*CHIMERA_COLUMNS, sep="\t", file=file)
+            for c in np.flatnonzero(verdicts.left >= 0):
+                number, left, right = centroids[[c, verdicts.left[c], verdicts.right[c]]]
+                model = ids[left], ids[right], verdicts.crossover[c], f"{verdicts.score[c]:.3f}"
+                row = ids[number], totals[number], *model, letters[number].decode()
+                print(*row, sep="\t", file=file)
+        write_clustering(prefix, sequences, clustering, hardware)
+
+
+def _pooled(samples: Sequence[StrPath], least: int, host: Device) -> Uniques:
+    """The sequences seen `least` times on either strand, the commonest first.
+
+    The host pools them in less time than a GPU takes to open.
+    """
+    pool, fate = Pool(host, host, both_strands=True), Counter[str]()
+    for path in samples:
+        sample = SampleUniques.load(path)
+        pool.add(sample.uniques)
+        fate.update(sample.fate)
+    uniques = pool.uniques(least)
+    if not len(uniques):
+        steps = ", ".join(f"{step} {left:,}" for step, left in fate.items())
+        cause = heavy_loss(fate) or "add reads, or lower min_abundance"
+        raise InputError(
+            f"there is no catalogue, since no sequence is seen {least} times or more "
+            f"(reads: {steps}); {cause}"
+        )
+    return uniques.take(host, uniques.by_size())
+
+
+def _group(device: Device, uniques: Uniques, letters: Strings, options: AmpliconOptions) -> Matches:
+    """Each sequence's match with its centroid; a centroid has none."""
+    if options.method == "otus":
+        rule = ClusterOptions(identity=options.otu_identity, coverage=1.0, order="abundance")
+        return cluster(device, letters, rule, uniques.sizes).matches
+    targets, edits = denoise(device, uniques, options.unoise_alpha)
+    lengths = uniques.sequences.lengths
+    aligned = np.where(targets < 0, 0, np.minimum(lengths, lengths[targets]))
+    return Matches(targets, edits, aligned, np.zeros(len(uniques), bool))
+
+
+def _clustering(
+    matches: Matches, leaders: NDArray[np.int64], kept: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], Clustering]:
+    """The members of the clusters of the centroids `kept`, and a clustering of those alone."""
+    ranks = np.full(len(leaders), -1, np.int32)
+    ranks[kept] = np.arange(len(kept))
+    members = np.flatnonzero(ranks[leaders] >= 0)
+    own = Matches(**{name: column[members] for name, column in vars(matches).items()})
+    targets = np.where(own.target < 0, -1, np.searchsorted(members, own.target)).astype(np.int32)
+    return members, Clustering(
+        order=np.arange(len(members)),
+        representatives=np.searchsorted(members, kept),
+        cluster=ranks[leaders[members]],
+        matches=replace(own, target=targets),
+    )

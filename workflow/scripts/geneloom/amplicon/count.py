@@ -1,0 +1,67 @@
+"""Every filtered read, counted on its best end-to-end match in the catalogue."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.packed import WORD_BASES, Packed
+from geneloom.amplicon.store import SampleUniques
+from geneloom.cluster.options import MatchOptions
+from geneloom.cluster.search import Matches, search
+from geneloom.files import StrPath
+from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
+from geneloom.formats.sequences import read_sequences
+from geneloom.kernels import Hardware
+from geneloom.progress import progress
+
+GROUP_BASES = 1 << 28  # small samples share a search, until they have this many bases
+
+
+def count_samples(
+    samples: Sequence[StrPath],
+    catalogue: StrPath,
+    outs: Sequence[StrPath],
+    options: AmpliconOptions,
+    hardware: Hardware,
+) -> None:
+    """Write the SampleCounts of each file of uniques to its path among `outs`."""
+    targets = read_sequences([catalogue], hardware.host).letters
+    rule = MatchOptions(identity=options.otu_identity, coverage=1.0)
+    paths = iter(outs)
+    with progress("counting", len(samples), "samples") as advance:
+        for group in _groups(samples):
+            queries = Packed.join([s.uniques.sequences for s in group]).letters(hardware.host)
+            matches, start = search(hardware.device, queries, targets, rule), 0
+            for sample in group:
+                rows = slice(start, start := start + len(sample.uniques))
+                own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
+                _counts(sample, own, len(targets)).save(next(paths))
+            advance(len(group))
+
+
+def _groups(paths: Sequence[StrPath]) -> Iterator[list[SampleUniques]]:
+    group, bases = [], 0
+    for number, path in enumerate(paths, 1):
+        group.append(SampleUniques.load(path))
+        bases += len(group[-1].uniques.sequences.words) * WORD_BASES
+        if bases >= GROUP_BASES or number == len(paths):
+            yield group
+            group, bases = [], 0
+
+
+def _counts(sample: SampleUniques, matches: Matches, catalogue_size: int) -> SampleCounts:
+    """A sequence's covered bases are those of its longest match, as amplicons start alike."""
+    found = matches.target >= 0
+    targets, sizes = matches.target[found], sample.uniques.sizes[found]
+    aligned = matches.aligned[found].astype(np.int64)
+    counts, bases, covered = np.zeros((3, catalogue_size), np.int64)
+    identities = np.zeros(IDENTITY_BINS, np.int64)
+    np.add.at(counts, targets, sizes * ONE)
+    np.add.at(bases, targets, sizes * aligned * ONE)
+    np.maximum.at(covered, targets, aligned)
+    np.add.at(identities, 100 * (aligned - matches.edits[found]) // aligned, sizes)
+    fate = {**sample.fate, "counted": int(sizes.sum())}
+    return SampleCounts.from_dense(
+        counts, bases, covered, sample=sample.sample, fate=fate, identities=identities
+    )

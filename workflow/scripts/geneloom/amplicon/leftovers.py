@@ -1,0 +1,90 @@
+"""Signs that a primer is still on a sample's reads."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache
+
+from geneloom.amplicon.options import reverse_complement
+from geneloom.amplicon.uniques import Uniques
+from geneloom.kernels import Device
+from geneloom.prepare.patterns import MATCHING
+
+# Primers in wide use for 16S, 18S, ITS and COI, by their usual names.
+KNOWN_PRIMERS = {
+    "27F": "AGRGTTYGATYMTGGCTCAG",
+    "338R": "TGCTGCCTCCCGTAGGAGT",
+    "338F": "ACTCCTACGGGAGGCAGCAG",
+    "341F": "CCTACGGGNGGCWGCAG",
+    "515F": "GTGYCAGCMGCCGCGGTAA",
+    "519R": "GWATTACCGCGGCKGCTG",
+    "799F": "AACMGGATTAGATACCCKG",
+    "805R": "GACTACHVGGGTATCTAATCC",
+    "806R": "GGACTACNVGGGTWTCTAAT",
+    "926F": "AAACTYAAAKGAATTGRCGG",
+    "926R": "CCGYCAATTYMTTTRAGTTT",
+    "967F": "CAACGCGAAGAACCTTACC",
+    "1193R": "ACGTCATCCCCACCTTCC",
+    "1392R": "ACGGGCGGTGWGTRC",
+    "1492R": "RGYTACCTTGTTACGACTT",
+    "TAReuk454FWD1": "CCAGCASCYGCGGTAATTCC",
+    "TAReukREV3": "ACTTTCGTTCTTGATYRA",
+    "1391F": "GTACACACCGCCCGTC",
+    "EukBr": "TGATCCTTCTGCAGGTTCACCTAC",
+    "ITS1F": "CTTGGTCATTTAGAGGAAGTAA",
+    "ITS2": "GCTGCGTTCTTCATCGATGC",
+    "ITS3": "GCATCGATGAAGAACGCAGC",
+    "gITS7": "GTGARTCATCGARTCTTTG",
+    "ITS4": "TCCTCCGCTTATTGATATGC",
+    "mlCOIintF": "GGWACWGGWTGAACWGTWTAYCCYCC",
+    "jgHCO2198": "TANACYTCNGGRTGNCCRAARAAYCA",
+}
+LONGEST_BARCODE = 24
+PRIMER_BASES = 30  # at each end of a read
+SEQUENCES_FOR_KNOWN, SEQUENCES_FOR_DEGENERATE = 20, 300
+LEAST_FAMILIES, MOST_FAMILIES, LEAST_FAMILY_READS = 3, 10, 10
+
+
+def leftover_primers(host: Device, uniques: Uniques) -> list[str]:
+    """Words for what most reads seem to carry at their start, and at their end."""
+    common = uniques.take(host, uniques.by_size()[:SEQUENCES_FOR_DEGENERATE])
+    starts = [letters.decode() for letters in common.sequences.letters(host).tolist()]
+    ends = list(map(reverse_complement, starts))
+    sizes = common.sizes.tolist()
+    found = (_known(reads, sizes) or _degenerate(reads, sizes) for reads in (starts, ends))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _known(reads: list[str], sizes: list[int]) -> str | None:
+    """The commonest known primer, if half of the reads start with one."""
+    seen: Counter[str | None] = Counter()
+    for read, size in zip(reads[:SEQUENCES_FOR_KNOWN], sizes, strict=False):
+        if match := _known_pattern().match(read):
+            seen[match.lastgroup] += size
+    if not seen or 2 * seen.total() < sum(sizes[:SEQUENCES_FOR_KNOWN]):
+        return None
+    name = str(seen.most_common(1)[0][0]).removeprefix("_")
+    return f"{name} ({KNOWN_PRIMERS[name]})"
+
+
+@cache
+def _known_pattern() -> re.Pattern[str]:
+    def bases(letter: str) -> str:
+        fitting = (base for base, fits in zip("ACGTN", MATCHING, strict=True) if letter in fits)
+        return f"[{''.join(fitting)}]"
+
+    primers = (f"(?P<_{name}>{''.join(map(bases, p))})" for name, p in KNOWN_PRIMERS.items())
+    return re.compile(f".{{0,{LONGEST_BARCODE}}}?(?:{'|'.join(primers)})")
+
+
+def _degenerate(reads: list[str], sizes: list[int]) -> str | None:
+    """A degenerate primer gives every template several starts, far commoner than errors are."""
+    families: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for read, size in zip(reads, sizes, strict=True):
+        if len(read) >= 3 * PRIMER_BASES:
+            families[read[PRIMER_BASES:-PRIMER_BASES]][read[:PRIMER_BASES]] += size
+    large = [starts for starts in families.values() if starts.total() >= LEAST_FAMILY_READS]
+    large = large[:MOST_FAMILIES]
+    split = [starts for starts in large if 4 * max(starts.values()) < 3 * starts.total()]
+    if len(split) < max(LEAST_FAMILIES, 2 * len(large) / 3):
+        return None
+    return f"a degenerate primer (as in {split[0].most_common(1)[0][0]})"

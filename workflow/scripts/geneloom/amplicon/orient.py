@@ -1,0 +1,24 @@
+"""One strand for a study whose reads come in both orientations."""
+
+import numpy as np
+
+from geneloom.amplicon.packed import Packed
+from geneloom.kernels import Device
+
+KMERS = 4**12
+
+
+def orient(device: Device, sequences: Packed) -> Packed:
+    """Host sequences, each turned to the strand of its relatives among the earlier ones.
+
+    They go in batches that double in size, and a batch is compared with those before it.
+    """
+    kernels, count = device.load("amplicon/orient.cu"), len(sequences)
+    sequences = sequences.upload(device)
+    seen, reverse = device.zeros(KMERS // 32, np.uint32), device.zeros(count, bool)
+    first = 0
+    while size := min(max(first, 1), count - first):
+        kernels.vote(size, sequences, first, seen, reverse)
+        kernels.learn(size, sequences, first, reverse, seen)
+        first += size
+    return sequences.take(device, np.arange(count), device.download(reverse))

@@ -1,0 +1,71 @@
+"""Sequences of A, C, G and T at two bits a base."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.kernels import Array, Device, Strings
+
+WORD_BASES = 32
+
+
+@dataclass(frozen=True)
+class Packed:
+    """All arrays are on the host or on a device. packed.cuh gives the layout of the words."""
+
+    words: Array  # uint64
+    starts: Array  # int64, each sequence's first word, then the number of words
+    lengths: Array  # int32
+
+    @classmethod
+    def of(cls, words: NDArray[np.uint64], lengths: NDArray[np.int32]) -> Self:
+        """From host sequences that follow each other with no word between them."""
+        return cls(words, _starts(lengths), lengths)
+
+    @classmethod
+    def join(cls, parts: Sequence["Packed"]) -> Self:
+        """Of sequences on the host, as `of` takes them."""
+        words = np.concatenate([np.empty(0, np.uint64), *(part.words for part in parts)])
+        lengths = np.concatenate([np.empty(0, np.int32), *(part.lengths for part in parts)])
+        return cls.of(words, lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def slice(self, start: int, stop: int) -> "Packed":
+        """Of sequences on the host."""
+        starts = self.starts[start : stop + 1]
+        words = self.words[starts[0] : starts[-1]]
+        return Packed(words, starts - starts[0], self.lengths[start:stop])
+
+    def upload(self, device: Device) -> "Packed":
+        return Packed(*map(device.upload, (self.words, self.starts, self.lengths)))
+
+    def take(
+        self, device: Device, order: NDArray[np.int64], reverse: NDArray[np.bool_] | None = None
+    ) -> "Packed":
+        """From the device to the host: the sequences numbered by `order`, some reversed."""
+        lengths = device.download(self.lengths)[order]
+        starts = _starts(lengths)
+        words = device.empty(int(starts[-1]), np.uint64)
+        flags = None if reverse is None else device.upload(reverse)
+        kernels = device.load("amplicon/packed.cu")
+        kernels.gather(len(order), self, device.upload(order), flags, device.upload(starts), words)
+        return Packed(device.download(words), starts, lengths)
+
+    def letters(self, device: Device) -> Strings:
+        """Of sequences on the device, and left there."""
+        offsets = device.offsets(self.lengths)
+        letters = device.empty(int(offsets[-1]), np.uint8)
+        lanes = 32 if device.is_gpu else 1
+        device.load("amplicon/packed.cu").spell(len(self) * lanes, self, offsets, lanes, letters)
+        return Strings(letters, offsets)
+
+
+def _starts(lengths: NDArray[np.int32]) -> NDArray[np.int64]:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum((lengths + (WORD_BASES - 1)) // WORD_BASES, out=starts[1:])
+    return starts

@@ -1,0 +1,53 @@
+// Cuts degenerate primers, and all that lies outside them, from reads.
+#include "../formats/reads.cuh"
+#include "../prepare/patterns.cuh"
+#include "fragments.cuh"
+
+constexpr i32 LEAST_PARTIAL = 6;  // bases of the far primer that are cut from a single read's end
+
+// Patterns 2p and 2p + 1 are primer p and its reverse complement; primer 0 is the forward one.
+// A primer that was not given is found at once, and cuts nothing.
+INLINE i32 primer_end(Patterns primers, i32 p, const u8* letters, i32 length) {
+  if (2 * p >= primers.count) return 0;
+  Occurrence primer = primers[2 * p].first_in(letters, length);
+  return primer.found() ? primer.end : -1;
+}
+
+INLINE i32 before_far_primer(Patterns primers, i32 p, const u8* letters, i32 length) {
+  if (2 * p >= primers.count) return length;
+  Occurrence primer = primers[2 * p + 1].first_in(letters, length);
+  return (primer.found() ? primer : primers[2 * p + 1].at_end_of(letters, length, LEAST_PARTIAL)).start;
+}
+
+INLINE void place(Fragments out, i64 mate, Reads reads, i64 read, i32 start, i32 end) {
+  out.bases_start[mate] = reads.bases_start[read] + start;
+  out.quality_start[mate] = reads.quality_start[read] + start;
+  out.length[mate] = end - start;
+}
+
+// Turns each pair or single read into a fragment, and says in `found` if it had its primers.
+// The forward primer is sought in the first read, and failing that the other way round. Mates
+// keep what runs through into the far primer, since merging drops it.
+KERNEL(trim, Reads reads, Patterns primers, bool keep_without, Fragments out, bool* found) {
+  FOR_EACH(i) {
+    i64 first = reads.paired ? 2 * i : i, second = first + reads.paired;
+    i32 one = 0, one_end = reads.length[first];
+    i32 two = 0, two_end = reads.paired ? reads.length[second] : 0;
+    i32 turned = 0, ways = reads.paired || primers.count == 4 ? 2 : 1;
+    for (; turned < ways; ++turned) {
+      if ((one = primer_end(primers, turned, reads.bases(first), one_end)) < 0) continue;
+      if (!reads.paired)
+        one_end = one + before_far_primer(primers, !turned, reads.bases(first) + one, one_end - one);
+      else if ((two = primer_end(primers, !turned, reads.bases(second), two_end)) < 0)
+        continue;
+      break;
+    }
+    found[i] = turned < ways;
+    if (turned == ways) {
+      one = two = turned = 0;
+      if (!keep_without) one_end = two_end = 0;
+    }
+    place(out, 2 * i + turned, reads, first, one, one_end);
+    place(out, 2 * i + !turned, reads, second, two, two_end);
+  }
+}

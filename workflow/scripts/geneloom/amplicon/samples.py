@@ -1,0 +1,140 @@
+"""From each sample's raw reads to its filtered, dereplicated sequences."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from geneloom.amplicon.fragments import PrimerTrimmer
+from geneloom.amplicon.leftovers import leftover_primers
+from geneloom.amplicon.merge import Merger
+from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.store import SampleUniques
+from geneloom.amplicon.uniques import Pool, Uniques, dereplicate
+from geneloom.errors import InputError
+from geneloom.files import StrPath
+from geneloom.formats.reads import stream_samples
+from geneloom.formats.records import Reads, Sample
+from geneloom.kernels import Device, Hardware
+from geneloom.prepare.options import ReadOptions
+from geneloom.prepare.trim import trim_adapters
+from geneloom.progress import progress
+
+log = logging.getLogger(__name__)
+
+# All reads of a taxon end alike, so a chance match with an adapter's first bases would cut them all.
+LEAST_ADAPTER_OVERLAP = 10
+ADVICE = {
+    "trimmed": "are mostly adapter",
+    "not_host": "match the host",
+    "with_primers": "lack the primers: give each 5' to 3', and none if they are already cut off",
+    "merged": "do not merge: raise max_differences, or give only fq1 if mates do not overlap",
+    "filtered": "fail the filters: see max_expected_errors, truncate and the length limits",
+}
+
+
+def dereplicate_samples(
+    samples: Sequence[Sample],
+    outs: Sequence[StrPath],
+    options: AmpliconOptions,
+    read_options: ReadOptions,
+    hardware: Hardware,
+    host_index: StrPath | None = None,
+) -> None:
+    """Write each sample's uniques and read fate to its path among `outs`."""
+    warnings: defaultdict[str, list[int]] = defaultdict(list)
+    with (
+        closing(stream_samples(hardware, samples, read_options)) as batches,
+        progress("merging and filtering", len(samples), "samples") as advance,
+    ):
+        steps = ReadSteps(hardware.device, options, read_options, host_index)
+        pools: defaultdict[int, Pool] = defaultdict(lambda: Pool(hardware.device, hardware.host))
+        fates = [Counter(dict.fromkeys(steps.names, 0)) for _ in samples]
+        for number, reads in batches:
+            name = samples[number].name
+            if reads is not None:
+                try:
+                    pools[number].add(steps.run(reads, fates[number]))
+                except InputError as error:
+                    raise InputError(f"sample {name}: {error}") from error
+                continue
+            sample = SampleUniques(name, pools[number].uniques(), dict(fates[number]))
+            del pools[number]
+            sample.save(outs[number])
+            for warning in _warnings(hardware.host, sample):
+                warnings[warning].append(number)
+            advance(1)
+    for warning, numbers in sorted(warnings.items()):
+        names = ", ".join(samples[number].name for number in sorted(numbers)[:5])
+        more = f" and {len(numbers) - 5} more" if len(numbers) > 5 else ""
+        log.warning("in %s%s, %s", names, more, warning)
+
+
+class ReadSteps:
+    """What is done to every batch of reads. `names` are the steps as the read fate calls them."""
+
+    def __init__(
+        self,
+        device: Device,
+        options: AmpliconOptions,
+        read_options: ReadOptions,
+        host_index: StrPath | None = None,
+    ) -> None:
+        self._device = device
+        overlap = max(read_options.adapter_overlap, LEAST_ADAPTER_OVERLAP)
+        self._read_options = replace(read_options, adapter_overlap=overlap)
+        self._primers, self._merger = PrimerTrimmer(device, options), Merger(device, options)
+        self._host = None
+        if host_index:
+            from geneloom.mapping.host import HostFilter
+
+            self._host = HostFilter(device, host_index)
+        wanted = {
+            "trimmed": read_options.trim,
+            "not_host": host_index,
+            "with_primers": options.primers and not options.keep_without_primers,
+        }
+        self.names = [name for name in ("input", *ADVICE) if wanted.get(name, True)]
+
+    def run(self, reads: Reads, fate: Counter[str]) -> Uniques:
+        """The batch's filtered sequences. Adds to `fate` how many reads each step leaves."""
+        left = {"input": len(reads) >> reads.paired}
+        reads = trim_adapters(self._device, reads, self._read_options)
+        left["trimmed"] = self._whole(reads)
+        if self._host:
+            reads = self._host.remove(reads)
+            left["not_host"] = self._whole(reads)
+        fragments, left["with_primers"] = self._primers.trim(reads)
+        sequences, left["merged"] = self._merger.merge(fragments)
+        uniques = dereplicate(self._device, sequences)
+        left["filtered"] = int(uniques.sizes.sum())
+        fate.update({name: left[name] for name in self.names})
+        return uniques
+
+    def _whole(self, reads: Reads) -> int:
+        """Single reads that are not empty, or pairs of which neither is."""
+        lengths = self._device.download(reads.length)
+        if reads.paired:
+            lengths = np.minimum(lengths[::2], lengths[1::2])
+        return int(np.count_nonzero(lengths))
+
+
+def heavy_loss(fate: dict[str, int]) -> str | None:
+    """Advice on the step that keeps the least share of its reads, if that is under a half."""
+    kept = {step: left / had for (_, had), (step, left) in pairwise(fate.items()) if had}
+    step = min(kept, key=kept.__getitem__, default=None)
+    return f"most reads {ADVICE[step]}" if step and kept[step] < 0.5 else None
+
+
+def _warnings(host: Device, sample: SampleUniques) -> list[str]:
+    found = [loss] if (loss := heavy_loss(sample.fate)) else []
+    if primers := leftover_primers(host, sample.uniques):
+        found.append(
+            f"the reads seem to start with {' and '.join(primers)}. Left on, primers split "
+            "sequences and lose OTUs: give the study's own as primers (--primers FORWARD REVERSE)"
+        )
+    return found

@@ -1,0 +1,39 @@
+// Dereplication. Sequences are compared in full, so the hash decides nothing.
+#include "packed.cuh"
+
+INLINE u64 hash(Bases bases, bool reversed) {
+  u64 sum = bases.length;
+  for (i32 w = 0; w < words_for(bases.length); ++w) sum = mix_bits(sum + bases.word(w, reversed));
+  return sum;
+}
+
+INLINE bool equal(Bases a, Bases b, bool reversed) {
+  if (a.length != b.length) return false;
+  for (i32 w = 0; w < words_for(a.length); ++w)
+    if (a.words[w] != b.word(w, reversed)) return false;
+  return true;
+}
+
+// Gives equal sequences the same slot of `table`, which has `mask + 1` slots and starts as zeros.
+// A slot ends up holding the complement of the lowest of their numbers. Empty sequences get none.
+KERNEL(find_slots, Packed sequences, bool both_strands, u64* table, u64 mask, i64* slots) {
+  FOR_EACH(i) {
+    Bases bases = sequences[i];
+    if (!bases.length) continue;
+    u64 slot = (hash(bases, false) + (both_strands ? hash(bases, true) : 0)) & mask, mine = ~(u64)i;
+    for (u64 held; (held = atomic_cas(table + slot, 0ull, mine)); slot = (slot + 1) & mask) {
+      Bases other = sequences[~held];
+      if (equal(bases, other, false) || (both_strands && equal(bases, other, true))) {
+        if (mine > held) atomic_max(table + slot, mine);
+        break;
+      }
+    }
+    slots[i] = slot;
+  }
+}
+
+// Adds each sequence's size, or 1 without `sizes`, to the total of the first that equals it.
+KERNEL(add_sizes, Packed sequences, const i64* sizes, const u64* table, const i64* slots,
+       i64* totals) {
+  FOR_EACH(i) if (sequences.lengths[i]) atomic_add(totals + ~table[slots[i]], sizes ? sizes[i] : 1);
+}
