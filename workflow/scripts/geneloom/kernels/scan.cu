@@ -1,5 +1,5 @@
 // Exclusive sums in two passes over tiles: each tile's total, then each count's offset.
-#include "portable.cuh"
+#include "scan.cuh"
 
 // `width` is the size of a count in bytes. Counts are not negative.
 struct Counts {
@@ -17,22 +17,6 @@ struct Counts {
 };
 
 // An item is a lane of a tile's warp on the GPU, and a whole tile on the CPU.
-constexpr i32 LANES = GPU ? 32 : 1;
-
-// The sum of `value` over the lanes up to this one; `total` gets the sum over all of them.
-INLINE i64 sum_through_lane(i64 value, i64& total) {
-#if GPU
-  for (i32 by = 1; by < 32; by *= 2) {
-    i64 before = __shfl_up_sync(ALL_LANES, value, by);
-    if (threadIdx.x % 32 >= by) value += before;
-  }
-  total = __shfl_sync(ALL_LANES, value, 31);
-#else
-  total = value;
-#endif
-  return value;
-}
-
 KERNEL(tile_totals, Counts counts, i64* totals) {
   FOR_EACH(item) {
     i64 first = item / LANES * counts.tile, sum = 0, total;
