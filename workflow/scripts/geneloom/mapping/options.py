@@ -1,8 +1,11 @@
-"""How alignments are written."""
+"""How samples are mapped, and how their alignments are written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from geneloom.abundance.options import CountOptions
+from geneloom.align.options import AlignOptions
 from geneloom.options import Options, option
+from geneloom.prepare.options import ReadOptions
 
 PLATFORMS = ("illumina", "dnbseq", "element", "iontorrent", "singular", "ultima")
 
@@ -12,3 +15,13 @@ class SamOptions(Options):
     eqx: bool = option(False, "write = and X in each CIGAR, rather than M")
     sort: bool = option(False, "sort by position, and index a BAM file")
     platform: str = option("illumina", "the read group's platform", choices=PLATFORMS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MappingOptions:
+    """The options of each step that a read passes."""
+
+    reads: ReadOptions = field(default_factory=ReadOptions)
+    align: AlignOptions = field(default_factory=AlignOptions)
+    count: CountOptions = field(default_factory=CountOptions)
+    sam: SamOptions = field(default_factory=SamOptions)

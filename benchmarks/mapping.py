@@ -1,0 +1,81 @@
+"""Whole `geneloom align` processes, beside the peers that are installed.
+
+python benchmarks/mapping.py [--device gpu] [--pairs 2000000] [counts bam sam eight member peers]
+"""
+
+import argparse
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from isal import igzip
+
+from harness import GENELOOM, Cost, genes, made, reads, row, timed
+
+JOBS = ("counts", "bam", "eight", "member", "sam", "peers")
+TARGETS = {"counts": "3 s", "bam": "4.3 s", "eight": "10 M reads/s, 8,000 MB", "member": "3 s"}
+
+
+def index(device: str) -> Path:
+    command = (*GENELOOM, "index", genes(), "--device", device, "--out")
+    return made("genes-200000.index", lambda path: timed(*command, path))
+
+
+def one_member(source: Path) -> Path:
+    """The same reads as one gzip member, which cannot be inflated in parallel."""
+
+    def recompress(path: Path) -> None:
+        with igzip.open(source) as text, igzip.open(path, "wb", compresslevel=2) as out:
+            shutil.copyfileobj(text, out, 1 << 20)
+
+    return made(f"one-member-{source.name}", recompress)
+
+
+def report(job: str, cost: Cost, count: int) -> None:
+    row(job, cost, f"{count / cost.seconds / 1e6:.2f} M reads/s", TARGETS.get(job, ""))
+
+
+def run_peers(mates: tuple[Path, Path], threads: int, count: int) -> None:
+    """Each indexes the genes as part of its run, and its SAM is thrown away."""
+    for peer, *flags in (("minimap2", "-ax", "sr"), ("strobealign", "--aemb"), ("strobealign",)):
+        if shutil.which(peer):
+            cost = timed(peer, *flags, "-t", threads, genes(), *mates, quiet=True)
+            report(" ".join((peer, *flags)), cost, count)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=JOBS, help="`inputs` only makes them")
+    parser.add_argument("--device", default="gpu")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--pairs", type=int, default=2_000_000)
+    parser.add_argument("--repeats", type=int, default=3, help="the quickest run is reported")
+    args = parser.parse_args()
+    mates, count = reads(args.pairs), 2 * args.pairs
+    align = (*GENELOOM, "align", "--device", args.device, "--threads", args.threads)
+    align += (index(args.device),)
+    members = [one_member(mate) for mate in mates] if "member" in args.jobs else []
+    if "inputs" in args.jobs:
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        sheet, table = Path(scratch, "samples.tsv"), ("--counts", f"{scratch}/counts.tsv")
+        lines = [f"s{number}\t{mates[0]}\t{mates[1]}\n" for number in range(8)]
+        sheet.write_text("".join(["sample\tfq1\tfq2\n", *lines]))
+        arguments = {
+            "counts": (*mates, *table),
+            "bam": (*mates, "--out", f"{scratch}/reads.bam"),
+            "sam": (*mates, "--out", f"{scratch}/reads.sam"),
+            "eight": ("--samples", sheet, *table),
+            "member": (*members, *table),
+        }
+        for job in args.jobs:
+            if job == "peers":
+                run_peers(mates, args.threads, count)
+                continue
+            costs = [timed(*align, *arguments[job], quiet=True) for _ in range(args.repeats)]
+            report(job, min(costs, key=lambda c: c.seconds), count * (8 if job == "eight" else 1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""Trim reads, align them to an index, and write their alignments, their counts, or both.
+
+With no output named, SAM goes to standard output.
+
+examples:
+  geneloom align catalogue.index gut_1.fq.gz gut_2.fq.gz --counts gut.tsv
+  geneloom align catalogue.index gut_1.fq.gz gut_2.fq.gz --out gut.bam --sort
+  geneloom align catalogue.index --samples samples.tsv --tables abundance --host-index human.index
+  geneloom align catalogue.index --samples samples.tsv --out 'alignments/{sample}.bam'
+  geneloom align genome.index short.fq --end-to-end --max-edits 2 | samtools flagstat -
+"""
+
+import argparse
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from geneloom.abundance.options import CountOptions
+from geneloom.align.options import AlignOptions
+from geneloom.cli.arguments import add_hardware, add_options, hardware_from, options_from
+from geneloom.errors import InputError
+from geneloom.mapping.options import MappingOptions, SamOptions
+from geneloom.prepare.options import ReadOptions
+
+if TYPE_CHECKING:
+    from geneloom.formats.records import Sample
+
+ENDINGS = r"(\.(fastq|fq|fasta|fa|fna|txt))?(\.(gz|bgz|bz2|xz|zst))?\Z"
+MATE_MARK = r"[._-]R?1(_001)?\Z"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("index", metavar="INDEX", help="made by `geneloom index`")
+    # With nargs="?", argparse would refuse files that follow a flag.
+    add("first", metavar="R1.fq", type=Path, help="reads; may be compressed").required = False
+    add("second", metavar="R2.fq", type=Path, help="their mates, if any").required = False
+    add("--sample", metavar="NAME", help="names the read group and the column; default: from R1")
+    add("--samples", metavar="SHEET", help="in place of R1 and R2: columns sample, fq1 and fq2")
+    add("--host-index", metavar="INDEX", help="first remove the reads that match this host or PhiX")
+    add = parser.add_argument_group("outputs").add_argument
+    add("--out", metavar="X.sam|X.bam", help="alignments; {sample} stands for each sample's name")
+    add("--counts", metavar="X.tsv", type=Path, help="a row per sequence, a column per sample")
+    add("--tables", metavar="DIR", type=Path, help="counts, TPM, depth, coverage, read fate, BIOM")
+    add_options(parser, ReadOptions, "reading and trimming")
+    add_options(parser, AlignOptions, "alignment")
+    add_options(parser, CountOptions, "counting")
+    add_options(parser, SamOptions, "SAM and BAM")
+    add_hardware(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    options = MappingOptions(
+        reads=options_from(args, ReadOptions),
+        align=options_from(args, AlignOptions),
+        count=options_from(args, CountOptions),
+        sam=options_from(args, SamOptions),
+    )
+    hardware = hardware_from(args)
+    from geneloom.mapping.files import Outputs, align_files
+
+    alignments = args.out or (None if args.counts or args.tables else "-")
+    outputs = Outputs(alignments=alignments, counts=args.counts, tables=args.tables)
+    align_files(args.index, _samples(args), outputs, options, hardware, args.host_index)
+
+
+def _samples(args: argparse.Namespace) -> "tuple[Sample, ...]":
+    if bool(args.samples) == bool(args.first) or (args.samples and args.sample):
+        raise InputError("give either a sample's reads, R1 and perhaps R2, or --samples SHEET")
+    if args.samples:
+        from geneloom.formats.sheet import read_sheet
+
+        return read_sheet(args.samples).samples
+    from geneloom.formats.records import Lane, Sample
+
+    name = re.sub(ENDINGS, "", args.first.name, flags=re.IGNORECASE)
+    if args.second:
+        name = re.sub(MATE_MARK, "", name)
+    return (Sample(args.sample or name or "sample", (Lane(args.first, args.second),)),)

@@ -1,0 +1,27 @@
+// What becomes of reads on their way to the aligner.
+#include "../formats/alignments.cuh"
+#include "../formats/reads.cuh"
+
+// Whether any of an item's `mates` reads has a base left.
+KERNEL(mark_left, const u32* length, i32 mates, u8* left) {
+  FOR_EACH(i) left[i] = length[i * mates] || length[i * mates + mates - 1];
+}
+
+KERNEL(shorten, const u32* length, u32 longest, u32* shortened) {
+  FOR_EACH(read) shortened[read] = lesser(length[read], longest);
+}
+
+// Whether a read may stay: it has no alignment of half its bases at 90% identity, nor has its mate.
+KERNEL(mark_foreign, Alignments found, const u32* length, bool paired, u8* foreign) {
+  auto matches = [&](i64 read) {
+    i64 place = found.first[read];
+    return found.places(read) && 2u * found.aligned[place] >= length[read] &&
+           10 * found.edits[place] <= found.columns[place];
+  };
+  FOR_EACH(read) foreign[read] = !matches(read) && !(paired && matches(read ^ 1));
+}
+
+// Moves each value whose `rank` rises after it to `kept[rank]`.
+KERNEL(compact, const u32* values, const i64* rank, u32* kept) {
+  FOR_EACH(i) if (rank[i + 1] > rank[i]) kept[rank[i]] = values[i];
+}

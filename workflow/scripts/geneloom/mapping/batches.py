@@ -1,0 +1,74 @@
+"""Parts of a batch of reads."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from geneloom.formats.alignments import Alignments
+from geneloom.formats.records import Reads
+from geneloom.kernels import Array, Device
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+READ_COLUMNS = ("name_start", "name_length", "bases_start", "quality_start", "length")
+
+
+def slice_reads(reads: Reads, part: slice) -> Reads:
+    return replace(reads, **{name: getattr(reads, name)[part] for name in READ_COLUMNS})
+
+
+def slice_alignments(found: Alignments, part: slice) -> Alignments:
+    firsts = {name: getattr(found, name) for name in ("first", "cigar_first", "changed_first")}
+    ends = slice(part.start, part.stop + 1)
+    sliced = {name: first[ends] for name, first in firsts.items() if first is not None}
+    return replace(found, mapq=found.mapq[part], flags=found.flags[part], **sliced)
+
+
+def select_reads(device: Device, reads: Reads, keep: Array) -> Reads:
+    """The reads for which `keep` (uint8) is 1."""
+    rank = device.offsets(keep)
+    count = int(rank[-1])
+    columns: dict[str, Any] = {name: device.empty(count, np.uint32) for name in READ_COLUMNS}
+    for name, kept in columns.items():
+        device.load("mapping/batches.cu").compact(len(reads), getattr(reads, name), rank, kept)
+    return replace(reads, **columns)
+
+
+def count_left(device: Device, reads: Reads, mates: int) -> int:
+    """How many groups of `mates` reads still have a base."""
+    left = device.empty(len(reads) // mates, np.uint8)
+    device.load("mapping/batches.cu").mark_left(len(left), reads.length, mates, left)
+    return int(device.offsets(left)[-1])
+
+
+class Retrier:
+    """Works through batches in parts, which shrink for good whenever memory runs out.
+
+    `release` frees what it can before each new try.
+    """
+
+    def __init__(self, release: Callable[[], object]) -> None:
+        self._release = release
+        self._most = 2**32
+
+    def parts(self, count: int, work: Callable[[slice], Result]) -> Iterator[Result]:
+        """Cover `count` reads, never parting mates. A `work` that fails must have had no effect."""
+        start = 0
+        while start < count:
+            size = min(self._most, count - start)
+            try:
+                result = work(slice(start, start + size))
+            except MemoryError:
+                if size <= 2:
+                    raise
+                self._most = (size + 2) // 4 * 2
+                log.info("out of memory: trying again with %s reads at a time", f"{self._most:,}")
+                self._release()
+            else:
+                start += size
+                yield result

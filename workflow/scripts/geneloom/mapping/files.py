@@ -1,0 +1,80 @@
+"""From an index and files of reads to alignments and tables."""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from geneloom.abundance.table import write_counts, write_tables
+from geneloom.errors import InputError
+from geneloom.files import StrPath, atomic
+from geneloom.formats.names import FILE_NAME
+from geneloom.formats.records import Sample
+from geneloom.formats.sample_counts import SampleCounts
+from geneloom.index.store import load_index
+from geneloom.kernels import Hardware
+from geneloom.mapping.options import MappingOptions
+from geneloom.mapping.samples import SampleTask, map_samples
+
+PLACEHOLDER = "{sample}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    alignments: str | None = None  # .sam or .bam, or "-"; PLACEHOLDER stands for a sample's name
+    counts: Path | None = None  # one table
+    tables: Path | None = None  # a folder for all the tables
+
+
+def align_files(
+    index: StrPath,
+    samples: Sequence[Sample],
+    outputs: Outputs,
+    options: MappingOptions,
+    hardware: Hardware,
+    host_index: StrPath | None = None,
+) -> None:
+    alignments = _alignment_paths(outputs.alignments, samples)
+    reads = (path for s in samples for lane in s.lanes for path in (lane.first, lane.second))
+    _refuse_overwriting([index, host_index, *reads], [outputs.counts, *alignments])
+    catalogue = load_index(index)
+    with ExitStack() as stack:
+        # A destination that cannot be written shows now, not after the work.
+        table = outputs.counts and stack.enter_context(atomic(outputs.counts))
+        if table and not table.exists():
+            table.touch()
+        if outputs.tables:
+            outputs.tables.mkdir(parents=True, exist_ok=True)
+        saved = []
+        if table or outputs.tables:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory())
+            saved = [Path(scratch, f"{number}.counts") for number in range(len(samples))]
+        tasks = map(SampleTask, samples, saved or [None] * len(samples), alignments)
+        map_samples(catalogue, list(tasks), options, hardware, host_index)
+        rows = catalogue.ids, catalogue.lengths
+        if table:
+            write_counts(table, hardware.host, *rows, [SampleCounts.load(path) for path in saved])
+        if outputs.tables:
+            write_tables(rows, saved, outputs.tables, hardware.host)
+
+
+def _alignment_paths(pattern: str | None, samples: Sequence[Sample]) -> list[Path | None]:
+    if pattern is None:
+        return [None] * len(samples)
+    if len(samples) > 1 and PLACEHOLDER not in pattern:
+        raise InputError(
+            f"{len(samples):,} samples cannot share one file of alignments. Put {PLACEHOLDER} in "
+            f"its name, as in --out 'alignments/{PLACEHOLDER}.bam', or ask only for counts."
+        )
+    return [Path(pattern.replace(PLACEHOLDER, FILE_NAME.encode(s.name))) for s in samples]
+
+
+def _refuse_overwriting(inputs: list[StrPath | None], outputs: list[Path | None]) -> None:
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file for the output.")
+        if path.resolve() in taken and (path.is_file() or not path.exists()):
+            raise InputError(f"{path} is also an input or another output. Give it another name.")
+        taken.add(path.resolve())

@@ -1,0 +1,187 @@
+"""Many samples against one index. Reading, the device's work and writing overlap."""
+
+import logging
+from collections import deque
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from geneloom.abundance.count import Counter, counter_bytes
+from geneloom.align.engine import Aligner
+from geneloom.align.options import LONGEST_READ
+from geneloom.files import StrPath
+from geneloom.formats.alignments import Alignments
+from geneloom.formats.reads import stream_samples
+from geneloom.formats.records import Reads, Sample
+from geneloom.formats.sample_counts import SampleCounts
+from geneloom.index.store import load_index
+from geneloom.index.stored import Index
+from geneloom.kernels import Array, Device, Hardware
+from geneloom.mapping.batches import (
+    Retrier,
+    count_left,
+    select_reads,
+    slice_alignments,
+    slice_reads,
+)
+from geneloom.mapping.destinations import check_destination
+from geneloom.mapping.host import HostFilter
+from geneloom.mapping.options import MappingOptions
+from geneloom.mapping.writer import Writers
+from geneloom.prepare.trim import trim_adapters
+from geneloom.progress import progress
+
+log = logging.getLogger(__name__)
+
+COUNTERS_BYTES = 2 * 10**9  # more samples than fit in this are not read at once
+TIES_SHARE, BATCHES_SHARE = 1 / 16, 1 / 8  # of the device's budget
+
+
+@dataclass(frozen=True)
+class SampleTask:
+    """A sample, and where its counts and its alignments (.sam or .bam) go, if anywhere."""
+
+    sample: Sample
+    counts: Path | None = None
+    alignments: Path | None = None
+
+
+def map_samples(
+    index: StrPath | Index,
+    tasks: Sequence[SampleTask],
+    options: MappingOptions,
+    hardware: Hardware,
+    host_index: StrPath | None = None,
+) -> None:
+    """Trim, align and count each sample, without the reads that match `host_index`.
+
+    A sample's files appear when it is complete.
+    """
+    for task in tasks:
+        if task.alignments:
+            check_destination(task.alignments, options.sam.sort)
+    catalogue = index if isinstance(index, Index) else load_index(index)
+    room = min(hardware.host.budget // 4, COUNTERS_BYTES)
+    at_once = max(min(room // _counter_bytes(catalogue), len(tasks), hardware.host.threads), 1)
+    samples = [task.sample for task in tasks]
+    stream = stream_samples(hardware, samples, options.reads, at_once=at_once, longest=LONGEST_READ)
+    with ExitStack() as stack:
+        stack.enter_context(closing(stream))
+        host = None if host_index is None else load_index(host_index)
+        tools = _Tools(hardware.device, catalogue, host, options, tasks, at_once)
+        stack.enter_context(tools.writers)
+        advance = stack.enter_context(progress("aligning", None, "reads"))
+        runs: dict[int, _SampleRun] = {}
+        for number, reads in stream:
+            if number not in runs:
+                runs[number] = _SampleRun(tools, tasks[number])
+            if reads is None:
+                runs.pop(number).finish()
+            else:
+                runs[number].add(reads)
+                advance(len(reads))
+
+
+def _counter_bytes(index: Index) -> int:
+    return counter_bytes(len(index), int(index.offsets[-1]))
+
+
+class _Tools:
+    """What a job's samples share, each within its part of the device's budget."""
+
+    def __init__(
+        self,
+        device: Device,
+        index: Index,
+        host: Index | None,
+        options: MappingOptions,
+        tasks: Sequence[SampleTask],
+        at_once: int,
+    ) -> None:
+        self.device, self.options = device, options
+        self.tie_bytes = int(device.budget * TIES_SHARE / at_once)
+        share = 1 - TIES_SHARE - BATCHES_SHARE
+        counting = at_once * _counter_bytes(index) + index.offsets.nbytes
+        device.require(int(counting / share), "counting")
+        budget = int(device.budget * share) - counting
+        self.host = None
+        if host is not None:
+            host_share = (host.offsets[-1] + 1) / (host.offsets[-1] + index.offsets[-1] + 2)
+            host_budget = int(budget * min(max(host_share, 1 / 4), 3 / 4))
+            self.host, budget = HostFilter(device, host, host_budget), budget - host_budget
+        cigars = any(task.alignments for task in tasks)
+        self.aligner = Aligner(device, index, options.align, cigars=cigars, budget=budget)
+        self.starts = device.upload(index.offsets)
+        self.writers = Writers(device, index, options.sam)
+        self.retrier = Retrier(self.writers.drain)
+
+
+class _SampleRun:
+    """A sample on its way. Each step that can run out of memory changes nothing if it does."""
+
+    def __init__(self, tools: _Tools, task: SampleTask) -> None:
+        self._tools, self._task = tools, task
+        self._aligner = tools.aligner.sample()
+        self._counter = Counter(tools.device, tools.starts, tools.options.count, tools.tie_bytes)
+        path = task.alignments
+        self._writer = tools.writers.open(path, task.sample.name) if path else None
+        self._fate = dict.fromkeys(("input", "trimmed", "not_host")[: 3 if tools.host else 2], 0)
+        self._untrimmed: deque[Reads] = deque()  # of the batches that are with the aligner
+        self._aligned: deque[tuple[Reads, Alignments]] = deque()
+
+    def add(self, reads: Reads) -> None:
+        def work(part: slice) -> None:
+            self._align(slice_reads(reads, part))
+
+        for _ in self._tools.retrier.parts(len(reads), work):
+            self._pass_on()
+
+    def finish(self) -> None:
+        self._aligned += self._aligner.finish()
+        self._pass_on()
+        counts = self._counter.finish(self._task.sample.name, self._fate)
+        if self._writer:
+            self._writer.finish()
+        if self._task.counts:
+            counts.save(self._task.counts)
+        _report(counts, self._counter.capped)
+
+    def _align(self, reads: Reads) -> None:
+        device, host, mates = self._tools.device, self._tools.host, self._counter.mates(reads)
+        trimmed = trim_adapters(device, reads, self._tools.options.reads)
+        left = {"input": len(reads) // mates, "trimmed": count_left(device, trimmed, mates)}
+        if host:
+            keep = host.foreign(trimmed)
+            reads, trimmed = select_reads(device, reads, keep), select_reads(device, trimmed, keep)
+            left["not_host"] = count_left(device, trimmed, mates)
+        if len(reads):
+            self._aligned += self._aligner.add(trimmed)
+            self._untrimmed.append(reads)
+        for step, count in left.items():
+            self._fate[step] += count
+
+    def _pass_on(self) -> None:
+        while self._aligned:
+            self._count_and_write(self._untrimmed.popleft(), *self._aligned.popleft())
+
+    def _count_and_write(self, reads: Reads, trimmed: Reads, alignments: Alignments) -> None:
+        writer = self._writer
+
+        def work(part: slice) -> Array:
+            kept, found = slice_reads(trimmed, part), slice_alignments(alignments, part)
+            text = writer and writer.encode(slice_reads(reads, part), kept.length, found)
+            self._counter.add(kept, found)
+            return text
+
+        for text in self._tools.retrier.parts(len(reads), work):
+            if writer:
+                writer.write(text)
+
+
+def _report(counts: SampleCounts, capped: int) -> None:
+    steps = (f"{n:,} {step.replace('_', ' ')}" for step, n in counts.fate.items())
+    caps = f"; {capped:,} reads hit the cap on repeats" if capped else ""
+    log.info("%s: %s%s", counts.sample, ", ".join(steps), caps)
+    if not counts.fate["counted"]:
+        log.warning("sample %r has no counted reads", counts.sample)
