@@ -6,6 +6,7 @@ import stat
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from io import BufferedReader
 from pathlib import Path
 
@@ -14,39 +15,68 @@ from isal import igzip_lib
 from numpy.typing import NDArray
 
 from geneloom.files import StrPath
-from geneloom.formats.faults import DamagedError
+from geneloom.formats.faults import DamagedError, damaged
+from geneloom.formats.inflate import inflate_in_parallel
 
 Block = NDArray[np.uint8]
 
 GZIP = b"\x1f\x8b"
 OTHER_COMPRESSIONS = {b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
 BLOCK_BYTES = 4 << 20
-MAPPED_BYTES = 1 << 30
+MAPPED_BYTES = 256 << 20
+# With fewer threads or a smaller file, ISA-L on one thread is as quick.
+PARALLEL_THREADS, PARALLEL_BYTES = 3, 4 << 20
 GZIP_INPUT_BYTES = 256 << 10
 TRUNCATED = "the compressed data ends early, so the file is truncated. Copy or download it again."
 
 
-def text_blocks(path: StrPath, threads: int = 1) -> Generator[Block, None, None]:
-    """Blocks of any size but 0, which are the caller's to keep. Content tells the compression."""
+def text_blocks(
+    path: StrPath, threads: int = 1, mapped: bool = False
+) -> Generator[Block, None, None]:
+    """Blocks of any size but 0, which are the caller's to keep. Content tells the compression.
+
+    With `mapped`, a plain file comes as large views of its pages, for many threads to share.
+    """
     with Path(path).open("rb") as file:
         head = file.peek(8)
         facts = os.fstat(file.fileno())
         size = facts.st_size if stat.S_ISREG(facts.st_mode) else 0
         other = [name for magic, name in OTHER_COMPRESSIONS.items() if head.startswith(magic)]
-        if head.startswith(GZIP):
+        if head.startswith(GZIP) and threads >= PARALLEL_THREADS and size >= PARALLEL_BYTES:
+            yield from _parallel_gzip(file, threads)
+        elif head.startswith(GZIP):
             yield from _joined(_gzip_pieces(file))
         elif other:
             yield from _joined(_unpacked_pieces(file, other[0]))
-        elif size > BLOCK_BYTES:
+        elif mapped and size > BLOCK_BYTES:
             for start in range(0, size, MAPPED_BYTES):
-                yield mapped(file, start, min(MAPPED_BYTES, size - start))
+                yield _mapped(file, start, min(MAPPED_BYTES, size - start))
         else:
             yield from _joined(iter(lambda: file.read(BLOCK_BYTES), b""))
 
 
-def mapped(file: BufferedReader, start: int, size: int) -> Block:
+def _mapped(file: BufferedReader, start: int, size: int) -> Block:
     pages = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
     return np.frombuffer(pages, np.uint8)
+
+
+def _parallel_gzip(file: BufferedReader, threads: int) -> Iterator[Block]:
+    """Where the parallel inflater stops early, ISA-L starts over, and goes on or names the fault."""
+    given = 0
+    with closing(inflate_in_parallel(file.fileno(), threads)) as blocks:
+        while True:
+            try:
+                block = next(blocks)
+            except StopIteration as stop:
+                if stop.value:
+                    return
+                break
+            given += len(block)
+            yield block
+    for block in _joined(_gzip_pieces(file)):
+        if given < len(block):
+            yield block[max(given, 0) :]
+        given -= len(block)
 
 
 def _gzip_pieces(file: BufferedReader) -> Iterator[bytes]:
@@ -79,13 +109,6 @@ def _unpacked_pieces(file: BufferedReader, compression: str) -> Iterator[bytes]:
         raise DamagedError(TRUNCATED) from error
     except Exception as error:  # each library has its own class
         raise damaged(compression, error) from error
-
-
-def damaged(compression: str, cause: object) -> DamagedError:
-    return DamagedError(
-        f"the {compression} data is damaged ({cause}), as shows near this record. Copy or "
-        "download the file again."
-    )
 
 
 def _joined(pieces: Iterable[bytes]) -> Iterator[Block]:

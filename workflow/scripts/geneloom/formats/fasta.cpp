@@ -27,7 +27,7 @@ struct Tally {
 struct Records {
   u8* headers;
   i64* header_offsets;
-  u8* letters;
+  u8* letters;  // null if only their number is wanted
   i64* letter_offsets;
 };
 
@@ -38,7 +38,7 @@ template <bool WRITE> INLINE Tally parse(Block block, i64 piece, Tally tally, Re
   i32 line = piece ? UNKNOWN : block.first_line;
   if (piece && (at = find(at, limit, is_line_end)) == limit) return tally;
   auto append = [&](u8* to, i64& used, const u8* stop) {
-    if (WRITE) __builtin_memcpy(to + used, at, stop - at);
+    if (WRITE && to) __builtin_memcpy(to + used, at, stop - at);
     used += stop - at;
     at = stop;
   };

@@ -35,14 +35,19 @@ class Growing:
 
 
 class GrowingStrings:
-    def __init__(self, room: int = 0) -> None:
+    """Without `keep_bytes`, only the offsets are right and `data` stays empty."""
+
+    def __init__(self, room: int = 0, keep_bytes: bool = True) -> None:
         self.data, self.starts = Growing(np.uint8, room), Growing(np.int64)
+        self.keep_bytes = keep_bytes
+        self.bytes = 0
 
     def extend(self, count: int, size: int) -> None:
         """Count in `count` more strings and `size` more bytes, to be written by the caller."""
         self.starts.extend(count)
-        self.data.extend(size)
-        self.starts.array[self.starts.size] = self.data.size
+        self.data.extend(size if self.keep_bytes else 0)
+        self.bytes += size
+        self.starts.array[self.starts.size] = self.bytes
 
     def __len__(self) -> int:
         return self.starts.size
@@ -63,7 +68,7 @@ class Collected:
 def collect_fasta(path: StrPath, blocks: Iterable[Block], host: Device, into: Collected) -> None:
     """Add the records of a text that starts with a header."""
     kernels = host.load("formats/fasta.cpp")
-    headers, letters = into.headers, into.letters
+    headers = into.headers
     first, line = len(headers), 0
 
     def refuse(record: int, cause: str) -> Exception:
@@ -93,14 +98,14 @@ def collect_fasta(path: StrPath, blocks: Iterable[Block], host: Device, into: Co
 def _extract(host: Device, block: object, tallies: NDArray[np.int64], into: Collected) -> None:
     headers, letters = into.headers, into.letters
     before = np.cumsum(tallies, axis=0) - tallies
-    before[:, :BAD_LETTER] += len(headers), headers.data.size, letters.data.size
+    before[:, :BAD_LETTER] += len(headers), headers.bytes, letters.bytes
     records, header_bytes, letter_count = tallies[:, :BAD_LETTER].sum(axis=0).tolist()
     headers.extend(records, header_bytes)
     letters.extend(records, letter_count)
     out = SimpleNamespace(
         headers=headers.data.array,
         header_offsets=headers.starts.array,
-        letters=letters.data.array,
+        letters=letters.data.array if letters.keep_bytes else None,
         letter_offsets=letters.starts.array,
     )
     host.load("formats/fasta.cpp").extract(len(tallies), block, before, out)

@@ -32,12 +32,24 @@ def read_sequences(
     gets each file's name in front instead.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    refuse_repeated_files(paths)
     size = sum(Path(path).stat().st_size for path in paths)
-    records = Collected(GrowingStrings(), GrowingStrings(room=min(size, host.budget)))
+    return _read(paths, host, GrowingStrings(room=min(size, host.budget)), prefix_collisions)
+
+
+def read_lengths(path: StrPath, host: Device) -> tuple[Strings, NDArray[np.int64]]:
+    """The ids and lengths that `read_sequences` would give, without holding the letters."""
+    found = _read([path], host, GrowingStrings(keep_bytes=False), prefix_collisions=False)
+    return found.ids, found.letters.lengths
+
+
+def _read(
+    paths: Sequence[StrPath], host: Device, letters: GrowingStrings, prefix_collisions: bool
+) -> Sequences:
+    refuse_repeated_files(paths)
+    records = Collected(GrowingStrings(), letters)
     starts = [0]
     for path in paths:
-        with closing(ReadAhead(text_blocks(path, host.threads), AHEAD_BYTES)) as text:
+        with closing(ReadAhead(text_blocks(path, host.threads, mapped=True), AHEAD_BYTES)) as text:
             found, blocks = sniff(path, text)
             if found == "FASTQ":
                 blocks = _fastq_as_fasta(path, blocks, host)

@@ -1,0 +1,144 @@
+// The bits and the codes of a DEFLATE stream (RFC 1951).
+#pragma once
+#include "../kernels/portable.cuh"
+
+INLINE u64 load_word(const u8* at) {
+  u64 word;
+  __builtin_memcpy(&word, at, 8);
+  return word;
+}
+
+INLINE u64 low_bits(u64 word, u32 count) { return word & ((1ull << count) - 1); }
+
+// Reads up to 16 bytes ahead of its position.
+struct Bits {
+  const u8* next;
+  u64 word;
+  u32 count;
+
+  INLINE Bits(const u8* data, i64 position) : next(data + position / 8), word(0), count(0) {
+    refill();
+    drop(position % 8);
+  }
+  INLINE i64 position(const u8* data) const { return 8 * (next - data) - count; }
+  // Afterwards `word` holds at least 56 bits.
+  INLINE void refill() {
+    word |= load_word(next) << count;
+    next += (63 - count) / 8;
+    count |= 56;
+  }
+  INLINE void drop(u32 bits) { word >>= bits, count -= bits; }
+  INLINE u32 take(u32 bits) {
+    u32 value = low_bits(word, bits);
+    drop(bits);
+    return value;
+  }
+};
+
+// What a code word stands for: from the low end, a byte with its bits and the extra bits after it,
+// 4 bits with its own bits alone, the flags below, and 16 bits of value.
+using Entry = u32;
+constexpr Entry LITERAL = 1 << 12, BLOCK_END = 1 << 13, INVALID = 1 << 14, LONGER = 1 << 15;
+
+INLINE u32 take_value(Bits& bits, Entry entry) {
+  u32 extra = low_bits(bits.word, entry & 63) >> (entry >> 8 & 15);
+  bits.drop(entry & 63);
+  return (entry >> 16) + extra;
+}
+
+INLINE Entry plain_symbol(u32 symbol) { return symbol << 16; }
+
+INLINE Entry literal_or_length(u32 symbol) {
+  if (symbol <= 256) return symbol < 256 ? symbol << 16 | LITERAL : BLOCK_END;
+  if (symbol >= 285) return symbol == 285 ? 258 << 16 : INVALID;
+  u32 rank = symbol - 257, extra = rank < 8 ? 0 : rank / 4 - 1;
+  return (3 + (rank < 8 ? rank : (4 + rank % 4) << extra)) << 16 | extra;
+}
+
+INLINE Entry distance(u32 symbol) {
+  if (symbol >= 30) return INVALID;
+  u32 extra = symbol < 4 ? 0 : symbol / 2 - 1;
+  return (1 + (symbol < 4 ? symbol : (2 + symbol % 2) << extra)) << 16 | extra;
+}
+
+// Words of up to TABLE_BITS are looked up; longer ones, which are rare, are counted out.
+template <u32 TABLE_BITS> struct Code {
+  static constexpr u32 LONGEST = 15;
+  Entry table[1 << TABLE_BITS];
+  Entry in_order[288];
+  u16 words_of_length[LONGEST + 1];
+
+  // False unless the lengths make a complete code, or one of at most a single one-bit word.
+  template <class Meaning> bool build(const u8* lengths, u32 symbols, Meaning meaning) {
+    u32 starts[LONGEST + 2] = {}, space = 0;
+    __builtin_memset(words_of_length, 0, sizeof words_of_length);
+    for (u32 s = 0; s < symbols; ++s) ++words_of_length[lengths[s]];
+    for (u32 length = 1; length <= LONGEST; ++length) {
+      starts[length + 1] = starts[length] + words_of_length[length];
+      space += words_of_length[length] << (LONGEST - length);
+    }
+    u32 words = starts[LONGEST + 1];
+    if (space != 1 << LONGEST && (words > 1 || words != words_of_length[1])) return false;
+    for (u32 s = 0; s < symbols; ++s)
+      if (lengths[s]) in_order[starts[lengths[s]]++] = meaning(s) + lengths[s] * 0x101;
+
+    table[0] = LONGER;
+    for (u32 length = 1, word = 0, rank = 0; length <= TABLE_BITS; ++length, word <<= 1) {
+      __builtin_memcpy(table + (1 << (length - 1)), table, sizeof(Entry) << (length - 1));
+      for (u32 n = words_of_length[length]; n; --n)
+        table[reverse_bits(word++) >> (32 - length)] = in_order[rank++];
+    }
+    return true;
+  }
+
+  INLINE Entry quick(u64 word) const { return table[low_bits(word, TABLE_BITS)]; }
+
+  __attribute__((noinline)) Entry slow(u64 word) const {
+    for (u32 length = 1, rank = 0, offset = 0; length <= LONGEST; ++length, word >>= 1) {
+      offset = 2 * offset + (word & 1);
+      if (offset < words_of_length[length]) return in_order[rank + offset];
+      offset -= words_of_length[length], rank += words_of_length[length];
+    }
+    return INVALID;
+  }
+};
+
+struct BlockCodes {
+  Code<11> lengths;
+  Code<9> distances;
+
+  bool build(const u8* word_lengths, u32 length_symbols, u32 distance_symbols) {
+    return word_lengths[256] && lengths.build(word_lengths, length_symbols, literal_or_length) &&
+           distances.build(word_lengths + length_symbols, distance_symbols, distance);
+  }
+
+  bool build_fixed() {
+    u8 word_lengths[288 + 32];
+    for (u32 s = 0; s < sizeof word_lengths; ++s)
+      word_lengths[s] = s < 144 ? 8 : s < 256 ? 9 : s < 280 ? 7 : s < 288 ? 8 : 5;
+    return build(word_lengths, 288, 32);
+  }
+
+  // A dynamic block's header after its first three bits; it takes less than 600 bytes.
+  bool read(Bits& bits) {
+    static constexpr u8 ORDER[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
+    u32 length_symbols = 257 + bits.take(5), distance_symbols = 1 + bits.take(5);
+    u32 listed = 4 + bits.take(4), symbols = length_symbols + distance_symbols;
+    if (length_symbols > 286 || distance_symbols > 30) return false;
+    u8 header_lengths[19] = {}, word_lengths[286 + 30];
+    for (u32 i = 0; i < listed; ++i) bits.refill(), header_lengths[ORDER[i]] = bits.take(3);
+    Code<7> header;
+    if (!header.build(header_lengths, 19, plain_symbol)) return false;
+    for (u32 s = 0; s < symbols;) {
+      bits.refill();
+      Entry entry = header.quick(bits.word);
+      u32 symbol = take_value(bits, entry), repeats = 1;
+      if (entry & LONGER || (symbol == 16 && s == 0)) return false;
+      if (symbol >= 16) repeats = symbol == 18 ? 11 + bits.take(7) : 3 + bits.take(symbol - 14);
+      if (repeats > symbols - s) return false;
+      u8 length = symbol < 16 ? symbol : symbol == 16 ? word_lengths[s - 1] : 0;
+      while (repeats--) word_lengths[s++] = length;
+    }
+    return build(word_lengths, length_symbols, distance_symbols);
+  }
+};
