@@ -1,9 +1,17 @@
-"""Building an index."""
+"""Building an index, shard by shard."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from geneloom.errors import InputError
 from geneloom.formats.records import Sequences
+from geneloom.index.shard import Text
+from geneloom.index.storage import LONGEST_TEXT, Arena, Storage, capacity_within, runs_within
 from geneloom.index.stored import (
     MOST_FOLLOWING,
     SAMPLE_SPACING,
@@ -12,51 +20,97 @@ from geneloom.index.stored import (
     rank_blocks,
     text_words,
 )
-from geneloom.kernels import Device
+from geneloom.index.suffixes import SuffixSorter
+from geneloom.kernels import Array, Device
+from geneloom.progress import progress
+
+MOST_SEQUENCES = 2**24  # in a shard
+KEY_BASES = 16
+
+# Gives the catalogue's letters from one place up to another, or up to its end.
+LetterSource = Callable[[int, int], NDArray[np.uint8]]
 
 
 def build_index(device: Device, sequences: Sequences, shard_bases: int | None = None) -> Index:
-    """Index `sequences` in shards of up to `shard_bases`; a longer sequence is a shard alone."""
-    offsets, data = sequences.letters.offsets, sequences.letters.data
-    table = np.full(256, 4, np.uint8)
-    table[list(b"ACGTUacgtu")] = [0, 1, 2, 3, 3] * 2
-    codes = table[data]
-    is_n = codes == 4
-    codes[is_n] = np.flatnonzero(is_n).astype(np.uint32) ** 3 * 2654435761 >> 30
-    shards, first = [], 0
-    while first < len(sequences):
-        limit = offsets[first] + (shard_bases or 2**30)
-        stop = max(int(np.searchsorted(offsets, limit, "right")) - 1, first + 1)
-        begin, end = int(offsets[first]), int(offsets[stop])
-        text, length = codes[begin : end + MOST_FOLLOWING], end - begin
-        rows = _rows(text[:length])
-        bwt = np.zeros(length + 1, np.uint8)
-        bwt[rows[1:]] = text[:length]
-        words, blocks = text_words(length), rank_blocks(length)
-        shard = StoredShard(
-            first,
-            stop - first,
-            length,
-            len(text) - length,
-            int(rows[0]),
-            np.stack([_plane(text & bit, words) for bit in (1, 2)], 1).ravel(),
-            _plane(is_n[begin:end], words)[: words * int(is_n[begin:end].any())],
-            np.stack([_plane(bwt & bit, 2 * blocks).view(np.uint64) for bit in (1, 2)], 1).ravel(),
-            rows[::-SAMPLE_SPACING].astype(np.uint32),
+    """Index `sequences` in shards of up to `shard_bases`; a longer sequence is a shard alone.
+
+    By default the shards are as large as the device's budget allows.
+    """
+    letters = sequences.letters
+    catalogue = Index(sequences.ids, letters.offsets, ())
+    return with_shards(device, catalogue, lambda start, stop: letters.data[start:stop], shard_bases)
+
+
+def with_shards(
+    device: Device, catalogue: Index, letters: LetterSource, shard_bases: int | None
+) -> Index:
+    """`catalogue` with its shards built from `letters`."""
+    check_shard_bases(shard_bases)
+    offsets, longest = catalogue.offsets, int(catalogue.lengths.max(initial=0))
+    if longest > LONGEST_TEXT:
+        name = catalogue.ids[int(catalogue.lengths.argmax())].decode(errors="replace")
+        raise InputError(
+            f"sequence {name} has {longest:,} bases, and an index takes up to {LONGEST_TEXT:,} in "
+            "one sequence. Cut it into parts."
         )
-        shards.append(shard)
-        first = stop
-    return Index(sequences.ids, offsets, tuple(shards))
+    limit = min(shard_bases or LONGEST_TEXT, capacity_within(device.budget))
+    cuts = [
+        (first, stop, int(offsets[first]), int(offsets[stop]))
+        for first, stop in _cuts(offsets, limit)
+    ]
+    storage = Storage(device, max((end - begin for _, _, begin, end in cuts), default=0))
+    shards = []
+    with progress("indexing", int(offsets[-1]), "bases") as advance:
+        for first, stop, begin, end in cuts:
+            shard = _build_shard(storage, letters(begin, end + MOST_FOLLOWING), end - begin, begin)
+            shards.append(replace(shard, first_sequence=first, sequences=stop - first))
+            advance(end - begin)
+    return replace(catalogue, shards=tuple(shards))
 
 
-def _plane(bits: NDArray[np.uint8], words: int) -> NDArray[np.uint32]:
-    return np.packbits(np.pad(bits, (0, 32 * words - len(bits))), bitorder="little").view(np.uint32)
+def check_shard_bases(shard_bases: int | None) -> None:
+    if shard_bases is not None and shard_bases < 1:
+        raise InputError(f"a shard must have room for at least 1 base, not {shard_bases}")
 
 
-def _rows(text: NDArray[np.uint8]) -> NDArray[np.int64]:
-    from pydivsufsort import divsufsort
+def _cuts(offsets: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
+    for first, stop in runs_within(offsets, limit):
+        for start in range(first, stop, MOST_SEQUENCES):
+            yield start, min(start + MOST_SEQUENCES, stop)
 
-    rows = np.zeros(len(text) + 1, np.int64)
-    if len(text):
-        rows[divsufsort(text.copy())] = np.arange(1, len(text) + 1)
-    return rows
+
+def _build_shard(
+    storage: Storage, letters: NDArray[np.uint8], length: int, offset: int
+) -> StoredShard:
+    """`letters` has the shard's `length`, which start at `offset` in the catalogue, and the next few."""
+    device, arena = storage.device, storage.arena()
+    kernels = device.load("index/build.cu")
+    words, blocks = text_words(length), rank_blocks(length)
+    planes, n_mask = arena.take(2 * words, np.uint32), arena.take(words, np.uint32)
+    bwt = arena.take(4 * blocks, np.uint32)
+    samples, primary = arena.take(length // SAMPLE_SPACING + 1, np.uint32), arena.take(1, np.uint32)
+    sorter = SuffixSorter(device, arena, length)
+
+    uploaded = device.upload(letters, Arena(arena.rest).take(len(letters), np.uint8))
+    kernels.pack_letters(words, uploaded, len(letters), offset, planes, n_mask)
+    text = Text(planes, n_mask, None, None, length, len(letters) - length, 0, 0)
+    kernels.make_keys(-(-length // 4), text, sorter.ranks)
+    order = sorter.sort(KEY_BASES)
+    sampling = SimpleNamespace(rows=samples, primary=primary, spacing=SAMPLE_SPACING)
+    kernels.last_column(blocks * (64 if device.is_gpu else 2), text, order, bwt, sampling)
+
+    def fetch(array: Array) -> NDArray[Any]:
+        return device.download(array, np.empty(array.shape, array.dtype))
+
+    is_n = fetch(n_mask)
+    return StoredShard(
+        first_sequence=0,
+        sequences=0,
+        length=length,
+        following=text.following,
+        primary=int(fetch(primary)[0]),
+        planes=fetch(planes),
+        n_mask=is_n if is_n.any() else np.empty(0, np.uint32),
+        bwt=fetch(bwt).view(np.uint64),
+        samples=fetch(samples),
+    )

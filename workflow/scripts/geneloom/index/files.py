@@ -6,7 +6,7 @@ from pathlib import Path
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats.sequences import read_sequences
-from geneloom.index.build import build_index
+from geneloom.index.build import build_index, check_shard_bases
 from geneloom.index.store import save_index
 from geneloom.kernels import Hardware
 
@@ -17,6 +17,7 @@ def index_file(
     fasta: StrPath, out: StrPath, hardware: Hardware, shard_bases: int | None = None
 ) -> None:
     """Index the sequences of `fasta` into the file `out`; see `build_index` for `shard_bases`."""
+    check_shard_bases(shard_bases)
     if Path(out).exists() and Path(out).samefile(fasta):
         raise InputError(f"the index would overwrite its own input, {fasta}. Give it another name.")
     sequences = read_sequences([fasta], hardware.host)

@@ -95,9 +95,14 @@ struct FmIndex {
   // The hits that start in this shard and end in a later one, which `find` misses. Added to its
   // rows and summed over shards, they give a count that does not depend on the sharding.
   INLINE u32 hits_across_end(u64 seed, i32 length) const {
-    u32 hits = 0;
-    for (i32 inside = 1; inside < length && inside <= text.length; ++inside)
-      hits += length - inside <= text.following && text.seed_at(text.length - inside, length) == seed;
-    return hits;
+    if (!text.following) return 0;
+    // Bit j of `ends`: the seed so far matches up to base j of the 64 about the shard's end.
+    i32 inside = lesser(text.length, 32u);
+    Planes first = text.window(text.length - inside), second = text.window(text.length - inside + 32);
+    u64 low = (u64)second.low << 32 | first.low, high = (u64)second.high << 32 | first.high;
+    u64 ends = ((1ull << lesser<i32>(text.following, length - 1)) - 1) << inside & ~0ull << (length - 1);
+    for (i32 back = 0; ends && back < length; ++back, seed >>= 2)
+      ends &= ((low ^ ((seed & 1) - 1)) & (high ^ ((seed >> 1 & 1) - 1))) << back;
+    return popcount(ends);
   }
 };

@@ -57,7 +57,7 @@ def open_shard(device: Device, index: Index, stored: StoredShard, thinning: int 
     kernels = device.load("index/shard.cu")
     k = table_k(stored.length, thinning)
     shard = Shard(
-        text=_open_text(device, index, stored),
+        text=open_text(device, index, stored),
         blocks=_rank_blocks(device, stored),
         kmer_rows=device.empty(4**k + 1, np.uint32),
         positions=device.empty((stored.length >> thinning) + 1, np.uint32),
@@ -75,7 +75,8 @@ def open_shard(device: Device, index: Index, stored: StoredShard, thinning: int 
     return shard
 
 
-def _open_text(device: Device, index: Index, stored: StoredShard) -> Text:
+def open_text(device: Device, index: Index, stored: StoredShard) -> Text:
+    """Upload only a shard's text."""
     offsets = index.offsets[stored.first_sequence :][: stored.sequences + 1]
     text = Text(
         planes=device.upload(stored.planes),

@@ -25,6 +25,18 @@ class StoredShard:
     bwt: NDArray[np.uint64]  # a low and a high word per 64 rows
     samples: NDArray[np.uint32]  # the row of position length - i * SAMPLE_SPACING
 
+    def letters(self, start: int, stop: int) -> NDArray[np.uint8]:
+        def bits(plane: NDArray[np.uint32]) -> NDArray[np.uint8]:
+            words = np.ascontiguousarray(plane[start // 32 : stop // 32 + 1])
+            return np.unpackbits(words.view(np.uint8), bitorder="little")[start % 32 :][
+                : stop - start
+            ]
+
+        codes = bits(self.planes[0::2]) + 2 * bits(self.planes[1::2])
+        if len(self.n_mask):
+            codes[bits(self.n_mask).view(bool)] = 4
+        return np.frombuffer(b"ACGTN", np.uint8)[codes]
+
 
 @dataclass(frozen=True)
 class Index:
@@ -40,6 +52,16 @@ class Index:
     @property
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
+
+    def letters(self, start: int, stop: int) -> NDArray[np.uint8]:
+        """The catalogue from one place up to another, or up to its end, as A, C, G, T and N."""
+        parts = [np.empty(0, np.uint8)]
+        for shard in self.shards:
+            offset = int(self.offsets[shard.first_sequence])
+            first, last = max(start - offset, 0), min(stop - offset, shard.length)
+            if first < last:
+                parts.append(shard.letters(first, last))
+        return np.concatenate(parts)
 
 
 def text_words(length: int) -> int:

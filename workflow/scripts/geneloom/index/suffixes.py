@@ -1,0 +1,145 @@
+"""Suffix sorting by prefix doubling, in 8.25 bytes a symbol and some spare memory.
+
+The suffixes are first sorted by 32-bit keys of their leading symbols. Each round then sorts the
+groups that still tie by the rank of the suffix `depth` further on, which doubles the depth.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.index.storage import Arena, runs_within
+from geneloom.kernels import Array, Device
+from geneloom.kernels.sort import Pairs, sort_using
+
+TILE = 2048  # rows, as in small_groups.cu
+SMALL = 1024  # as in groups.cuh
+BIN_BITS = 12
+LARGEST_KEY = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class Piece:
+    """See large_groups.cu."""
+
+    group: int
+    low: int
+    high: int
+    count: int
+
+
+class SuffixSorter:
+    """Sorts a text's non-empty suffixes, using the rest of `arena`.
+
+    Fill `ranks` with keys, then call `sort`. Kernels take it as the struct Suffixes in groups.cuh.
+    """
+
+    def __init__(self, device: Device, arena: Arena, length: int) -> None:
+        self.length, self.depth = length, 0
+        self.order = arena.take(length, np.uint32)
+        self.ranks = arena.take(length, np.uint32)
+        words = (length + TILE + SMALL) // 32 + 2
+        self.heads = arena.take(words, np.uint32)
+        self._earlier = arena.take(words, np.uint32)
+        self._spare = arena.rest
+        self._device = device
+        self._small = device.load("index/small_groups.cu")
+        self._large = device.load("index/large_groups.cu")
+        self._lanes = 32 if device.is_gpu else 1
+        self._readers = -(-length // 512) * 32 if device.is_gpu else -(-length // 4096)
+        self._piece_room = Arena(self._spare).room(12, 3)
+        self._batch_room = Arena(self._spare).room(24, 4)
+
+    def sort(self, depth: int) -> Array:
+        """The suffix array. Keys must order suffixes by their first `depth` symbols, as if the text
+        went on with the least symbol. `ranks` is free afterwards."""
+        if self.length:
+            self._small.clear_heads(len(self.heads), self)
+            self._sort_in_pieces(0, self.length)
+            earlier = None
+            while large := self._survey():
+                begins, ends = large
+                sorted_begins = self._device.upload(begins.astype(np.uint32))
+                self._small.update_ranks(self._words, self, earlier, sorted_begins, len(begins))
+                self.depth = 2 * self.depth or depth
+                earlier = self._earlier
+                earlier[:] = self.heads
+                block = 256 if self._device.is_gpu else 1
+                self._small.sort_small_groups(-(-self.length // TILE) * block, self, earlier)
+                self._sort_large_groups(begins, ends - begins)
+        return self.order
+
+    @property
+    def _words(self) -> int:
+        return self.length // 32 + 1
+
+    def _survey(self) -> tuple[NDArray[np.int64], NDArray[np.int64]] | None:
+        """Where the large groups begin and end, in order; None once no suffixes tie."""
+        arena, most = Arena(self._spare), self.length // SMALL
+        counts = self._device.zeros(3, np.uint32)
+        begins, ends = arena.take(most, np.uint32), arena.take(most, np.uint32)
+        survey = SimpleNamespace(counts=counts, begins=begins, ends=ends)
+        self._small.survey_groups(self._words, self, survey)
+        large, _, any_tie = self._device.download(counts).tolist()
+        begins, ends = (np.sort(self._device.download(rows[:large])) for rows in (begins, ends))
+        return (begins.astype(np.int64), ends.astype(np.int64)) if any_tie else None
+
+    def _sort_large_groups(self, begins: NDArray[np.int64], sizes: NDArray[np.int64]) -> None:
+        alone = sizes > self._batch_room
+        for begin, size in zip(begins[alone].tolist(), sizes[alone].tolist(), strict=True):
+            self._sort_in_pieces(begin, size)
+        for first, stop in _runs(sizes[~alone], self._batch_room):
+            self._sort_batch(begins[~alone][first:stop], sizes[~alone][first:stop])
+
+    def _sort_batch(self, begins: NDArray[np.int64], sizes: NDArray[np.int64]) -> None:
+        arena, count = Arena(self._spare), int(sizes.sum())
+        lists = self._device.upload(np.array([begins, sizes.cumsum() - sizes], np.uint32))
+        batch = SimpleNamespace(begins=lists[0], offsets=lists[1], groups=len(begins))
+        pairs, spare = (
+            Pairs(arena.take(count, np.uint64), arena.take(count, np.uint32)) for _ in range(2)
+        )
+        self._large.gather_batch(count, self, batch, *pairs)
+        pairs = sort_using(self._device, pairs, spare, 32 + (len(begins) - 1).bit_length())
+        self._large.scatter_batch(count, self, batch, *pairs)
+
+    def _sort_in_pieces(self, begin: int, size: int) -> None:
+        for piece in list(self._split(Piece(begin, 0, LARGEST_KEY, size))):
+            positions, filled = self.order[begin:][: piece.count], self._device.zeros(1, np.uint32)
+            if piece.low == piece.high:
+                self._large.select_piece(self._readers, self, piece, filled, None, positions)
+                self._large.mark_piece(self._lanes, self, begin, 1, None)
+            else:
+                arena = Arena(self._spare)
+                keys, *spare = (arena.take(piece.count, np.uint32) for _ in range(3))
+                self._large.select_piece(self._readers, self, piece, filled, keys, positions)
+                pairs = sort_using(self._device, Pairs(keys, positions), Pairs(*spare))
+                if pairs.values is not positions:
+                    positions[:] = pairs.values
+                items = (piece.count // 32 + 2) * self._lanes
+                self._large.mark_piece(items, self, begin, piece.count, pairs.keys)
+            begin += piece.count
+
+    def _split(self, piece: Piece) -> Iterator[Piece]:
+        """Cut `piece` into those that fit in the spare memory or have one key, in order."""
+        if piece.count <= self._piece_room or piece.low == piece.high:
+            yield piece
+            return
+        shift = max((piece.high - piece.low).bit_length() - BIN_BITS, 0)
+        bins = self._device.zeros(1 << BIN_BITS, np.uint32)
+        workers = self._device.workers
+        self._large.count_piece(self._readers, self, piece, shift, bins, workers=workers)
+        counts = self._device.download(bins).astype(np.int64)
+        used = np.flatnonzero(counts)
+        for first, stop in _runs(counts[used], self._piece_room):
+            low = piece.low + (int(used[first]) << shift)
+            high = piece.low + (int(used[stop - 1]) + 1 << shift) - 1
+            yield from self._split(
+                Piece(piece.group, low, high, int(counts[used[first:stop]].sum()))
+            )
+
+
+def _runs(sizes: NDArray[np.int64], room: int) -> Iterator[tuple[int, int]]:
+    return runs_within(np.concatenate([[0], sizes.cumsum()]), room)
