@@ -42,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             command.description = module.__doc__
             command.set_defaults(run=module.run)
             module.add_arguments(command)
-    args = parser.parse_args(words)
+    # The workflow's commands pass the words after -- on to Snakemake.
+    own = words.index("--") if "--" in words and words[0] in ("run", "demo") else len(words)
+    args = parser.parse_args(words[:own], argparse.Namespace(passed_on=words[own + 1 :]))
     with error_boundary():
         args.run(args)

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+from collections.abc import Container
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from geneloom.options import Options, value_type
@@ -31,14 +32,23 @@ def hardware_from(args: argparse.Namespace) -> "Hardware":
     return Hardware(args.device or "auto", args.threads, args.memory_mb)
 
 
-def add_options(parser: argparse.ArgumentParser, options: type[Options], title: str) -> None:
+def add_options(
+    parser: argparse.ArgumentParser,
+    options: type[Options],
+    title: str,
+    leave_out: Container[str] = (),
+) -> None:
     """Add a flag for each field: `min_length` becomes `--min-length`."""
     group = parser.add_argument_group(title)
     for field in dataclasses.fields(options):
+        if field.name in leave_out:
+            continue
         kind, about = value_type(field), field.metadata["about"].replace("%", "%%")
         how: dict[str, Any]
         if kind is bool:
-            how = {"action": argparse.BooleanOptionalAction if field.default else "store_true"}
+            how = {
+                "action": "store_true" if field.default is False else argparse.BooleanOptionalAction
+            }
         elif kind == tuple[str, ...]:
             how = {"nargs": "*", "metavar": "TEXT"}
         elif field.metadata["choices"]:

@@ -1,5 +1,6 @@
 """What stage code sees of a processor."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -29,13 +30,15 @@ class Device(ABC):
         self.workers = workers  # kernel threads that keep this processor full
         self.budget = budget  # bytes of its memory that a stage may plan to use
         self._loaded: dict[tuple[Any, ...], Kernels] = {}
+        self._loading: dict[tuple[Any, ...], threading.Lock] = {}
 
     def load(self, path: str | Path, **defines: int | str) -> Kernels:
         """The kernels of a file, named from the package's folder; compiled at most once."""
         key = (path, *sorted(defines.items()))
-        if key not in self._loaded:
-            source = Source(path, {"GPU": int(self.is_gpu), **defines})
-            self._loaded[key] = Kernels(self, source, self._compile(source))
+        with self._loading.setdefault(key, threading.Lock()):
+            if key not in self._loaded:
+                source = Source(path, {"GPU": int(self.is_gpu), **defines})
+                self._loaded[key] = Kernels(self, source, self._compile(source))
         return self._loaded[key]
 
     @abstractmethod

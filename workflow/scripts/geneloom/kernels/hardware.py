@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
@@ -30,6 +31,8 @@ class Hardware:
         budget = memory_mb * 10**6 if memory_mb else None
         self.host: Device = Cpu(threads or usable_cores(), budget)
         self._choice = device
+        self._choosing = threading.Lock()
+        self._chosen: Device | None = None
         self._gpu: Future[Device] | None = None
         if device != "cpu":
             opener = ThreadPoolExecutor(1)
@@ -38,6 +41,11 @@ class Hardware:
 
     @cached_property
     def device(self) -> Device:
+        with self._choosing:  # several threads may ask at once
+            self._chosen = self._chosen or self._choose()
+        return self._chosen
+
+    def _choose(self) -> Device:
         try:
             device = self._gpu.result() if self._gpu else self.host
         except DeviceError as error:
