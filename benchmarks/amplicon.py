@@ -94,9 +94,9 @@ def vsearch(study: Path, out: Path, args: argparse.Namespace) -> None:
     names = [sample.name for sample in read_sheet(study / "samples.tsv").samples]
     reads, uniques, centroids, otus = (out / f"{n}.fa" for n in ("all", "u", "c", "catalogue"))
     with step("the vsearch chain"):
-        with step("  merge, filter"), ThreadPoolExecutor(args.threads) as pool:
-            with reads.open("wb") as file:
-                file.writelines(path.read_bytes() for path in pool.map(prepare, names))
+        with step("  merge, filter"), reads.open("wb") as file:
+            pool = ThreadPoolExecutor(args.threads)
+            file.writelines(path.read_bytes() for path in pool.map(prepare, names))
         with step("  dereplicate"):
             derep = "--derep_fulllength {} --minuniquesize 2 --sizeout --relabel U --output {}"
             run(derep, reads, uniques)

@@ -32,6 +32,7 @@ class Design:
     with_primers: bool = False
     read_length: int = 250
     chimeric: float = 0.05  # of the pairs
+    pcr_errors: float = 0.001  # a base; both mates have them, at good qualities
     seed: int = 1
 
 
@@ -69,7 +70,7 @@ def quality_profiles(length: int, decay: float, rng: Generator) -> Bytes:
 
 def fastq(bases: Bytes, profiles: Bytes, first: int, rng: Generator) -> bytes:
     """Records of equal size, each base wrong as often as its quality says."""
-    count, length = bases.shape
+    count = len(bases)
     qualities = profiles[rng.integers(0, PROFILES, count)]
     chances = (65536 * 10 ** (-np.arange(1, 64) / 10)).astype(np.uint16)
     wrong = np.flatnonzero(rng.integers(0, 65536, bases.shape, np.uint16) < chances[qualities - 1])
@@ -93,17 +94,22 @@ def write_sample(folder: Path, design: Design, taxa: list[bytes], number: int) -
     molecules = [*taxa, *(chimera(taxa[a], taxa[b], rng) for a, b in parents)]
     picks = rng.choice(len(taxa), pairs - len(parents), p=shares)
     picks = rng.permutation(np.concatenate([picks, np.arange(len(taxa), len(molecules))]))
-    length = design.read_length
-    for mate, decay in enumerate((0.08, 0.25)):
+    length, spans = design.read_length, np.array([len(m) for m in molecules])[picks]
+    copies = np.repeat(np.arange(pairs), rng.poisson(spans * design.pcr_errors))
+    sites, changes = rng.integers(0, spans[copies]), rng.integers(1, 4, len(copies), np.uint8)
+    for mate, decay in enumerate((0.15, 0.5)):
         near, far = design.primers[mate], design.primers[1 - mate]
         beyond = "".join(fitting(c)[0] for c in reverse_complement(far)) + "AGATCGGAAGAGC" * 30
         strands = (reverse_complement(m.decode()) if mate else m.decode() for m in molecules)
         reads = "".join((strand + beyond)[:length] for strand in strands).encode().translate(CODES)
-        clean = np.frombuffer(reads, np.uint8).reshape(-1, length)
+        clean = np.frombuffer(reads, np.uint8).reshape(-1, length)[picks]
+        places = spans[copies] - 1 - sites if mate else sites
+        read = places < length
+        clean[copies[read], places[read]] ^= changes[read]
         profiles = quality_profiles(length, decay, rng)
         with igzip.IGzipFile(folder / f"s{number}_{mate + 1}.fq.gz", "wb", 1, mtime=0) as file:
             for first in range(0, pairs, PAIRS_PER_CHUNK):
-                bases = clean[picks[first : first + PAIRS_PER_CHUNK]]
+                bases = clean[first : first + PAIRS_PER_CHUNK]
                 if design.with_primers:
                     choices = (list(fitting(letter).encode().translate(CODES)) for letter in near)
                     primer = [rng.choice(np.array(c, np.uint8), (len(bases), 1)) for c in choices]

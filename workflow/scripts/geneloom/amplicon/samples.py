@@ -26,7 +26,7 @@ from geneloom.progress import progress
 
 log = logging.getLogger(__name__)
 
-# All reads of a taxon end alike, so a chance match with an adapter's first bases would cut them all.
+# A taxon's reads end alike, so a chance match with an adapter's first bases would cut them all.
 LEAST_ADAPTER_OVERLAP = 10
 ADVICE = {
     "trimmed": "are mostly adapter",

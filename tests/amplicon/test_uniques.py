@@ -1,0 +1,64 @@
+import random
+from collections import Counter
+
+import pytest
+from Bio.Seq import reverse_complement
+from hypothesis import given
+from hypothesis import strategies as st
+
+from amplicon.plain import mutate, pack, random_bases, sized, uniques_of, unpack
+from geneloom.amplicon import store, uniques
+from geneloom.amplicon.orient import orient
+from geneloom.amplicon.store import SampleUniques
+from geneloom.errors import InputError
+
+
+def plain_uniques(reads, both_strands, least):
+    totals = Counter()
+    for bases, size in reads:
+        other = reverse_complement(bases)
+        totals[other if both_strands and other in totals else bases] += size
+    return [(bases, size) for bases, size in totals.items() if bases and size >= least]
+
+
+@given(st.integers(0, 10**6), st.booleans(), st.integers(1, 6), st.sampled_from([1, 10**9]))
+def test_pooling_equals_a_counter(device, cpu, monkeypatch, seed, both_strands, least, budget):
+    rng = random.Random(seed)
+    kinds = [random_bases(rng, rng.choice([0, 1, 31, 32, 33, 64, 100])) for _ in range(40)]
+    kinds += [*map(reverse_complement, kinds), *(bases + "A" for bases in kinds)]
+    reads = [(rng.choice(kinds), rng.randint(1, 3)) for _ in range(rng.randrange(600))]
+    monkeypatch.setattr(uniques, "LEAST_BYTES_TO_COLLAPSE", 0)
+    device.budget, step = budget, rng.randint(20, 600)
+    pool = uniques.Pool(device, cpu, both_strands=both_strands)
+    for start in range(0, len(reads), step):
+        pool.add(uniques_of(reads[start : start + step]))
+    assert sized(cpu, pool.uniques(least)) == plain_uniques(reads, both_strands, least)
+
+
+def test_relatives_take_the_strand_of_the_first_and_strangers_keep_theirs(device, cpu):
+    rng = random.Random(1)
+    ancestor = random_bases(rng, 250)
+    forward = [mutate(rng, ancestor, 15) for _ in range(50)]
+    given = [reverse_complement(bases) if i % 3 else bases for i, bases in enumerate(forward)]
+    strangers = [random_bases(rng, 250) for _ in range(50)]
+    assert unpack(cpu, orient(device, pack(given + strangers))) == forward + strangers
+
+
+def test_a_stored_sample_comes_back_whole_or_is_refused(cpu, tmp_path, monkeypatch):
+    reads, path = [("ACGT" * 20, 3), ("TTG" * 11, 1)], tmp_path / "a.uniques"
+    sample = SampleUniques("007 é", uniques_of(reads), {"input": 5, "filtered": 4})
+    sample.save(path)
+    loaded = SampleUniques.load(path)
+    assert (loaded.sample, sized(cpu, loaded.uniques), loaded.fate) == ("007 é", reads, sample.fate)
+
+    whole = path.read_bytes()
+    at = whole.index(sample.uniques.sequences.words.tobytes())
+    for wrong in (b"", b">a\nACGT\n", whole[:-30], whole[:at] + b"\0" + whole[at + 1 :]):
+        path.write_bytes(wrong)
+        with pytest.raises(InputError, match=r"a\.uniques is damaged"):
+            SampleUniques.load(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "VERSION", store.VERSION + 1)
+        sample.save(path)
+    with pytest.raises(InputError, match="newer"):
+        SampleUniques.load(path)
