@@ -1,0 +1,1 @@
+"""Exact greedy clustering, and searching a catalogue by the same rule."""

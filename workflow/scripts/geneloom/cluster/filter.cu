@@ -1,0 +1,253 @@
+// Finds every pair that can match, without aligning any.
+//
+// A match leaves some number of the pattern's segments intact (rule.cuh), and their hits in the
+// index lie within `edits` diagonals of each other. So hits are counted in bins of more than that
+// many diagonals, and a bin becomes a candidate when it and the next hold enough. Bins share
+// counters, which can only add candidates; where hits are many, they are counted one stretch of
+// the texts at a time. A pattern that words cannot filter is paired with every text.
+#include "words.cuh"
+
+#if GPU
+constexpr i32 LANES = 32, COUNTERS = 1024, WARPS = 4;
+INLINE i64 sum_over_lanes(i64 value) {
+  for (i32 by = 16; by; by /= 2) value += __shfl_xor_sync(ALL_LANES, value, by);
+  return value;
+}
+INLINE void sync_lanes() { __syncwarp(); }
+INLINE u32 count_up(u32* counter) { return atomicAdd(counter, 1u) + 1; }
+INLINE u32 peek(u32* counter) { return *(volatile u32*)counter; }
+INLINE bool replace(u32* seen, u32 bin) { return peek(seen) != bin && atomicExch(seen, bin) != bin; }
+#else
+constexpr i32 LANES = 1, COUNTERS = 8192;
+INLINE i64 sum_over_lanes(i64 value) { return value; }
+INLINE void sync_lanes() {}
+INLINE u32 count_up(u32* counter) { return ++*counter; }
+INLINE u32 peek(u32* counter) { return *counter; }
+INLINE bool replace(u32* seen, u32 bin) { return std::exchange(*seen, bin) != bin; }
+#endif
+constexpr i32 FEWEST_COUNTERS = 256, RECENT_BINS = COUNTERS / 4, NARROWEST_BIN_SHIFT = 5;
+
+// Which pairs are wanted. Each pattern and strand is shared out as `parts` items.
+struct Pairing {
+  Page patterns;
+  Page texts;
+  Rule rule;
+  bool earlier_texts;  // the pattern is the query, and no longer than the text
+  bool later_texts;    // the text is the query, and longer than the pattern
+  i32 parts;
+  i32 widest;  // diagonals of a candidate, besides twice the edits
+};
+
+// The hits of one segment that are still to be counted. A hit's place plus `lead` is its
+// diagonal plus the pattern's length.
+struct Cursor {
+  u32 at, end, lead;
+};
+
+// One strand of one pattern, in the hands of one lane.
+struct Query {
+  const Pairing& pairing;
+  const WordIndex& index;
+  const Candidates& out;
+  i32 pattern, lane, part;
+  View view;
+  Demand demand;
+
+  // Lowers the demand to what would beat the pattern's best match; false if nothing would.
+  INLINE bool set_demand() {
+    i32 length = view.length;
+    demand = {length, pairing.rule.least_kept(length), pairing.rule.edits(length)};
+    if (pairing.later_texts) return true;
+    Match best = pairing.patterns.best[pattern];
+    if (best.target < 0 || best.clipped) return true;
+    bool wins_ties = pairing.texts.first + index.texts[0] < best.target;
+    i64 scaled = (i64)best.edits * greater(length, 1) - !wins_ties;
+    demand.kept = length, demand.edits = lesser<i64>(demand.edits, scaled / greater(best.aligned, 1));
+    return scaled >= 0;
+  }
+
+  // The number of the index's texts, from its first, that can pair with the pattern.
+  INLINE i32 texts_in_reach() const {
+    i32 last = pairing.patterns.first + pattern - pairing.texts.first - 1;
+    if (pairing.later_texts || last >= index.texts[index.count - 1]) return index.count;
+    return upper_bound(index.texts, index.count, last);
+  }
+
+  // The diagonals on which the pattern can match a text of the index; none if they are no pair.
+  INLINE Diagonals possible(i32 text) const {
+    i32 number = index.texts[text], length = index.starts[text + 1] - index.starts[text];
+    bool earlier = pairing.texts.first + number < pairing.patterns.first + pattern;
+    bool paired = earlier ? pairing.earlier_texts && length >= view.length && pairing.texts.roles[number] != MEMBER
+                          : pairing.later_texts && length > view.length;
+    i32 overhang = view.length - demand.kept + demand.edits;
+    return paired ? Diagonals{-overhang, length - view.length + overhang} : Diagonals{1, 0};
+  }
+
+  INLINE void offer(i32 text, Diagonals diagonals) const {
+    i64 slot = atomic_add(out.count, 1);
+    if (slot < out.room)
+      out.candidates[slot] = {pattern, index.texts[text], diagonals, demand.kept, demand.edits, view.flipped};
+  }
+
+  // Offers the matches whose lowest hit is on a diagonal from `low` to `high`, counted in places.
+  INLINE void offer_bin(i64 low, i64 high) const {
+    i32 overhang = view.length - demand.kept + demand.edits;
+    for (i32 text = index.text_at(low + demand.kept - demand.edits - 1);
+         text < index.count && index.starts[text] <= high + overhang; ++text) {
+      i64 start = index.starts[text];
+      Diagonals hit = possible(text).within(low - start, high - start);
+      if (!hit.empty()) offer(text, possible(text).within(hit.low - demand.edits, hit.high + demand.edits));
+    }
+  }
+
+  // An alignment spans at most `edits` diagonals past its lowest, so that much overlap loses none.
+  INLINE void offer_all(i32 texts) const {
+    for (i32 text = part * LANES + lane; text < texts; text += pairing.parts * LANES) {
+      Diagonals all = possible(text);
+      for (i32 low = all.low; low <= all.high; low += pairing.widest + demand.edits) {
+        offer(text, all.within(low, low + pairing.widest + 2 * demand.edits));
+        if (low + pairing.widest + 2 * demand.edits >= all.high) break;
+      }
+    }
+  }
+};
+
+// A lane's share of the segments that have hits.
+struct Segments {
+  Cursor* cursors;
+  i32 count;
+
+  INLINE Cursor& operator[](i32 i) const { return cursors[i * LANES]; }
+
+  INLINE void look_up(const Query& query) {
+    const WordIndex& index = query.index;
+    i32 length = query.view.length, listed = 0;
+    i32 at = query.demand.margin(index.word) + query.lane * index.word;
+    for (; at + index.word <= length; at += LANES * index.word) {
+      u32 key = index.key(query.view, at);
+      prefetch(index.table + key);
+      (*this)[listed++] = {key, 0, (u32)(length - at)};
+    }
+    for (i32 i = count = 0; i < listed; ++i) {
+      Cursor cursor = (*this)[i];
+      cursor.end = index.table[cursor.at + 1], cursor.at = index.table[cursor.at];
+      prefetch(index.places + cursor.at);
+      (*this)[count] = cursor;
+      count += cursor.at < cursor.end;
+    }
+  }
+
+  INLINE i64 count_above(i64 hits) const {
+    i32 above = 0;
+    for (i32 i = 0; i < count; ++i) above += (*this)[i].end - (*this)[i].at > hits;
+    return sum_over_lanes(above);
+  }
+
+  // Sets aside the commonest segments, at most `spare` and none with up to `usual` hits, and
+  // returns how many. Each may be one of those that a match leaves intact.
+  INLINE i32 drop_commonest(i32 spare, i64 usual) {
+    i64 dropped;
+    while ((dropped = count_above(usual)) > spare) usual *= 2;
+    i32 kept = 0;
+    for (i32 i = 0; dropped && i < count; ++i)
+      if ((*this)[i].end - (*this)[i].at <= usual) (*this)[kept++] = (*this)[i];
+    if (dropped) count = kept;
+    return dropped;
+  }
+
+  INLINE i64 hits() const {
+    i64 total = 0;
+    for (i32 i = 0; i < count; ++i) total += (*this)[i].end - (*this)[i].at;
+    return sum_over_lanes(total);
+  }
+};
+
+// Counters for bins of 2^`shift` diagonals, and a lossy note of the bins that have been offered.
+struct Tally {
+  u32 *counters, *offered;
+  u32 mask, shift, needed;
+
+  // Counts the hits in bins `first` to `stop`, inclusive, and offers those before `stop`. The
+  // last hit of a pair of bins to be counted sees them all.
+  INLINE void count(const Query& query, const Segments& segments, u32 first, u32 stop) const {
+    struct alignas(16) Four { u32 counters[4]; };
+    u32 recent = mask / (COUNTERS / RECENT_BINS);
+    for (u32 at = query.lane; at <= mask / 4; at += LANES) ((Four*)counters)[at] = {};
+    for (u32 at = query.lane; at <= recent / 4; at += LANES) ((Four*)offered)[at] = {{~0u, ~0u, ~0u, ~0u}};
+    sync_lanes();
+    auto offer = [&](u32 bin) {
+      if (bin < first || bin >= stop || !replace(offered + (bin & recent), bin)) return;
+      i64 low = ((i64)bin << shift) - query.view.length;
+      query.offer_bin(low, low + (1 << shift) - 1);
+    };
+    for (i32 i = 0; i < segments.count; ++i) {
+      Cursor cursor = segments[i];
+      u32 resume = cursor.at;
+      for (u32 bin; cursor.at < cursor.end && (bin = (query.index.places[cursor.at] + cursor.lead) >> shift) <= stop; ++cursor.at) {
+        resume += bin < stop;
+        u32 here = count_up(counters + (bin & mask));
+        u32 next = peek(counters + ((bin + 1) & mask)), before = peek(counters + ((bin - 1) & mask));
+        if (here + greater(next, before) < needed) continue;
+        for (u32 back = 0; back < 2; ++back)
+          if (back ? before && here + before >= needed : here + next >= needed) offer(bin - back);
+      }
+      segments[i].at = resume;
+    }
+    sync_lanes();
+  }
+};
+
+INLINE void filter_query(const Query& query, Segments segments, Tally tally) {
+  const WordIndex& index = query.index;
+  i32 length = query.view.length, edits = query.demand.edits, texts = query.texts_in_reach();
+  i32 intact = index.word ? query.demand.intact_segments(query.pairing.rule, index.word) : 0;
+  tally.shift = greater(32 - leading_zeros((u32)edits), NARROWEST_BIN_SHIFT);
+  if (intact < 1 || (i64)(length / index.word) * 3 << tally.shift >> 2 * index.word >= intact)
+    return query.offer_all(texts);  // chance alone would fill most bins
+
+  segments.look_up(query);
+  i64 places = index.starts[index.count], usual = 8 + (4 * places >> 2 * index.word);
+  i64 hits = segments.hits();
+  if (hits < intact) return;
+  if (hits > usual * intact / 2) {
+    intact -= segments.drop_commonest(intact - greater(intact / 2, lesser(intact, 2)), usual);
+    intact -= segments.drop_commonest(intact - 1, 256 * usual);
+    hits = segments.hits();
+  }
+  if (hits > places * (1 + edits / 64)) return query.offer_all(texts);  // aligning costs less
+
+  // Enough counters, over enough stretches, that sharing them seldom makes a candidate.
+  i64 trust = lesser(intact, 8), wanted = intact > 1 ? hits * 128 / (trust * trust) : 0;
+  i64 bins = ((index.starts[texts] + length) >> tally.shift) + 1;
+  i64 stretch = greater<i64>(COUNTERS - 2, bins / (wanted / COUNTERS + 1) + 1);
+  tally.needed = intact, tally.mask = FEWEST_COUNTERS - 1;
+  while (tally.mask < lesser(wanted, bins) && tally.mask < COUNTERS - 1) tally.mask = 2 * tally.mask + 1;
+  i64 first = bins * query.part / query.pairing.parts, stop = bins * (query.part + 1) / query.pairing.parts;
+  for (i32 i = 0; first && i < segments.count; ++i) {
+    Cursor& cursor = segments[i];
+    i64 skipped = (first << tally.shift) - cursor.lead - 1;
+    if (skipped >= 0) cursor.at += upper_bound(index.places + cursor.at, cursor.end - cursor.at, (u32)skipped);
+  }
+  for (; first < stop; first += stretch) tally.count(query, segments, first, lesser(first + stretch, stop));
+}
+
+// An item is one lane of one part of one strand of a pattern in `chosen`. Each worker has room for
+// `segments` Cursors.
+BOUNDED_KERNEL(128, 8, find, Pairing pairing, const i32* chosen, WordIndex index, Cursor* cursors,
+               i64 segments, Candidates out) {
+#if GPU
+  __shared__ __align__(16) u32 of_warps[WARPS][COUNTERS + RECENT_BINS];
+  u32* counters = of_warps[threadIdx.x / LANES];
+#else
+  alignas(64) u32 counters[COUNTERS + RECENT_BINS];
+#endif
+  FOR_EACH(item) {
+    u32 job = item / LANES, strand = job / pairing.parts;
+    i32 lane = item % LANES, pattern = chosen[strand / pairing.rule.strands];
+    View view = pairing.patterns.sequences.view(pattern, strand % pairing.rule.strands);
+    Query query{pairing, index, out, pattern, lane, (i32)(job % pairing.parts), view, {}};
+    if (sum_over_lanes(*(volatile i64*)out.count > out.room) || !query.set_demand()) continue;
+    Segments own{cursors + WORKER / LANES * LANES * segments + lane, 0};
+    filter_query(query, own, {counters, counters + COUNTERS, 0, 0, 0});
+  }
+}

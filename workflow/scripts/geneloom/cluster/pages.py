@@ -1,0 +1,100 @@
+"""Sequences in runs that fit on the device, each with its roles and best matches so far."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.cluster.matches import MATCH
+from geneloom.kernels import Array, Device
+from geneloom.pairwise.packed import Packed, Spans, host_of, pack
+
+UNDECIDED, REPRESENTATIVE, MEMBER = range(3)
+# A page's words are sorted in two pairs of 4-byte arrays, beside a table of up to 16 bytes a
+# letter; the rest is for two pages, the candidates and scratch space.
+BYTES_PER_LETTER = 64
+SEQUENCE_OVERHEAD = 8  # letters
+LARGEST_PAGE = {"gpu": 900_000_000, "cpu": 200_000_000}  # letters
+RESIDENT_SHARE = 1 / 8  # of the budget, for pages that stay on the device between visits
+
+Numbers = NDArray[np.int32]  # of sequences within a page, rising
+
+
+@dataclass(frozen=True)
+class Page:
+    """Sequences of consecutive ranks, on the device. Kernels take it as the struct in page.cuh."""
+
+    sequences: Packed
+    first: int  # the first one's rank
+    roles: Array  # uint8
+    best: Array  # the bytes of a MATCH for each
+    lengths: NDArray[np.int32]  # on the host
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+
+class StoredPage:
+    """A page between its visits to the device."""
+
+    def __init__(self, device: Device, spans: Spans, first: int, role: int, resident: bool) -> None:
+        self._device, self._first, self._resident = device, first, resident
+        packed = pack(host_of(device), spans)
+        self._lengths = packed.lengths
+        best = np.zeros(len(spans), MATCH)
+        best["target"] = -1
+        self._state = [np.full(len(spans), role, np.uint8), best.view(np.uint8)]
+        self._sequences = packed.upload(device) if resident else packed
+        if resident:
+            self._state = [device.upload(array) for array in self._state]
+
+    def __len__(self) -> int:
+        return len(self._lengths)
+
+    @contextmanager
+    def visit(self) -> Iterator[Page]:
+        device = self._device
+        if self._resident:
+            yield Page(self._sequences, self._first, self._state[0], self._state[1], self._lengths)
+            return
+        roles, best = map(device.upload, self._state)
+        yield Page(self._sequences.upload(device), self._first, roles, best, self._lengths)
+        self._state = [device.download(roles), device.download(best)]
+
+    def matches(self) -> NDArray[Any]:
+        best = self._state[1]
+        return (self._device.download(best) if self._resident else best).view(MATCH)
+
+
+def paginate(device: Device, fixed: Spans, others: Spans) -> tuple[list[StoredPage], ...]:
+    """The pages of sequences that are representatives already, and of those that follow them."""
+    longest = int(max(fixed.lengths.max(initial=0), others.lengths.max(initial=0)))
+    device.require(longest * BYTES_PER_LETTER, f"a sequence of {longest:,} letters")
+    room = min(LARGEST_PAGE["gpu" if device.is_gpu else "cpu"], device.budget // BYTES_PER_LETTER)
+    stored_bytes = sum(
+        int(spans.lengths.sum()) * 3 // 8 + 64 * len(spans) for spans in (fixed, others)
+    )
+    resident = stored_bytes <= device.budget * RESIDENT_SHARE
+    return tuple(
+        [
+            StoredPage(device, spans.take(slice(start, stop)), first + start, role, resident)
+            for start, stop in pairwise(_cuts(spans.lengths, room))
+        ]
+        for spans, first, role in ((fixed, 0, REPRESENTATIVE), (others, len(fixed), UNDECIDED))
+    )
+
+
+def _cuts(lengths: NDArray[np.int64], room: int) -> list[int]:
+    totals, cuts = np.cumsum(lengths + SEQUENCE_OVERHEAD), [0]
+    while (start := cuts[-1]) < len(totals):
+        before = totals[start - 1] if start else 0
+        cuts.append(max(start + 1, int(np.searchsorted(totals, before + room, side="right"))))
+    return cuts
+
+
+def numbers_where(flags: NDArray[np.bool_]) -> Numbers:
+    return np.flatnonzero(flags).astype(np.int32)

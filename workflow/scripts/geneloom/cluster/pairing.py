@@ -1,0 +1,199 @@
+"""Matches between patterns and texts: filtered, verified, and kept as each query's best."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+
+import numpy as np
+
+from geneloom.cluster.pages import Numbers, Page
+from geneloom.cluster.rule import Rule
+from geneloom.cluster.words import Texts
+from geneloom.kernels import Array, Device
+from geneloom.pairwise.scratch import Scratch, word_bits
+
+CANDIDATE_BYTES, LINK_BYTES, CURSOR_BYTES = 28, 24, 12
+MOST_CANDIDATES = {"gpu": 1 << 23, "cpu": 1 << 20}
+SHARE_OF_BUDGET = 1 / 8  # for the candidates, and again for the filter's cursors
+# The longest pattern of each class, and the GPU threads that align one of its pairs.
+CLASSES = ((1 << 13, 1), (1 << 15, 32), (1 << 18, 128), (1 << 31, 256))
+UNFILTERED_DIAGONALS = 4096  # the least that a candidate may span, besides twice the edits
+PARALLEL_DECISIONS = 24  # rounds, after which one thread follows what chains are left
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Kernels take it as the struct in page.cuh."""
+
+    candidates: Array
+    links: Array
+    heads: Array
+    count: Array
+    room: int
+
+
+@dataclass(frozen=True)
+class Group:
+    """Patterns of one class of lengths that are filtered by the same word length."""
+
+    page: Page
+    chosen: Array  # their numbers, on the device
+    texts: Texts
+    word: int
+    longest: int
+    lanes: int
+    earlier_texts: bool
+    later_texts: bool
+
+
+class Matcher:
+    def __init__(self, device: Device, rule: Rule, largest_page: int) -> None:
+        self.device, self.rule = device, rule
+        self._kernels = device.load("cluster/verify.cu")
+        self._heads = device.empty(largest_page, np.int32)
+        self._kernels.clear(largest_page, self._heads)
+        most = MOST_CANDIDATES["gpu" if device.is_gpu else "cpu"]
+        fitting = int(device.budget * SHARE_OF_BUDGET) // (CANDIDATE_BYTES + 2 * LINK_BYTES)
+        self._found = self._allocate(max(1, min(most, fitting)))
+
+    @property
+    def room(self) -> int:
+        return self._found.room
+
+    def texts(self, page: Page, numbers: Numbers) -> Texts:
+        return Texts(self.device, self.rule, page, numbers)
+
+    def match(self, page: Page, queries: Numbers, texts: Texts, representatives: Numbers) -> None:
+        """Offer each query the earlier `representatives`, which are all those among `texts`."""
+        lengths, targets = page.lengths[queries], texts.page.lengths[representatives]
+        inside = queries[lengths <= targets.max()]
+        for group in self._groups(page, inside, texts, earlier=True, later=False):
+            self._match_group(group)
+        if len(longer := queries[lengths > targets.min()]):
+            texts.release()
+            shorter, around = representatives[targets < lengths.max()], self.texts(page, longer)
+            for group in self._groups(texts.page, shorter, around, earlier=False, later=True):
+                self._match_group(group)
+
+    def resolve(self, batch: Texts, most_candidates: int) -> int | None:
+        """Decide the roles of sequences that match no earlier representative outside `batch`.
+
+        Returns the number of candidates; or None, with nothing done, if there are too many.
+        """
+        page, device, lengths = batch.page, self.device, batch.page.lengths[batch.numbers]
+        numbers, count = device.upload(batch.numbers), 0
+        found = self._emptied(min(most_candidates, self.room))
+        rises = bool((lengths[1:] > lengths[:-1]).any())
+        for group in self._groups(page, batch.numbers, batch, earlier=True, later=rises):
+            verified, count = count, self._filter(group, found)
+            if count > found.room:
+                self._kernels.clear(len(page), self._heads)
+                return None
+            self._verify(group, found, range(verified, count))
+        for attempt in range(PARALLEL_DECISIONS + 1):
+            waiting = device.zeros(1, np.int64)
+            workers = 1 if attempt == PARALLEL_DECISIONS else None
+            self._kernels.decide(len(numbers), page, numbers, found, waiting, workers=workers)
+            if not device.download(waiting)[0]:
+                break
+        self._kernels.keep_best(len(numbers), page, numbers, page, found)
+        return count
+
+    def _groups(
+        self, page: Page, patterns: Numbers, texts: Texts, *, earlier: bool, later: bool
+    ) -> Iterator[Group]:
+        for word, places in texts.words_for(page.lengths[patterns]):
+            left = patterns[places]
+            for limit, lanes in CLASSES:
+                if not len(left):
+                    break
+                lengths = page.lengths[left]
+                if (fits := lengths <= limit).any():
+                    chosen, longest = self.device.upload(left[fits]), int(lengths[fits].max())
+                    crew = lanes if self.device.is_gpu else 1
+                    yield Group(page, chosen, texts, word, longest, crew, earlier, later)
+                left = left[~fits]
+
+    def _match_group(self, group: Group) -> None:
+        """Take as many patterns at a time as their candidates have room for."""
+        done, step = 0, len(group.chosen)
+        while done < len(group.chosen):
+            part = replace(group, chosen=group.chosen[done : done + step])
+            found, taken = self._emptied(self.room), len(part.chosen)
+            count = self._filter(part, found)
+            if count > found.room:
+                step = max(1, taken // 8)
+                if taken == 1:
+                    self._found = self._allocate(2 * count)
+                continue
+            self._verify(part, found, range(count))
+            texts = group.texts.page
+            if count and group.earlier_texts:
+                self._kernels.keep_best(taken, group.page, part.chosen, texts, found)
+            elif count:
+                self._kernels.keep_best(len(texts), texts, None, group.page, found)
+            done += taken
+            step = max(1, min(4 * taken, taken * found.room * 2 // (3 * count + 1)))
+
+    def _filter(self, group: Group, found: Candidates) -> int:
+        device, index = self.device, group.texts.index(group.word)
+        lanes, block = (32, 128) if device.is_gpu else (1, 1)
+        jobs = len(group.chosen) * self.rule.strands
+        # Few patterns share out the texts, so that every worker has something to do.
+        parts = max(1, min(4 * device.workers // lanes // jobs, index.count // 256))
+        pairing = SimpleNamespace(
+            patterns=group.page,
+            texts=group.texts.page,
+            rule=self.rule,
+            earlier_texts=group.earlier_texts,
+            later_texts=group.later_texts,
+            parts=parts,
+            widest=self._widest(group),
+        )
+        items = jobs * parts * lanes
+        segments = group.longest // group.word // lanes + 1 if group.word else 1
+        fitting = int(device.budget * SHARE_OF_BUDGET) // (segments * CURSOR_BYTES)
+        most = 4 * device.workers if device.is_gpu else device.workers
+        workers = max(1, min(most, fitting, items + block - 1) // block) * block
+        cursors = device.empty(workers * segments * CURSOR_BYTES, np.uint8)
+        device.load("cluster/filter.cu").find(
+            items,
+            pairing,
+            group.chosen,
+            index,
+            cursors,
+            segments,
+            found,
+            block=block,
+            workers=workers,
+        )
+        return int(device.download(found.count)[0])
+
+    def _verify(self, group: Group, found: Candidates, numbers: range) -> None:
+        if not numbers:
+            return
+        device, lanes = self.device, group.lanes
+        columns = (
+            self._widest(group) + 2 * self.rule.edits(group.longest) + lanes * word_bits(device)
+        )
+        scratch = Scratch.of(device, columns, 1, min(len(numbers), max(1, device.workers // lanes)))
+        self._kernels.verify(
+            len(numbers) * lanes,
+            *(group.page, group.texts.page, self.rule, found, numbers.start, lanes, scratch),
+            block=lanes if lanes > 1 else 64,
+            workers=scratch.workers * lanes,
+        )
+
+    def _widest(self, group: Group) -> int:
+        """A bin is at most twice the edits wide, so this bounds every candidate."""
+        return max(UNFILTERED_DIAGONALS, 8 * self.rule.edits(group.longest))
+
+    def _emptied(self, room: int) -> Candidates:
+        return replace(self._found, count=self.device.zeros(1, np.int64), room=room)
+
+    def _allocate(self, room: int) -> Candidates:
+        device = self.device
+        device.require(room * (CANDIDATE_BYTES + 2 * LINK_BYTES), "the matches of one sequence")
+        candidates = device.empty(room * CANDIDATE_BYTES, np.uint8)
+        links = device.empty(2 * room * LINK_BYTES, np.uint8)
+        return Candidates(candidates, links, self._heads, None, room)

@@ -1,0 +1,43 @@
+"""Each query's best match in a catalogue."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.cluster.matches import MATCH, Matches
+from geneloom.cluster.options import MatchOptions
+from geneloom.cluster.pages import REPRESENTATIVE, Page, StoredPage, numbers_where, paginate
+from geneloom.cluster.pairing import Matcher
+from geneloom.cluster.rule import Rule
+from geneloom.kernels import Device, Strings
+from geneloom.pairwise.packed import Spans
+
+
+def search(device: Device, queries: Strings, catalogue: Strings, options: MatchOptions) -> Matches:
+    """The catalogue sequence that each query would join, if it came after all of them.
+
+    The strings are letters on the host. A query may be shorter or longer than its match.
+    """
+    targets, pages = paginate(device, Spans.of(catalogue), Spans.of(queries))
+    matcher = Matcher(device, Rule.of(options), max(map(len, pages), default=0))
+    for stored in targets:
+        with stored.visit() as page:
+            offer_representatives(matcher, page, pages)
+    return Matches.of(rows_of(pages))
+
+
+def offer_representatives(matcher: Matcher, page: Page, later: Sequence[StoredPage]) -> None:
+    """Match every sequence of the `later` pages with the representatives of `page`."""
+    representatives = numbers_where(matcher.device.download(page.roles) == REPRESENTATIVE)
+    if not (later and len(representatives)):
+        return
+    texts = matcher.texts(page, representatives)
+    for stored in later:
+        with stored.visit() as queries:
+            matcher.match(queries, np.arange(len(queries), dtype=np.int32), texts, representatives)
+
+
+def rows_of(pages: Sequence[StoredPage]) -> NDArray[Any]:
+    return np.concatenate([np.empty(0, MATCH), *(page.matches() for page in pages)])

@@ -1,0 +1,86 @@
+"""Indexes of the words of some texts, and the choice of a word length for each pattern."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geneloom.cluster.pages import Numbers, Page
+from geneloom.cluster.rule import BILLION, Rule
+from geneloom.kernels import Array, Device
+from geneloom.kernels.sort import sort_pairs
+from geneloom.pairwise.packed import host_of
+
+SHORTEST_WORD, LONGEST_WORD = 4, 15
+SMALLEST_TABLE_WORD = 8  # shorter words save nothing, however few the texts
+BROKEN_SHARE = 0.9  # the most of a pattern's segments that its edits may break
+FEWEST_FILTERED = 8  # aligning this many patterns to every text costs as much as an index
+
+
+@dataclass(frozen=True)
+class WordIndex:
+    """Kernels take it as the struct in words.cuh."""
+
+    texts: Array  # int32
+    starts: Array  # int64
+    count: int
+    word: int
+    table: Array = None  # uint32
+    places: Array = None  # uint32
+
+
+class Texts:
+    """Some sequences of a page, with the index of theirs that was last needed."""
+
+    def __init__(self, device: Device, rule: Rule, page: Page, numbers: Numbers) -> None:
+        self.page, self.numbers = page, numbers
+        self._device, self._rule = device, rule
+        starts = host_of(device).offsets(page.lengths[numbers].astype(np.int64))
+        self.letters = int(starts[-1])
+        self._plain = WordIndex(device.upload(numbers), device.upload(starts), len(numbers), 0)
+        self._index = self._plain
+
+    def words_for(self, lengths: Numbers) -> Iterator[tuple[int, Numbers]]:
+        """Share out patterns of these lengths (as places in `lengths`) among word lengths.
+
+        Each gets the longest word of which a match leaves a segment intact; 0 stands for none.
+        """
+        host, rule = host_of(self._device), self._rule
+        word = min(LONGEST_WORD, max(SMALLEST_TABLE_WORD, (self.letters.bit_length() + 1) // 2))
+        word = min(word, int(BROKEN_SHARE * BILLION - 1) // max(rule.slack, 1))
+        left = np.arange(len(lengths), dtype=np.int32)
+        while len(left) and word >= SHORTEST_WORD and self.letters:
+            intact = np.empty(len(left), np.int32)
+            host.load("cluster/words.cu").intact_segments(
+                len(left), lengths[left], rule, word, intact
+            )
+            served = left[intact > 0]
+            if word == self._index.word or int(lengths[served].sum()) > FEWEST_FILTERED * 32:
+                yield word, served
+                left = left[intact <= 0]
+            word -= 2
+        yield 0, left
+
+    def index(self, word: int) -> WordIndex:
+        if word == 0:
+            return self._plain
+        if word != self._index.word:
+            self.release()
+            self._index = self._build(word)
+        return self._index
+
+    def release(self) -> None:
+        """Free the index's memory."""
+        self._index = self._plain
+
+    def _build(self, word: int) -> WordIndex:
+        device, count, words = self._device, self.letters, 4**word
+        kernels, index = device.load("cluster/words.cu"), replace(self._plain, word=word)
+        lanes, places_run, words_run = (32, 1024, 8) if device.is_gpu else (1, 1 << 15, 1 << 14)
+        keys, places = device.empty(count, np.uint32), device.empty(count, np.uint32)
+        items = -(-count // places_run) * lanes
+        kernels.list_words(items, self.page.sequences, index, places_run, keys, places)
+        keys, places = sort_pairs(device, keys, places, bits=2 * word)
+        table = device.empty(words + 1, np.uint32)
+        kernels.fill_table(words // words_run + 1, keys, count, words, words_run, table)
+        return replace(index, table=table, places=places)

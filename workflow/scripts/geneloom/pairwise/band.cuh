@@ -1,0 +1,270 @@
+// Banded edit distance by Myers' bit vectors (J. ACM 46:395, 1999), for any lengths.
+//
+// Row i holds the distances of the pattern's first i letters, and column j follows the text's
+// first j; their diagonal is j - i. A row is stored as its steps from column to column, a word of
+// columns to a Cell. It moves down by tiles of a word of rows, and after each sweep loses the
+// cells that no wanted alignment can cross. Every value is the cost of a real alignment, and is
+// the least one wherever a wanted alignment passes.
+#pragma once
+#include "packed.cuh"
+
+// The threads that share one alignment: a single one, or on the GPU a whole block.
+struct Crew {
+  i32 lanes, lane;
+
+  INLINE void sync() const {
+#if GPU
+    if (lanes > 1) __syncthreads();
+#endif
+  }
+
+  INLINE i64 least(i64 value) const {
+#if GPU
+    __shared__ i64 shared;
+    if (lanes == 1) return value;
+    if (lane == 0) shared = value;
+    __syncthreads();
+    if (value < shared) atomic_min(&shared, value);
+    __syncthreads();
+    value = shared;
+    __syncthreads();
+#endif
+    return value;
+  }
+};
+
+// Where the distance rises (`plus`) and falls (`minus`). Along a row, bit b is the step to the
+// word's column b + 1; down a tile's edge, the top bit is the step to its first row.
+struct Steps {
+  Word plus, minus;
+};
+
+struct Cell {
+  Steps steps;
+  i32 score;  // the distance at the word's column 0
+
+  INLINE i32 at(i32 column) const {
+    Word before = column ? ~(Word)0 >> (WORD_BITS - column) : 0;
+    return score + popcount(steps.plus & before) - popcount(steps.minus & before);
+  }
+};
+
+// What a row's cells owe to their neighbours: the letters match, the diagonal adds nothing, or
+// the cell is one more than the one above or the one to the left.
+struct Moves {
+  Word equal, level, from_above, from_left;
+};
+
+// The pattern's letters for a strip of rows, ready to be compared with words of text.
+#if GPU
+struct Strip {
+  Letters letters;
+
+  INLINE Strip(View pattern, i32 row) : letters(pattern.fetch(row).reversed()) {}
+
+  struct Comparer {
+    Letters rows, text;
+
+    INLINE Word next() {
+      Word low = (i32)rows.low >> 31, high = (i32)rows.high >> 31, unknown = (i32)rows.unknown >> 31;
+      rows = {rows.low << 1, rows.high << 1, rows.unknown << 1};
+      return ~((text.low ^ low) | (text.high ^ high) | (text.unknown ^ unknown));
+    }
+  };
+
+  INLINE Comparer against(Letters text) const { return {letters, text}; }
+};
+#else
+struct Strip {
+  u64 codes[8];  // a byte to a letter
+
+  INLINE Strip(View pattern, i32 row) {
+    Letters letters = pattern.fetch(row);
+    for (i32 part = 0; part < 8; ++part) {
+      auto spread = [&](u64 plane) {
+        u64 own_bit = (plane >> 8 * part & 255) * 0x0101010101010101ull & 0x8040201008040201ull;
+        return (own_bit + 0x7f7f7f7f7f7f7f7full) >> 7 & 0x0101010101010101ull;
+      };
+      codes[part] = spread(letters.low) | spread(letters.high) << 1 | spread(letters.unknown) << 2;
+    }
+  }
+
+  struct Comparer {
+    const u8* code;
+    Word equal[5];
+
+    INLINE Word next() { return equal[*code++]; }
+  };
+
+  INLINE Comparer against(Letters text) const {
+    Word low = text.low, high = text.high, unknown = text.unknown;
+    return {(const u8*)codes, {~(low | high | unknown), low & ~high, high & ~low, low & high, unknown}};
+  }
+};
+#endif
+
+// Moves `cell` down `rows` rows (at least 1), and turns its left `edge` into its right one.
+// `note(row, moves)` sees each row.
+template <class Note>
+INLINE void tile(Strip::Comparer comparer, i32 rows, Cell& cell, Steps& edge, Note note) {
+  constexpr i32 TOP = WORD_BITS - 1;
+  i32 unused = WORD_BITS - rows;
+  cell.score += popcount(edge.plus >> unused) - popcount(edge.minus >> unused);
+  Word plus = cell.steps.plus, minus = cell.steps.minus, rises = edge.plus, falls = edge.minus;
+  for (i32 row = 0; row < rows; ++row) {
+    Word equal = comparer.next(), free = equal | minus | falls >> TOP;
+    Word level = (((free & plus) + plus) ^ plus) | free;
+    Word down_plus = minus | ~(level | plus), down_minus = plus & level;
+    Word left_plus = down_plus << 1 | rises >> TOP, left_minus = down_minus << 1 | falls >> TOP;
+    rises = rises << 1 | down_plus >> TOP, falls = falls << 1 | down_minus >> TOP;
+    plus = left_minus | ~(level | left_plus), minus = left_plus & level;
+    note(row, Moves{equal, level, down_plus, plus});
+  }
+  cell.steps = {plus, minus}, edge = {rises << unused, falls << unused};
+}
+
+constexpr Word ALL_BITS = ~(Word)0;
+
+struct Diagonals {
+  i32 low, high;
+
+  INLINE Diagonals within(i32 least, i32 most) const { return {greater(low, least), lesser(high, most)}; }
+  INLINE bool empty() const { return low > high; }
+};
+
+// The wanted alignments stay on `allowed`, end on `ends`, and have at most `edits` edits.
+struct Goal {
+  View pattern, text;
+  Diagonals allowed, ends;
+  i32 edits;
+};
+
+// A distance, and the column where it is reached.
+struct Reached {
+  i32 edits, column;
+};
+
+// The live words `first` to `last` of one row, in a ring of `mask + 1` cells: enough for the
+// allowed diagonals and one sweep's rows, and three more.
+struct Band {
+  Cell* cells;
+  i32 mask, row, first, last;
+
+  INLINE Cell& operator[](i32 word) const { return cells[word & mask]; }
+  INLINE bool alive() const { return first <= last; }
+
+  // Row 0, where an alignment starts anywhere in the text, or if `anchored` at its first letter.
+  INLINE void start(const Goal& goal, Crew crew, bool anchored) {
+    row = 0, last = word_ending(lesser(goal.allowed.high, goal.text.length));
+    first = lesser(greater(goal.allowed.low, 0) >> WORD_SHIFT, last);
+    for (i32 word = first + crew.lane; word <= last; word += crew.lanes)
+      (*this)[word] = {{anchored ? ALL_BITS : 0, 0}, anchored ? word * WORD_BITS : 0};
+    crew.sync();
+  }
+
+  // Moves down to row `stop`, or until no cell is left.
+  INLINE void advance(const Goal& goal, Crew crew, i32 stop) {
+    while (row < stop && alive()) {
+      i32 rows = lesser(stop - row, crew.lanes * WORD_BITS);
+      widen(goal, crew, rows);
+      sweep(goal, crew, rows);
+      prune(goal, crew);
+    }
+  }
+
+  // Adds the words that the next `rows` rows can reach.
+  INLINE void widen(const Goal& goal, Crew crew, i32 rows) {
+    i32 column = lesser((last + 1) * WORD_BITS, row + goal.allowed.high) + rows;
+    i32 wanted = word_ending(lesser(column, goal.text.length)), score = (*this)[last].at(WORD_BITS);
+    for (i32 added = crew.lane; last + added < wanted; added += crew.lanes)
+      (*this)[last + added + 1] = {{ALL_BITS, 0}, score + added * WORD_BITS};
+    last = greater(last, wanted);
+    crew.sync();
+  }
+
+  // Each lane takes a strip of the rows, one word behind the lane above it.
+  INLINE void sweep(const Goal& goal, Crew crew, i32 rows) {
+    i32 above = lesser(crew.lane * WORD_BITS, rows), own = lesser(rows - above, WORD_BITS);
+    Strip strip(goal.pattern, row + above);
+    Steps edge{ALL_BITS, 0};
+    for (i32 lead = first; lead <= last + ((rows - 1) >> WORD_SHIFT); ++lead) {
+      i32 word = lead - crew.lane;
+      if (own && word >= first && word <= last) {
+        Cell cell = (*this)[word];
+        tile(strip.against(goal.text.fetch(word * WORD_BITS)), own, cell, edge, [](i32, Moves) {});
+        (*this)[word] = cell;
+      }
+      crew.sync();
+    }
+    row += rows;
+  }
+
+  INLINE void prune(const Goal& goal, Crew crew) {
+    i32 left = greater(first, word_ending(row + goal.allowed.low)) + crew.lane;
+    i32 right = last - crew.lane;
+    while (left <= last && !is_wanted(goal, left)) left += crew.lanes;
+    first = crew.least(left);
+    while (right > first && !is_wanted(goal, right)) right -= crew.lanes;
+    last = -crew.least(-right);
+  }
+
+  // False only if no column of the word can lie on a wanted alignment.
+  INLINE bool is_wanted(const Goal& goal, i32 word) const {
+    constexpr i32 PIECE = 16;
+    Cell cell = (*this)[word];
+    i32 score = cell.score, diagonal = word * WORD_BITS - row;
+    bool wanted = false;
+    UNROLL for (i32 bit = 0; bit < WORD_BITS; bit += PIECE, diagonal += PIECE) {
+      i32 gaps = greater(goal.ends.low - diagonal - PIECE, diagonal - goal.ends.high);
+      score -= popcount((u32)(cell.steps.minus >> bit) & 0xffff);
+      wanted |= score + greater(gaps, 0) <= goal.edits;
+      score += popcount((u32)(cell.steps.plus >> bit) & 0xffff);
+    }
+    return wanted;
+  }
+
+  // The least distance of a live row, at its first column.
+  INLINE Reached least(const Goal& goal, Crew crew) const {
+    i64 best = (i64)(*this)[first].score << 32 | first * WORD_BITS;
+    for (i32 word = first + crew.lane; word <= last; word += crew.lanes) {
+      Cell cell = (*this)[word];
+      i32 columns = goal.text.length - word * WORD_BITS;
+      Word falls = cell.steps.minus & (columns < WORD_BITS ? ~(ALL_BITS << columns) : ALL_BITS);
+      if (cell.score - popcount(falls) > best >> 32) continue;
+      for (Word dips = falls & ~(falls >> 1); dips; dips &= dips - 1) {
+        i32 column = trailing_zeros(dips) + 1;
+        best = lesser(best, (i64)cell.at(column) << 32 | (word * WORD_BITS + column));
+      }
+    }
+    best = crew.least(best);
+    return {(i32)(best >> 32), (i32)best};
+  }
+
+  // The distance at `column`, or -1 if that is outside the band.
+  INLINE i32 at(i32 column) const {
+    i32 word = greater(word_ending(column), first);
+    bool inside = word <= last && column >= word * WORD_BITS;
+    return inside ? (*this)[word].at(column - word * WORD_BITS) : -1;
+  }
+
+  // The word that holds the step to `column`.
+  static INLINE i32 word_ending(i32 column) { return greater(column - 1, 0) >> WORD_SHIFT; }
+};
+
+// The kernels' view of scratch.Scratch.
+struct Scratch {
+  u8* cells;
+  i32 mask;
+  i32 rings;
+
+  INLINE Band band(i64 worker, i32 ring) const {
+    return {(Cell*)cells + (worker * rings + ring) * (mask + 1), mask, 0, 0, 0};
+  }
+};
+
+// The number of edits to try after `edits` lasted for `rows` of `length` rows: what that rate
+// predicts, but at least half as many again, and at most four times as many and `limit`.
+INLINE i32 more_edits(i32 edits, i32 rows, i32 length, i32 limit) {
+  i64 predicted = (i64)edits * length / greater(rows, 1) * 9 / 8;
+  return lesser<i64>(greater<i64>(lesser(predicted, 4ll * edits), edits * 3ll / 2 + 1), limit);
+}

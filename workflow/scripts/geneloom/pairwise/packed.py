@@ -1,0 +1,66 @@
+"""Sequences as bit planes, the form that the banded aligner reads. See packed.cuh."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.errors import InputError
+from geneloom.kernels import Array, Device, Strings
+from geneloom.kernels.cpu import Cpu
+
+LONGEST_SEQUENCE = 1 << 28  # keeps every sum of lengths and edits inside 32 bits
+GROUP_LETTERS = 64
+SPARE_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Stretches of letters on the host; a flipped one stands for its reverse complement."""
+
+    data: NDArray[np.uint8]
+    starts: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    flipped: NDArray[np.bool_] | None = None
+
+    @classmethod
+    def of(cls, strings: Strings) -> Self:
+        return cls(strings.data, strings.offsets[:-1], strings.lengths)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, order: NDArray[Any] | slice) -> "Spans":
+        flipped = None if self.flipped is None else self.flipped[order]
+        return Spans(self.data, self.starts[order], self.lengths[order], flipped)
+
+
+@dataclass(frozen=True)
+class Packed:
+    planes: Array  # uint64, three to a group
+    groups: Array  # int64; where each sequence starts, not counting the spare group
+    lengths: Array  # int32
+
+    def upload(self, device: Device) -> "Packed":
+        return Packed(*map(device.upload, (self.planes, self.groups, self.lengths)))
+
+
+def pack(host: Device, spans: Spans) -> Packed:
+    if (longest := spans.lengths.max(initial=0)) > LONGEST_SEQUENCE:
+        raise InputError(f"a sequence has {longest:,} letters; the limit is {LONGEST_SEQUENCE:,}")
+    groups = host.offsets(-(-spans.lengths // GROUP_LETTERS))
+    planes = np.zeros(3 * (groups[-1] + SPARE_GROUPS), np.uint64)
+    host.load("pairwise/pack.cpp").pack(len(spans), spans, groups, planes)
+    return Packed(planes, groups, spans.lengths.astype(np.int32))
+
+
+def host_of(device: Device) -> Device:
+    """The CPU that works beside `device`."""
+    return _cpu(device.threads) if device.is_gpu else device
+
+
+@cache
+def _cpu(threads: int) -> Device:
+    return Cpu(threads)
