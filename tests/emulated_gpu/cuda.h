@@ -207,3 +207,5 @@ ATOMIC(atomicOr, old | value)
 ATOMIC(atomicAnd, old & value)
 #undef ATOMIC
 template <class T> T atomicCAS(T* at, T expected, T value) { return *at == expected ? atomicExch(at, value) : *at; }
+inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
