@@ -93,3 +93,14 @@ def test_shards_keep_within_the_budget(device, share, stays):
     assert resident.all_resident == stays and resident.device_bytes <= budget
     found = ["".join("ACGT"[base] for base in read_text(device, shard)[0]) for shard in resident]
     assert found == letters
+
+
+def test_a_shard_beyond_the_budget_is_cut_again(device):
+    letters = ["".join(row) for row in np.random.default_rng(1).choice([*"ACGTN"], (20, 500))]
+    index = build_index(device, sequences_of(letters))
+    (whole,) = ResidentIndex(device, index, 10**6)
+    resident = ResidentIndex(device, index, 12_000)
+    assert len(resident) > 1 and resident.device_bytes <= 12_000
+    for texts in (resident.texts(), (shard.text for shard in resident)):
+        parts = [run(device, "read_text", text.length, 3, text) for text in texts]
+        assert np.concatenate(parts, axis=1).tolist() == read_text(device, whole)

@@ -82,7 +82,7 @@ def _cuts(offsets: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
 def _build_shard(
     storage: Storage, letters: NDArray[np.uint8], length: int, offset: int
 ) -> StoredShard:
-    """`letters` has the shard's `length`, which start at `offset` in the catalogue, and the next few."""
+    """`letters` starts at `offset` in the catalogue, and has the shard's `length` and a few more."""
     device, arena = storage.device, storage.arena()
     kernels = device.load("index/build.cu")
     words, blocks = text_words(length), rank_blocks(length)

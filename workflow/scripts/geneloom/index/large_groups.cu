@@ -27,6 +27,11 @@ KERNEL(scatter_batch, Suffixes suffixes, Batch batch, const u64* keys, const u32
   }
 }
 
+// In the kernels below an item is a lane of a warp, which reads a run of positions.
+constexpr i32 BINS = 4096, EACH = GPU ? 16 : 4096;
+
+INLINE u32 position_of(i64 item, i32 i) { return (item / LANES * EACH + i) * LANES + item % LANES; }
+
 // The suffixes of one group whose keys are from `low` to `high`. They are found by reading the ranks
 // from end to end, so a group too large for the spare memory can be rewritten piece by piece.
 struct Piece {
@@ -34,19 +39,21 @@ struct Piece {
   u32 low;
   u32 high;
 
-  INLINE bool holds(const Suffixes& suffixes, u32 position, u32& key) const {
-    if (position >= suffixes.length) return false;
-    key = suffixes.ranks[position];
-    if (suffixes.depth) {
-      if (key != group) return false;
-      key = suffixes.key(position);
+  // Per position of an item, its key less `low`, and whether the piece holds it.
+  INLINE void read(Suffixes suffixes, i64 item, u32* __restrict__ keys, bool* __restrict__ held) const {
+    if (position_of(item, EACH - 1) < suffixes.length && !suffixes.depth) {
+      const u32* ranks = suffixes.ranks + position_of(item, 0);
+      for (i32 i = 0; i < EACH; ++i) keys[i] = ranks[i * LANES] - low, held[i] = keys[i] <= high - low;
+      return;
     }
-    return key - low <= high - low;
+    for (i32 i = 0; i < EACH; ++i) {
+      u32 position = position_of(item, i);
+      held[i] = position < suffixes.length && (!suffixes.depth || suffixes.ranks[position] == group);
+      keys[i] = held[i] ? suffixes.key(position) - low : 0;
+      held[i] &= keys[i] <= high - low;
+    }
   }
 };
-
-// In these kernels an item is a lane of a warp, which reads a run of positions.
-constexpr i32 BINS = 4096, EACH = GPU ? 16 : 4096;
 
 // Adds the piece's keys, less `low` and shifted down, to `bins`.
 KERNEL(count_piece, Suffixes suffixes, Piece piece, i32 shift, u32* bins) {
@@ -58,12 +65,11 @@ KERNEL(count_piece, Suffixes suffixes, Piece piece, i32 shift, u32* bins) {
   u32 own[BINS] = {};
 #endif
   FOR_EACH(item) {
-    u32 first = item / LANES * LANES * EACH + item % LANES, key;
-    for (i32 i = 0; i < EACH; ++i) {
-      if (!piece.holds(suffixes, first + i * LANES, key)) continue;
-      u32* bin = own + ((key - piece.low) >> shift);
-      GPU ? atomic_add(bin, 1) : ++*bin;
-    }
+    u32 keys[EACH];
+    bool held[EACH];
+    piece.read(suffixes, item, keys, held);
+    for (i32 i = 0; i < EACH; ++i)
+      if (held[i]) GPU ? atomic_add(own + (keys[i] >> shift), 1) : ++own[keys[i] >> shift];
   }
 #if GPU
   __syncthreads();
@@ -75,33 +81,30 @@ KERNEL(count_piece, Suffixes suffixes, Piece piece, i32 shift, u32* bins) {
 }
 
 // Lists the piece's suffixes in no order, with their keys less `low` unless `keys` is null.
-KERNEL(select_piece, Suffixes suffixes, Piece piece, u32* filled, u32* keys, u32* positions) {
+BOUNDED_KERNEL(256, 4, select_piece, Suffixes suffixes, Piece piece, u32* filled, u32* keys, u32* positions) {
   FOR_EACH(item) {
-    u32 first = item / LANES * LANES * EACH + item % LANES, own[EACH], count = 0;
-#if GPU
-    u32 votes[EACH], lane = item % LANES, start;
+    u32 own[EACH], count = 0;
     bool held[EACH];
-    UNROLL for (i32 i = 0; i < EACH; ++i) held[i] = piece.holds(suffixes, first + i * LANES, own[i]);
-    UNROLL for (i32 i = 0; i < EACH; ++i) count += popcount(votes[i] = __ballot_sync(ALL_LANES, held[i]));
-    if (!count) continue;
-    if (!lane) start = atomic_add(filled, count);
+    piece.read(suffixes, item, own, held);
+#if GPU
+    u32 lane = item % LANES, start, total;
+    UNROLL for (i32 i = 0; i < EACH; ++i) count += held[i];
+    sum_through_lane(count, total);
+    if (!total) continue;
+    if (!lane) start = atomic_add(filled, total);
     start = __shfl_sync(ALL_LANES, start, 0);
     UNROLL for (i32 i = 0; i < EACH; ++i) {
-      u32 at = start + popcount(votes[i] & ((1u << lane) - 1));
-      start += popcount(votes[i]);
-      if (held[i]) positions[at] = first + i * LANES;
-      if (held[i] && keys) keys[at] = own[i] - piece.low;
+      u32 votes = __ballot_sync(ALL_LANES, held[i]), at = start + popcount(votes & ((1u << lane) - 1));
+      start += popcount(votes);
+      if (held[i]) positions[at] = position_of(item, i);
+      if (held[i] && keys) keys[at] = own[i];
     }
 #else
-    u32 found[EACH];
-    for (i32 i = 0; i < EACH; ++i) {
-      u32 key = 0;
-      bool held = piece.holds(suffixes, first + i, key);
-      found[count] = first + i, own[count] = key - piece.low, count += held;
-    }
-    u32 start = atomic_add(filled, count);
-    __builtin_memcpy(positions + start, found, 4 * count);
-    if (keys) __builtin_memcpy(keys + start, own, 4 * count);
+    u16 found[EACH];
+    UNROLL for (i32 i = 0; i < EACH; ++i) found[count] = i, count += held[i];
+    i64 start = atomic_add(filled, count);
+    for (u32 i = 0; i < count; ++i) positions[start + i] = position_of(item, found[i]);
+    for (u32 i = 0; keys && i < count; ++i) keys[start + i] = own[found[i]];
 #endif
   }
 }
