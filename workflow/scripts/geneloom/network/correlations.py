@@ -61,7 +61,7 @@ def unit_rows(device: Device, values: Array, covariates: Array = None) -> tuple[
 
 
 def orthonormal(device: Device, covariates: Floats) -> tuple[Array, list[bool]]:
-    """Unit rows at right angles that span the centred `covariates`, and which of those added one."""
+    """Unit rows at right angles that span the centred `covariates`, and which of those add one."""
     count, samples = covariates.shape
     basis = device.empty((count, row_width(samples)), np.float64)
     added: list[bool] = []

@@ -7,6 +7,7 @@ from geneloom.errors import InputError
 from geneloom.options import Options, option
 
 TRANSFORMS = ("clr", "adaptive-clr", "log", "none")
+OUTPUTS = (".tsv", ".nodes.tsv", ".graphml", ".dropped.tsv", ".groups.tsv", ".json")
 LEAST_SAMPLES = 20
 ADVISED_SAMPLES = 100
 
@@ -57,14 +58,20 @@ class NetworkOptions(SkeletonOptions):
     regress_depth: bool = option(True, "regress out each sample's mean log count")
     covariates: tuple[str, ...] = option((), "metadata columns to regress out")
     metadata_nodes: tuple[str, ...] = option((), "metadata columns to make nodes of")
+    categorical: tuple[str, ...] = option((), "those of these columns whose numbers are labels")
     leave_out: tuple[str, ...] = option(
         (), "controls and mocks to leave out, each a sample's name or COLUMN=VALUE of the metadata"
     )
     copy_correlation: float = option(
         0.999, "features with |r| above this become one node; 1 merges none", least=0.5, most=1
     )
+    group_column: str | None = option(
+        None,
+        "the column that names the groups: of the groups file (default: its second) or, without "
+        "one, of the table's own annotations",
+    )
     group_correlation: float = option(
-        0.9, "a gene joins a co-abundance group's seed at this Pearson r or more", least=0, most=1
+        0.9, "a gene joins a co-abundance group's seed at this Pearson r or more", least=0.1, most=1
     )
     min_group_size: int = option(3, "leave out co-abundance groups of fewer genes", least=1)
     separating_sets: bool = option(False, "also write the set that removed each edge after level 0")
@@ -77,9 +84,9 @@ class NetworkOptions(SkeletonOptions):
                 raise InputError(f"{name!r} is in both covariates and metadata_nodes; choose one")
 
     def in_effect(self) -> Self:
-        """These options, with every step that `plain` turns off set to off."""
+        """These options, with the steps off that `plain`, or the lack of a transform, rules out."""
         if not self.plain:
-            return self
+            return replace(self, regress_depth=self.regress_depth and self.transform != "none")
         return replace(
             self,
             fdr=0.0,
