@@ -44,7 +44,7 @@ def plain_merge(first, second, most_errors):
     for insert in range(len(forward) + len(calls)):
         reverse = {insert - 1 - at: call for at, call in enumerate(calls)}
         both = [(call, reverse[at]) for at, call in forward.items() if at in reverse]
-        differences = sum(a[0] != b[0] and "N" not in (a[0], b[0]) for a, b in both)
+        differences = sum(a[0] != b[0] or a[0] == "N" for a, b in both)
         if len(both) >= 10 and differences <= min(10, len(both) / 4):
             score = sum(math.log2(4 * sum(joint(a, b))) for a, b in both)
             scored.append((score, insert, reverse))

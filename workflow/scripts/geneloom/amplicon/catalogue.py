@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +15,9 @@ from geneloom.amplicon.store import SampleUniques
 from geneloom.amplicon.uniques import Pool, Uniques
 from geneloom.amplicon.unoise import denoise
 from geneloom.cluster.files import write_clustering
-from geneloom.cluster.greedy import Clustering, cluster
+from geneloom.cluster.greedy import cluster
+from geneloom.cluster.matches import MATCH, Clustering, Matches
 from geneloom.cluster.options import ClusterOptions
-from geneloom.cluster.search import Matches
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.records import Sequences
@@ -103,24 +102,21 @@ def _group(device: Device, uniques: Uniques, letters: Strings, options: Amplicon
     if options.method == "otus":
         rule = ClusterOptions(identity=options.otu_identity, coverage=1.0, order="abundance")
         return cluster(device, letters, rule, uniques.sizes).matches
-    targets, edits = denoise(device, uniques, options.unoise_alpha)
-    lengths = uniques.sequences.lengths
-    aligned = np.where(targets < 0, 0, np.minimum(lengths, lengths[targets]))
-    return Matches(targets, edits, aligned, np.zeros(len(uniques), bool))
+    rows, lengths = np.zeros(len(uniques), MATCH), uniques.sequences.lengths
+    rows["target"], rows["edits"] = denoise(device, uniques, options.unoise_alpha)
+    rows["aligned"] = np.minimum(lengths, lengths[rows["target"]])
+    return Matches.of(rows)
 
 
 def _clustering(
     matches: Matches, leaders: NDArray[np.int64], kept: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], Clustering]:
-    """The members of the clusters of the centroids `kept`, and a clustering of those alone."""
-    ranks = np.full(len(leaders), -1, np.int32)
+    """The members of the centroids `kept`, cluster by cluster, and a clustering of those alone."""
+    ranks = np.full(len(leaders), len(kept))
     ranks[kept] = np.arange(len(kept))
-    members = np.flatnonzero(ranks[leaders] >= 0)
+    ranks = ranks[leaders]
+    members = np.argsort(ranks, kind="stable")[: np.count_nonzero(ranks < len(kept))]
     own = Matches(**{name: column[members] for name, column in vars(matches).items()})
-    targets = np.where(own.target < 0, -1, np.searchsorted(members, own.target)).astype(np.int32)
-    return members, Clustering(
-        order=np.arange(len(members)),
-        representatives=np.searchsorted(members, kept),
-        cluster=ranks[leaders[members]],
-        matches=replace(own, target=targets),
-    )
+    founders = np.flatnonzero(own.target < 0)
+    own.target[:] = np.where(own.target < 0, -1, founders[ranks[members]])
+    return members, Clustering(np.arange(len(members)), own)

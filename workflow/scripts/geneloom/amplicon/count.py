@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.packed import WORD_BASES, Packed
 from geneloom.amplicon.store import SampleUniques
+from geneloom.cluster.matches import Matches
 from geneloom.cluster.options import MatchOptions
-from geneloom.cluster.search import Matches, search
+from geneloom.cluster.search import search
 from geneloom.files import StrPath
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
 from geneloom.formats.sequences import read_sequences
@@ -36,7 +38,7 @@ def count_samples(
             for sample in group:
                 rows = slice(start, start := start + len(sample.uniques))
                 own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
-                _counts(sample, own, len(targets)).save(next(paths))
+                _counts(sample, own, targets.offsets).save(next(paths))
             advance(len(group))
 
 
@@ -50,16 +52,21 @@ def _groups(paths: Sequence[StrPath]) -> Iterator[list[SampleUniques]]:
             group, bases = [], 0
 
 
-def _counts(sample: SampleUniques, matches: Matches, catalogue_size: int) -> SampleCounts:
-    """A sequence's covered bases are those of its longest match, as amplicons start alike."""
+def _counts(sample: SampleUniques, matches: Matches, offsets: NDArray[np.int64]) -> SampleCounts:
+    """`offsets` are those of the catalogue's sequences, laid end to end."""
     found = matches.target >= 0
     targets, sizes = matches.target[found], sample.uniques.sizes[found]
     aligned = matches.aligned[found].astype(np.int64)
-    counts, bases, covered = np.zeros((3, catalogue_size), np.int64)
+    counts, bases, covered = np.zeros((3, len(offsets) - 1), np.int64)
     identities = np.zeros(IDENTITY_BINS, np.int64)
     np.add.at(counts, targets, sizes * ONE)
     np.add.at(bases, targets, sizes * aligned * ONE)
-    np.maximum.at(covered, targets, aligned)
+    starts = np.minimum(
+        offsets[targets] + matches.place[found].clip(0), offsets[targets + 1] - aligned
+    )
+    order = np.argsort(starts)
+    reached = np.maximum.accumulate((starts + aligned)[order])
+    np.add.at(covered, targets[order], np.minimum(np.diff(reached, prepend=0), aligned[order]))
     np.add.at(identities, 100 * (aligned - matches.edits[found]) // aligned, sizes)
     fate = {**sample.fate, "counted": int(sizes.sum())}
     return SampleCounts.from_dense(

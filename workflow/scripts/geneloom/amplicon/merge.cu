@@ -41,42 +41,42 @@ INLINE i32 cell(Call a, Call b) {
   return ((a.base != b.base) * QUALITIES + a.quality) * QUALITIES + b.quality;
 }
 
-// A mate on the forward strand; `known` has the lower bit of each base that is not N.
+// A mate on the forward strand, two bits a base, for screening overlaps. Bits 1 and 2 of a letter
+// tell A, C, G and T or U apart in either case, and bit 2 flips in the complement.
 struct MateWords {
-  u64 bases[MATE_WORDS], known[MATE_WORDS];
+  u64 words[MATE_WORDS];
 
   INLINE MateWords(Mate mate, bool reversed) {
     i32 w = 0;
-    for (i32 start = 0; start < mate.length; start += WORD_BASES, ++w) {
+    for (i32 start = 0; start < mate.length; start += WORD_BASES) {
       i32 count = lesser(WORD_BASES, mate.length - start);
       const u8* letters = mate.letters + (reversed ? mate.length - start - count : start);
-      u64 codes = 0, unknown = 0;
-      for (i32 at = 0; at < count; ++at) {
-        u64 code = base_code(letters[at]);
-        codes |= (code & 3) << 2 * at, unknown |= code >> 2 << 2 * at;
-      }
-      bases[w] = reversed ? other_strand(codes, count) : codes;
-      known[w] = (reversed ? other_strand(unknown, count) : ~unknown & first_bases(count)) & LOW_BITS;
+      u64 codes = 0;
+      for (i32 at = 0; at < count; ++at) codes |= (u64)(letters[at] >> 1 & 3) << 2 * at;
+      words[w++] = reversed ? other_strand(codes, count) ^ LOW_BITS : codes;
     }
-    bases[w] = known[w] = 0;
+    words[w] = 0;
+  }
+
+  INLINE u64 window(u32 at) const {
+    u32 w = at / WORD_BASES, bits = 2 * (at % WORD_BASES);
+    return words[w] >> bits | words[w + 1] << 1 << (63 - bits);
   }
 };
 
-// Counts where `ahead` from `shift` on differs from `behind`, until there are over `most`.
-INLINE i32 differences(const MateWords& ahead, u32 shift, const MateWords& behind, i32 overlap,
-                       i32 most) {
-  i32 count = 0;
-  u32 from = shift / WORD_BASES, bits = 2 * (shift % WORD_BASES);
-  for (i32 w = 0; w * WORD_BASES < overlap && count <= most; ++w, ++from) {
-    u64 bases = ahead.bases[from] >> bits | ahead.bases[from + 1] << 1 << (63 - bits);
-    u64 known = ahead.known[from] >> bits | ahead.known[from + 1] << 1 << (63 - bits);
-    count += popcount(unequal_bases(bases, behind.bases[w]) & known & behind.known[w]);
+// False only if `ahead` from `shift` on differs from `behind` in over `most` of `overlap` bases.
+INLINE bool may_overlap(const MateWords& ahead, i32 shift, const MateWords& behind, i32 overlap,
+                        i32 most) {
+  for (u32 at = 0; (i32)at < overlap; at += WORD_BASES) {
+    u64 unequal = unequal_bases(ahead.window(shift + at), behind.words[at / WORD_BASES]);
+    if ((most -= popcount(unequal & first_bases(overlap - at))) < 0) return false;
   }
-  return count;
+  return true;
 }
 
-// Each pair's insert length, or 0. Of the overlaps with few enough differences, the one with the
-// highest log-odds score wins, unless another reaches the least score and half of the winner's.
+// Each pair's insert length, or 0. An overlap may differ in a quarter of its bases, up to the
+// rule's most; an N is a difference. The one with the highest log-odds score wins, unless another
+// reaches both the least score and half of the winner's.
 KERNEL(find_inserts, Fragments fragments, Rules rules, i32* inserts) {
   FOR_EACH(i) {
     Mate forward = fragments.forward(i), reverse = fragments.reverse(i);
@@ -86,15 +86,23 @@ KERNEL(find_inserts, Fragments fragments, Rules rules, i32* inserts) {
     i32 best = 0, best_score = 0, second_score = 0;
     i32 longest = forward.length + reverse.length - rules.least_overlap;
     for (i32 insert = rules.least_overlap; insert <= longest; ++insert) {
-      i32 shift = insert - reverse.length, begin = greater(shift, 0);
-      i32 end = lesser(insert, forward.length);
-      i32 most = lesser(rules.most_differences, (end - begin) / 4);
-      i32 count = shift >= 0 ? differences(one, shift, two, end - begin, most)
-                             : differences(two, -shift, one, end - begin, most);
-      if (count > most) continue;
+      // Seeking and scoring are loops of their own, so that a warp's threads score together.
+      i32 begin, end, most;
+      for (; insert <= longest; ++insert) {
+        i32 shift = insert - reverse.length;
+        begin = greater(shift, 0), end = lesser(insert, forward.length);
+        most = lesser(rules.most_differences, (end - begin) >> 2);
+        if (shift >= 0 ? may_overlap(one, shift, two, end - begin, most)
+                       : may_overlap(two, -shift, one, end - begin, most))
+          break;
+      }
+      if (insert > longest) break;
       i32 score = 0;
-      for (i32 at = begin; at < end; ++at)
-        score += rules.scores[cell(call(forward, at), reverse_call(reverse, insert, at))];
+      for (i32 at = begin; at < end; ++at) {
+        Call a = call(forward, at), b = reverse_call(reverse, insert, at);
+        score += rules.scores[cell(a, b)], most -= (a.base != b.base) | (a.base == BASE_N);
+      }
+      if (most < 0) continue;
       second_score = greater(second_score, lesser(score, best_score));
       if (score > best_score) best_score = score, best = insert;
     }
