@@ -1,0 +1,207 @@
+// The best alignment within a band of diagonals, with affine gaps (Gotoh, J. Mol. Biol. 162:705).
+// A GPU thread aligns one candidate; a CPU thread aligns one in each lane of its vectors.
+#include "path.cuh"
+
+#ifndef BAND
+#define BAND 16
+#endif
+#ifndef END_TO_END
+#define END_TO_END 0
+#endif
+
+#if GPU
+constexpr i32 LANES = 1;
+using Score = i32;
+using Mask = u32;
+using Scores = i32;
+using Masks = u32;
+using StoredMasks = u16;
+#else
+constexpr i32 LANES = 16;
+using Score = i16;
+using Mask = u16;
+typedef i16 Scores __attribute__((vector_size(2 * LANES)));
+typedef u16 Masks __attribute__((vector_size(2 * LANES)));
+typedef u16 StoredMasks __attribute__((vector_size(2 * LANES), aligned(2)));
+#endif
+
+constexpr i32 CHUNKS = BAND / 16;  // a mask holds 16 cells of a row
+
+// End to end, fewer edits always win, and then fewer gaps.
+constexpr Score SAME = END_TO_END ? 0 : MATCH, OTHER = END_TO_END ? -32 : -MISMATCH;
+constexpr Score EITHER = END_TO_END ? -32 : -UNKNOWN;
+constexpr Score OPEN = END_TO_END ? 1 : GAP_OPEN, EXTEND = END_TO_END ? 32 : GAP_EXTEND;
+constexpr Score UNCLIPPED = END_TO_END ? 0 : CLIP;  // for reaching an end of the read
+constexpr Score FLOOR = END_TO_END ? -8000 : 0, NEVER = -20000;
+
+INLINE Scores all(Score score) { return Scores{} + score; }
+INLINE Scores most(Scores a, Scores b) { return a > b ? a : b; }
+
+// How each of 16 cells was reached. With both of the first two bits, the alignment starts there.
+struct alignas(GPU ? 8 : 2) Steps {
+  StoredMasks inserted, deleted, insertion_goes_on, deletion_goes_on;
+};
+
+// A thread's steps, for each row and chunk. The GPU's threads are interleaved.
+struct StepTable {
+  Steps* steps;
+  i64 stride;
+
+  INLINE Steps& at(i32 row, i32 chunk) const { return steps[(row * CHUNKS + chunk) * stride]; }
+};
+
+// 16 bases in each lane.
+struct LaneBases {
+  Masks low, high, unknown, outside;
+
+  INLINE void set(i32 lane, Bases bases, u32 inside) {
+    ((Mask*)&low)[lane] = bases.low & 0xffff, ((Mask*)&high)[lane] = bases.high & 0xffff;
+    ((Mask*)&unknown)[lane] = bases.unknown & inside & 0xffff, ((Mask*)&outside)[lane] = ~inside & 0xffff;
+  }
+};
+
+// Cell c of row r follows read base r and the sequence's base r + c + first_diagonal.
+INLINE i32 first_diagonal(const Candidate& candidate) {
+  return candidate.diagonal + ((candidate.low_shift + candidate.high_shift + 1) >> 1) - BAND / 2;
+}
+
+struct Band {
+  Scores cell[BAND], insertion[BAND];
+  Scores best, best_row, best_column;
+
+  INLINE Band() : best(all(NEVER / 2)), best_row(all(0)), best_column(all(0)) {
+    UNROLL for (i32 c = 0; c < BAND; ++c) cell[c] = all(UNCLIPPED), insertion[c] = all(NEVER);
+  }
+
+  // Takes in base `row` of `ours`. A place outside the sequence scores as a mismatch.
+  INLINE void advance(i32 row, const LaneBases& ours, const LaneBases* theirs, Scores length, StepTable table) {
+    i32 bit = row & 15;
+    auto spread = [&](Masks plane) { return Masks{} - (plane >> bit & 1); };
+    auto join = [&](Masks near, Masks far) { return near >> bit | (far << 1) << (15 - bit); };
+    Scores left = all(NEVER), deletion = all(NEVER), top = all(NEVER), top_column = all(0);
+    UNROLL for (i32 chunk = 0; chunk < CHUNKS; ++chunk) {
+      const LaneBases &near = theirs[chunk], &far = theirs[chunk + 1];
+      Masks outside = join(near.outside, far.outside);
+      Masks unknown = (join(near.unknown, far.unknown) | spread(ours.unknown)) & ~outside;
+      Masks differ = (join(near.low, far.low) ^ spread(ours.low)) | (join(near.high, far.high) ^ spread(ours.high)) | outside;
+      Masks inserted{}, deleted{}, insertion_goes_on{}, deletion_goes_on{};
+      UNROLL for (i32 within = 0; within < 16; ++within) {
+        const i32 c = 16 * chunk + within;
+        const Masks here = Masks{} + (Mask)(1 << within), none{};
+        Scores gain = (unknown & here) == here ? all(EITHER) : (differ & here) == here ? all(OTHER) : all(SAME);
+        Scores score = cell[c] + gain;
+        if (c + 1 < BAND) {
+          Scores opened = cell[c + 1] - OPEN;
+          insertion_goes_on |= insertion[c + 1] > opened ? here : none;
+          insertion[c] = most(opened, insertion[c + 1]) - EXTEND;
+        }
+        deletion_goes_on |= deletion > left - OPEN ? here : none;
+        deletion = most(left - OPEN, deletion) - EXTEND;
+        Scores best_way = most(most(score, insertion[c]), deletion);
+        Masks start = best_way > FLOOR ? none : here, gap = best_way > score ? here : none;
+        Masks by_deletion = deletion > insertion[c] ? gap : none;
+        inserted |= start | (gap ^ by_deletion), deleted |= start | by_deletion;
+        left = cell[c] = most(best_way, all(FLOOR));
+        top_column = left > top ? all(c) : top_column, top = most(top, left);
+      }
+      table.at(row, chunk) = {(StoredMasks)inserted, (StoredMasks)deleted, (StoredMasks)insertion_goes_on,
+                              (StoredMasks)deletion_goes_on};
+    }
+    Scores done = all(row + 1);
+    top += done == length ? all(UNCLIPPED) : done > length || all(END_TO_END) > 0 ? all(NEVER) : all(0);
+    best_row = top > best ? done : best_row, best_column = top > best ? top_column : best_column;
+    best = most(best, top);
+  }
+};
+
+// Follows the steps back from a cell, and fills in the candidate's ends and its gaps. Going back
+// along a diagonal whenever that is as good puts each gap as far left as it can be. Read bases
+// outside the sequence are clipped, or end to end inserted.
+INLINE void trace_back(StepTable table, i32 lane, i32 row, i32 column, i32 subject_length, Candidate& candidate,
+                       Gap* gaps, i32 most_gaps) {
+  i32 first = first_diagonal(candidate), count = 0, end = lesser(first + column + row, subject_length);
+  candidate.read_end = row;
+  auto add_gap = [&](i32 step) {  // `row` is already before it
+    bool goes_on = count && (gaps[count].size < 0) == (step < 0) && gaps[count].read_at == row + (step < 0);
+    if (goes_on) gaps[count] = {(i16)row, (i16)(gaps[count].size + step)};
+    else if (count < most_gaps) gaps[++count] = {(i16)row, (i16)step};
+    else candidate.certainty = REJECTED;
+  };
+  for (i32 gap = 0; row > 0;) {  // -1 inside an insertion, 1 inside a deletion
+    const Steps& steps = table.at(row - 1, column >> 4);
+    auto is_set = [&](const StoredMasks& masks) { return ((const u16*)&masks)[lane] >> (column & 15) & 1; };
+    if (gap == 0) {
+      i32 inserted = is_set(steps.inserted), deleted = is_set(steps.deleted), after = first + column + row;
+      if ((inserted & deleted) || (!END_TO_END && after <= 0)) break;
+      if (!(gap = deleted - inserted)) {
+        --row;
+        if (after > 0 && after <= subject_length) continue;
+        if (END_TO_END) add_gap(-1);
+        else candidate.read_end = row;
+        continue;
+      }
+    }
+    bool goes_on = is_set(gap < 0 ? steps.insertion_goes_on : steps.deletion_goes_on);
+    row -= gap < 0, column -= gap;
+    add_gap(gap);
+    if (!goes_on) gap = 0;
+  }
+  gaps[0].size = count;
+  candidate.read_start = row;
+  candidate.start_shift = greater(first + column + row, 0) - row - candidate.diagonal;
+  candidate.end_shift = end - candidate.read_end - candidate.diagonal;
+}
+
+// The kernels' view of banded.Doubts.
+struct Doubts {
+  const u32* which;  // candidates to align
+  i64 count;
+  i64 first_trace;
+  Steps* steps;  // scratch for `workers` threads of `rows` rows
+  i32 rows;
+  i32 workers;
+};
+
+// Settles the doubtful candidates that lie in the shard. An item is LANES of them.
+BOUNDED_KERNEL(128, 1, settle, Text text, Rules rules, PackedReads packed, Candidate* candidates, Doubts doubts, Traces traces) {
+  StepTable table{doubts.steps + WORKER * (GPU ? 1 : doubts.rows * CHUNKS), GPU ? doubts.workers : 1};
+  FOR_EACH(item) {
+    Candidate chosen[LANES];
+    i32 numbers[LANES], lanes = 0, rows = 0;
+    Scores length = all(0);
+    for (i32 at = item * LANES; at < lesser(item * LANES + LANES, doubts.count); ++at) {
+      const Candidate& candidate = candidates[doubts.which[at]];
+      if (!Subject::is_in(text, candidate.sequence)) continue;
+      i32 lane = LANES == 1 ? 0 : lanes;
+      chosen[lane] = candidate, numbers[lane] = at, ++lanes;
+      rows = greater<i32>(rows, ((Score*)&length)[lane] = packed.length[candidate.read]);
+    }
+    Band band;
+    LaneBases ours{}, theirs[CHUNKS + 1] = {};
+    for (i32 row = -16 * CHUNKS; row < rows; row += 16) {
+      UNROLL for (i32 chunk = 0; chunk < CHUNKS; ++chunk) theirs[chunk] = theirs[chunk + 1];
+      for (i32 lane = 0; lane < LANES && lane < lanes; ++lane) {
+        Subject subject = Subject::of(text, chosen[lane].sequence);
+        i32 at = first_diagonal(chosen[lane]) + row + BAND;
+        theirs[CHUNKS].set(lane, subject.from_anywhere(at), subject.inside(at));
+        ours.set(lane, packed.strand(chosen[lane].read, chosen[lane].reverse).from_anywhere(row), ~0u);
+      }
+      for (i32 at = greater(row, 0); at < lesser(row + 16, rows); ++at) band.advance(at, ours, theirs, length, table);
+    }
+    for (i32 lane = 0; lane < LANES && lane < lanes; ++lane) {
+      Candidate& candidate = chosen[lane];
+      Strand read = packed.strand(candidate.read, candidate.reverse);
+      Subject subject = Subject::of(text, candidate.sequence);
+      candidate.trace = doubts.first_trace + numbers[lane], candidate.certainty = SETTLED;
+      Gap* gaps = traces.of(candidate);
+      i32 row = ((Score*)&band.best_row)[lane], column = ((Score*)&band.best_column)[lane];
+      trace_back(table, lane, row, column, subject.length, candidate, gaps, traces.stride - 1);
+      if (candidate.certainty == SETTLED) measure(read, subject, gaps, candidate);
+      if (END_TO_END) candidate.rank = PERFECT - EDIT * candidate.edits;
+      else candidate.rank_by_score(read.length, subject.length);
+      if (END_TO_END ? candidate.edits > rules.edit_budget[read.length] : candidate.score < rules.min_paired_score())
+        candidate.certainty = REJECTED;
+      candidates[doubts.which[numbers[lane]]] = candidate;
+    }
+  }
+}

@@ -1,0 +1,81 @@
+"""Exact alignments for the candidates that matter and whose ranks are only estimates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geneloom.align.batch import Batch, Growing
+from geneloom.align.options import MOST_EDITS
+from geneloom.align.ranking import Ranked, find_partners
+from geneloom.kernels import Array
+
+BANDS = (16, 64)
+NEARLY = 6  # how far below the winner an estimate is still doubted
+CPU_LANES = 16
+GPU_BLOCK = 128
+
+
+@dataclass(frozen=True)
+class Traces:
+    """Lists of gaps; kernels take it as the struct in path.cuh."""
+
+    gaps: Array
+    stride: int
+
+    def __len__(self) -> int:
+        return len(self.gaps) // self.stride
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """Kernels take it as the struct in banded.cu."""
+
+    which: Array
+    count: int
+    first_trace: int
+    steps: Array
+    rows: int
+    workers: int
+
+
+def settle_winners(batch: Batch, ranked: Ranked) -> Traces:
+    """Align until every winner is settled; seldom does an alignment unseat one."""
+    device = batch.device
+    # With clipping, it takes 7 matches to pay for a gap.
+    most_gaps = MOST_EDITS if batch.rules.end_to_end else batch.longest // 7 + 1
+    traces, nearly = Traces(device.empty(0, np.uint32), most_gaps + 1), NEARLY
+    while True:
+        lists = [Growing(device, len(ranked)) for _ in BANDS]
+        device.load("align/ranking.cu").list_doubts(len(batch), batch.rules, ranked, nearly, *lists)
+        doubted = [doubts.numbers() for doubts in lists]
+        if not (count := sum(map(len, doubted))):
+            return traces
+        earlier, first_trace = traces.gaps, len(traces)
+        traces = Traces(
+            device.empty(len(earlier) + count * traces.stride, np.uint32), traces.stride
+        )
+        traces.gaps[: len(earlier)] = earlier
+        for band, which in zip(BANDS, doubted, strict=True):
+            if len(which):
+                _settle(batch, ranked, _doubts(batch, which, first_trace, band), traces, band)
+            first_trace += len(which)
+        find_partners(batch, ranked)
+        nearly = 0
+
+
+def _doubts(batch: Batch, which: Array, first_trace: int, band: int) -> Doubts:
+    device = batch.device
+    lanes, least = (1, GPU_BLOCK) if device.is_gpu else (CPU_LANES, 1)
+    worker_bytes = batch.longest * band // 2 * lanes
+    most = min(device.workers // 2 if device.is_gpu else device.threads, len(which) + least)
+    workers = max(min(most, batch.room // 2 // worker_bytes) // least * least, 1)
+    steps = device.empty(workers * worker_bytes, np.uint8)
+    return Doubts(which, len(which), first_trace, steps, batch.longest, workers)
+
+
+def _settle(batch: Batch, ranked: Ranked, doubts: Doubts, traces: Traces, band: int) -> None:
+    settle = batch.kernels_of_mode("align/banded.cu", BAND=band).settle
+    items = doubts.count if batch.device.is_gpu else -(-doubts.count // CPU_LANES)
+    for text in batch.index.texts():
+        arguments = (text, batch.rules, batch.packed, ranked.candidates, doubts, traces)
+        settle(items, *arguments, block=GPU_BLOCK, workers=doubts.workers)

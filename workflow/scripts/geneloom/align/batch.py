@@ -1,0 +1,97 @@
+"""What the aligner's steps share while they work on one batch of reads."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from geneloom.formats.records import Reads
+from geneloom.index.resident import ResidentIndex
+from geneloom.kernels import Array, Device
+from geneloom.kernels.launch import Kernels
+
+CANDIDATE_BYTES = 32
+
+
+class TooManyCandidatesError(Exception):
+    """The batch's candidates would not fit in the budget; its halves may."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Kernels take it as the struct in rules.cuh."""
+
+    edit_budget: Array | None
+    min_score: int
+    seed_length: int
+    least_insert: int
+    most_insert: int
+
+    @property
+    def end_to_end(self) -> bool:
+        return self.edit_budget is not None
+
+
+@dataclass(frozen=True)
+class PackedReads:
+    """Kernels take it as the struct in packed.cuh."""
+
+    words: Array
+    length: Array
+    stride: int
+
+    @classmethod
+    def of(cls, device: Device, reads: Reads, longest: int) -> Self:
+        stride = longest // 32 + 2
+        packed = cls(device.empty(len(reads) * 2 * stride * 16, np.uint8), reads.length, stride)
+        device.load("align/seeds.cu").pack(len(reads), reads, packed)
+        return packed
+
+
+class Growing:
+    """A list that kernels append to; they take it as the struct in candidates.cuh."""
+
+    def __init__(self, device: Device, capacity: int, item_bytes: int = 4) -> None:
+        self._device, self._item_bytes = device, item_bytes
+        self.items = device.empty(capacity * item_bytes, np.uint8)
+        self.count = device.zeros(1, np.uint64)
+        self.capacity = capacity
+
+    def __len__(self) -> int:
+        """Waits for the device."""
+        count = int(self._device.download(self.count)[0])
+        if count > self.capacity:
+            raise TooManyCandidatesError
+        return count
+
+    def numbers(self) -> Array:
+        """The items of a list of uint32."""
+        return self.items[: 4 * len(self)].view(np.uint32)
+
+    def reserve(self, more: int) -> None:
+        """Make room for `more` items."""
+        count = len(self)
+        if count + more > self.capacity:
+            held = self.items[: count * self._item_bytes]
+            self.capacity = count + more
+            self.items = self._device.empty(self.capacity * self._item_bytes, np.uint8)
+            self.items[: len(held)] = held
+
+
+@dataclass(frozen=True)
+class Batch:
+    device: Device
+    index: ResidentIndex
+    rules: Rules
+    reads: Reads
+    packed: PackedReads
+    longest: int  # read
+    room: int  # bytes for candidates, and then for scratch
+    best: Array  # int32; each read's best rank so far
+    flags: Array  # uint8; as in Alignments
+
+    def __len__(self) -> int:
+        return len(self.reads)
+
+    def kernels_of_mode(self, path: str, **defines: int) -> Kernels:
+        return self.device.load(path, END_TO_END=int(self.rules.end_to_end), **defines)

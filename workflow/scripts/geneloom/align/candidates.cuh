@@ -1,0 +1,84 @@
+// A read's possible alignments, and lists that kernels append to.
+#pragma once
+#include "packed.cuh"
+#include "rules.cuh"
+
+enum Certainty : u8 {
+  SETTLED,    // no gap would improve it, or the banded alignment has been made
+  ESTIMATED,  // its rank is a lower bound, and its edits are not known
+  REJECTED,
+};
+
+// What follows from (read, reverse, sequence, diagonal) alone, so the order of finding is no matter.
+// Read offsets run along the strand that matches the sequence.
+struct alignas(16) Candidate {
+  u32 read;
+  u32 sequence;
+  i32 diagonal;  // where the read's first base would lie, by the seed
+  i32 trace;     // which list of gaps is its own, if it has gaps
+  i16 read_start, read_end;
+  i16 score, rank;
+  i16 edits;
+  i8 start_shift, end_shift;  // from `diagonal` to the diagonals of its first and last base
+  i8 low_shift, high_shift;   // to the furthest diagonals that it was estimated to use
+  bool reverse;
+  Certainty certainty;
+
+  INLINE i32 start() const { return diagonal + start_shift + read_start; }
+  INLINE i32 end() const { return diagonal + end_shift + read_end; }
+
+  // Where the fragment ends that this read is a mate of, were the read not clipped.
+  INLINE i32 outer_end(i32 read_length) const {
+    return diagonal + (reverse ? end_shift + read_length : start_shift);
+  }
+
+  INLINE bool same_place(const Candidate& other) const {
+    return sequence == other.sequence && reverse == other.reverse &&
+           diagonal + low_shift <= other.diagonal + other.high_shift &&
+           other.diagonal + other.low_shift <= diagonal + high_shift;
+  }
+
+  INLINE void rank_by_score(i32 read_length, i32 sequence_length) {
+    rank = score - (read_start > 0 ? lesser(CLIP, start()) : 0) -
+           (read_end < read_length ? lesser(CLIP, sequence_length - end()) : 0);
+  }
+};
+
+// The kernels' view of batch.Growing. Items past the capacity are counted but not stored.
+struct Growing {
+  u8* items;
+  u64* count;
+  i64 capacity;
+};
+
+// Appends to a list in no stated order. The CPU's threads claim room for many items at a time.
+template <class Item> struct Appender {
+  Growing list;
+#if GPU
+  INLINE explicit Appender(Growing list) : list(list) {}
+  INLINE void add(const Item& item) {
+    i64 at = atomic_add(list.count, 1);
+    if (at < list.capacity) ((Item*)list.items)[at] = item;
+  }
+#else
+  static constexpr i32 MOST_HELD = 256;
+  i32 held = 0;
+  Item waiting[MOST_HELD];
+
+  explicit Appender(Growing list) : list(list) {}
+  ~Appender() { flush(); }
+  INLINE void add(const Item& item) {
+    waiting[held++] = item;
+    if (held == MOST_HELD) flush();
+  }
+  void flush() {
+    i64 at = atomic_add(list.count, held), fitting = lesser<i64>(held, list.capacity - at);
+    if (fitting > 0) __builtin_memcpy((Item*)list.items + at, waiting, fitting * sizeof(Item));
+    held = 0;
+  }
+#endif
+};
+
+INLINE void raise_to(i32* best, i32 rank) {
+  if (rank > *(volatile i32*)best) atomic_max(best, rank);
+}

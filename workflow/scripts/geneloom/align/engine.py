@@ -1,0 +1,186 @@
+"""The aligner: batches of reads in, their alignments out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.align import inserts, seeding
+from geneloom.align.banded import settle_winners
+from geneloom.align.batch import Batch, PackedReads, Rules, TooManyCandidatesError
+from geneloom.align.inserts import InsertRange
+from geneloom.align.options import LONGEST_READ, AlignOptions
+from geneloom.align.ranking import rank_candidates
+from geneloom.align.report import join_alignments, report, with_cigars
+from geneloom.errors import DeviceMemoryError, InputError
+from geneloom.formats.alignments import Alignments
+from geneloom.formats.records import Reads
+from geneloom.index.resident import ResidentIndex
+from geneloom.index.stored import Index
+from geneloom.kernels import Array, Device
+
+SHARE_FOR_INDEX = 0.75
+LEAST_ROOM = 16 << 20  # holds the candidates of the most repetitive pair
+MOST_ROOM = 8 << 30
+USUAL_CANDIDATES = 16  # of a read
+READS_PER_CPU_THREAD = 8192  # at a time, so that their arrays stay in the cache
+
+
+class Aligner:
+    """Aligns reads to an index, within `budget` bytes of the device; threads may share it.
+
+    A read's alignment depends on its name and bases, its mate's, the catalogue, the options and
+    the range of insert sizes, and on nothing else.
+    """
+
+    def __init__(
+        self,
+        device: Device,
+        index: Index,
+        options: AlignOptions | None = None,
+        cigars: bool = False,
+        budget: int | None = None,
+    ) -> None:
+        options, budget = options or AlignOptions(), budget or device.budget
+        self._device, self._cigars = device, cigars
+        self._index = ResidentIndex(device, index, int(budget * SHARE_FOR_INDEX))
+        self.device_bytes = self._index.device_bytes
+        self._room = min(max((budget - self.device_bytes) // 2, LEAST_ROOM), MOST_ROOM)
+        self._edit_budget = np.zeros(LONGEST_READ + 1, np.uint8)
+        if options.end_to_end:
+            lengths = range(1, LONGEST_READ + 1)
+            self._edit_budget[1:] = [min(options.edit_budget(n), n - 1) for n in lengths]
+        self._rules = Rules(
+            edit_budget=device.upload(self._edit_budget) if options.end_to_end else None,
+            min_score=options.min_score,
+            seed_length=seeding.seed_length(int(index.offsets[-1])),
+            least_insert=0,
+            most_insert=0,
+        )
+
+    def sample(self) -> "SampleAligner":
+        return SampleAligner(self)
+
+    def align(self, reads: Reads, insert: InsertRange = inserts.USUAL_INSERTS) -> Alignments:
+        parts = [alignments for alignments, _ in self._align_parts(reads, insert, self._cigars)]
+        return join_alignments(self._device, parts)
+
+    def insert_sizes(self, reads: Reads) -> NDArray[np.int32]:
+        """Of the pairs that are proper at any possible distance."""
+        parts = self._align_parts(reads, inserts.POSSIBLE_INSERTS, cigars=False)
+        sizes = np.concatenate([self._device.download(sizes)[::2] for _, sizes in parts])
+        return sizes[sizes > 0]
+
+    def longest_read(self, reads: Reads) -> int:
+        """Refuses a read that is too long."""
+        device = self._device
+        found = device.zeros(1, np.uint64)
+        device.load("align/seeds.cu").find_longest(len(reads), reads.length, found)
+        length, inverted = divmod(int(device.download(found)[0]), 2**32)
+        if length > LONGEST_READ:
+            read = 2**32 - 1 - inverted
+            start, size = int(reads.name_start[read]), int(reads.name_length[read])
+            name = device.download(reads.text[start : start + size]).tobytes()
+            raise InputError(
+                f"read {name.decode(errors='replace')!r} has {length:,} bases, and the aligner "
+                f"takes up to {LONGEST_READ:,}. Use a long-read aligner such as minimap2, or cut "
+                "the reads into pieces."
+            )
+        return length
+
+    def _align_parts(
+        self, reads: Reads, insert: InsertRange, cigars: bool
+    ) -> Iterator[tuple[Alignments, Array]]:
+        """The alignments and insert sizes of consecutive parts that each fit in the budget."""
+        rules = replace(self._rules, least_insert=insert.least, most_insert=insert.most)
+        longest = self.longest_read(reads)
+        start, size = 0, self._reads_at_once(longest)
+        while True:
+            part = _slice(reads, start, start + size)
+            try:
+                yield self._align(part, rules, longest, cigars)
+            except TooManyCandidatesError as error:
+                if len(part) <= 2:
+                    message = "one read's repeats do not fit in memory. Raise the memory budget."
+                    raise DeviceMemoryError(message) from error
+                size = max(len(part) // 4 * 2, 2)
+                continue
+            start += size
+            if start >= len(reads):
+                return
+
+    def _reads_at_once(self, longest: int) -> int:
+        seeds = 2 * seeding.seeds_per_strand(longest, dense=True) * seeding.SLOT_BYTES
+        candidates = USUAL_CANDIDATES * seeding.PEAK_CANDIDATE_BYTES
+        most = self._room // max(candidates, seeds + longest + 128)
+        if not self._device.is_gpu and self._index.all_resident:
+            most = min(most, READS_PER_CPU_THREAD * self._device.threads)
+        return most // 2 * 2
+
+    def _align(
+        self, reads: Reads, rules: Rules, longest: int, cigars: bool
+    ) -> tuple[Alignments, Array]:
+        device = self._device
+        batch = Batch(
+            device=device,
+            index=self._index,
+            rules=rules,
+            reads=reads,
+            packed=PackedReads.of(device, reads, longest),
+            longest=longest,
+            room=self._room,
+            best=device.zeros(len(reads), np.int32),
+            flags=device.zeros(len(reads), np.uint8),
+        )
+        most_edits = int(self._edit_budget[: longest + 1].max())
+        ranked = rank_candidates(batch, seeding.find_candidates(batch, most_edits))
+        traces = settle_winners(batch, ranked)
+        alignments, choices = report(batch, ranked, traces)
+        if cigars:
+            alignments = with_cigars(batch, ranked, traces, choices.primary, alignments)
+        return alignments, choices.insert
+
+
+class SampleAligner:
+    """Aligns one sample's batches, holding them back until its first pairs have fixed `insert`.
+
+    Each call returns the batches that are ready, in order. A call that fails changes nothing.
+    """
+
+    def __init__(self, aligner: Aligner) -> None:
+        self._aligner = aligner
+        self._held: list[Reads] = []
+        self.insert: InsertRange | None = None
+
+    def add(self, reads: Reads) -> list[tuple[Reads, Alignments]]:
+        held = [*self._held, reads]
+        pairs = sum(len(batch) // 2 for batch in held if batch.paired)
+        if self.insert is None and 0 < pairs < inserts.PAIRS_TO_LEARN_FROM:
+            self._aligner.longest_read(reads)
+            self._held = held
+            return []
+        return self._release(held)
+
+    def finish(self) -> list[tuple[Reads, Alignments]]:
+        return self._release(self._held)
+
+    def _release(self, held: list[Reads]) -> list[tuple[Reads, Alignments]]:
+        insert = self.insert or self._learn([batch for batch in held if batch.paired])
+        ready = [
+            (reads, self._aligner.align(reads, insert or inserts.USUAL_INSERTS)) for reads in held
+        ]
+        self.insert, self._held = insert, []
+        return ready
+
+    def _learn(self, paired: list[Reads]) -> InsertRange | None:
+        seen, wanted = [], 2 * inserts.PAIRS_TO_LEARN_FROM
+        for reads in paired:
+            seen.append(self._aligner.insert_sizes(_slice(reads, 0, wanted)))
+            wanted = max(wanted - len(reads), 0)
+        return inserts.likely_inserts(np.concatenate(seen)) if seen else None
+
+
+def _slice(reads: Reads, start: int, stop: int) -> Reads:
+    names = ("name_start", "name_length", "bases_start", "quality_start", "length")
+    return replace(reads, **{name: getattr(reads, name)[start:stop] for name in names})

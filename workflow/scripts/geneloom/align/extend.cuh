@@ -1,0 +1,131 @@
+// Scoring a diagonal with clipping, by XOR of bit planes: exactly without gaps, and by a greedy
+// estimate with them.
+#pragma once
+#include "candidates.cuh"
+
+constexpr i32 LONGEST_GAP = 31;
+constexpr i32 WIDEST_DRIFT = 52;  // between the diagonals of one alignment
+constexpr i32 WORTH_A_GAP = 8;    // clipped bases
+
+// Fills in the best alignment along the candidate's diagonal; of equals, the more clipped.
+// It is settled if it is clipped only by the sequence's ends and its mismatches lie well apart.
+INLINE void extend_without_gaps(Strand read, Subject subject, Candidate& candidate) {
+  constexpr i32 CLOSE = 16;  // three mismatches this close, the ends counting as one, hint at a gap
+  i32 diagonal = candidate.diagonal;
+  i32 from = greater(-diagonal, 0), to = lesser(read.length, subject.length - diagonal);
+  i32 start = from, edits = 0, lead = (from == 0 ? CLIP : 0) - from;  // the score up to x is lead + x
+  i32 best = -1, best_start = from, best_end = from, best_edits = 0;
+  i32 last = from, before_last = from - CLOSE, closest = CLOSE;
+  for (i32 at = from; at < to; at += 32) {
+    Bases ours = read.from(at), theirs = subject.from(diagonal + at);
+    u32 differ = ours.differ(theirs) & low_bits(to - at), unknown = ours.unknown | theirs.unknown;
+    // Once the score is spent, only a run of five matches can start anything better.
+    u32 dear = differ & ~unknown, hopeless = dear | dear >> 1 | dear >> 2 | dear >> 3 | dear >> 4;
+    while (differ) {
+      i32 bit = trailing_zeros(differ), here = at + bit;
+      differ &= differ - 1;
+      if (lead + here > best) best = lead + here, best_start = start, best_end = here, best_edits = edits;
+      closest = lesser(closest, here - before_last), before_last = last, last = here;
+      lead -= MATCH + (unknown >> bit & 1 ? UNKNOWN : MISMATCH), ++edits;
+      if (lead + here + 1 <= 0) {
+        i32 next = trailing_zeros(~hopeless & ~1u << bit);
+        start = at + next, lead = -start, edits = 0, differ &= ~low_bits(next);
+      }
+    }
+  }
+  i32 whole = lead + to + (to == read.length ? CLIP : 0);
+  if (whole > best) best = whole, best_start = start, best_end = to, best_edits = edits;
+  candidate.read_start = best_start, candidate.read_end = best_end, candidate.edits = best_edits;
+  candidate.score = best - (best_start == 0 ? CLIP : 0) - (best_end == read.length ? CLIP : 0);
+  candidate.rank_by_score(read.length, subject.length);
+  bool apart = lesser(closest, to - before_last) >= CLOSE;
+  candidate.certainty = apart && best_start == from && best_end == to ? SETTLED : ESTIMATED;
+}
+
+// What lies beyond one end of an alignment, read outwards.
+template <bool LEFT> struct Beyond {
+  Strand read;
+  Subject subject;
+  i32 read_at, subject_at;
+
+  INLINE i32 read_left() const { return LEFT ? read_at : read.length - read_at; }
+  INLINE i32 subject_left() const { return LEFT ? subject_at : subject.length - subject_at; }
+  INLINE i32 room() const { return lesser(read_left(), subject_left()); }
+  INLINE Bases ours(i32 skip) const {
+    return LEFT ? read.from_anywhere(read_at - skip - 32).reversed() : read.from_anywhere(read_at + skip);
+  }
+  INLINE Bases theirs(i32 skip) const {
+    return LEFT ? subject.from_anywhere(subject_at - skip - 32).reversed()
+                : subject.from_anywhere(subject_at + skip);
+  }
+  INLINE void advance(i32 in_read, i32 in_subject) {
+    read_at += LEFT ? -in_read : in_read, subject_at += LEFT ? -in_subject : in_subject;
+  }
+
+  // The gap after which the next 32 bases match best: a deletion if above 0, or else an insertion.
+  INLINE i32 likeliest_gap() const {
+    Bases near = ours(0), far = ours(32), their_near = theirs(0), their_far = theirs(32);
+    near.unknown = far.unknown = their_near.unknown = their_far.unknown = 0;
+    i32 best = 0, best_gap = 0, ours_left = read_left(), theirs_left = subject_left();
+    auto consider = [&](i32 gap, i32 size, u32 differ, i32 count) {
+      count = lesser(count, 32);
+      i32 merit = 4 * count - 10 * popcount(differ & low_bits(count)) - size;
+      if (merit > best) best = merit, best_gap = gap;
+    };
+    for (i32 size = 1; size <= LONGEST_GAP && best < 4 * 32 - 30; ++size) {
+      consider(size, size, near.differ(their_near.joined(their_far, size)), lesser(ours_left, theirs_left - size));
+      consider(-size, size, their_near.differ(near.joined(far, size)), lesser(ours_left - size, theirs_left));
+    }
+    return best_gap;
+  }
+
+  // Goes on without a gap as far as pays, and returns the score of that, with CLIP for the read's end.
+  INLINE i32 run_on() {
+    constexpr i32 GIVE_UP = 30;
+    i32 count = room(), lead = 0, best = 0, best_count = 0, at = 0;
+    for (; at < count && lead + at > best - GIVE_UP; at += 32) {
+      Bases mine = ours(at), other = theirs(at);
+      u32 differ = mine.differ(other) & low_bits(count - at), unknown = mine.unknown | other.unknown;
+      for (; differ && lead + at + 32 > best - GIVE_UP; differ &= differ - 1) {
+        i32 bit = trailing_zeros(differ);
+        if (lead + at + bit > best) best = lead + at + bit, best_count = at + bit;
+        lead -= MATCH + (unknown >> bit & 1 ? UNKNOWN : MISMATCH);
+      }
+    }
+    i32 whole = lead + count + (count == read_left() ? CLIP : 0);
+    if (at >= count && whole > best) best = whole, best_count = count;
+    advance(best_count, best_count);
+    return best;
+  }
+};
+
+// Lengthens one end of the alignment across gaps for as long as each gap pays for itself.
+template <bool LEFT> INLINE void cross_gaps(Strand read, Subject subject, Candidate& candidate) {
+  i16& edge = LEFT ? candidate.read_start : candidate.read_end;
+  i8& shift = LEFT ? candidate.start_shift : candidate.end_shift;
+  for (;;) {
+    Beyond<LEFT> beyond{read, subject, edge, candidate.diagonal + shift + edge};
+    if (beyond.room() < WORTH_A_GAP) return;
+    i32 gap = beyond.likeliest_gap(), moved = shift + (LEFT ? -gap : gap);
+    i32 low = lesser<i32>(candidate.low_shift, moved), high = greater<i32>(candidate.high_shift, moved);
+    if (gap == 0 || high - low > WIDEST_DRIFT) return;
+    beyond.advance(greater(-gap, 0), greater(gap, 0));
+    i32 gain = beyond.run_on() - GAP_OPEN - GAP_EXTEND * greater(gap, -gap);
+    if (gain <= 0) return;
+    candidate.score += gain - (beyond.read_left() == 0 ? CLIP : 0);
+    edge = beyond.read_at, shift = moved, candidate.low_shift = low, candidate.high_shift = high;
+  }
+}
+
+INLINE void extend_across_gaps(Strand read, Subject subject, Candidate& candidate) {
+  cross_gaps<false>(read, subject, candidate);
+  cross_gaps<true>(read, subject, candidate);
+  candidate.rank_by_score(read.length, subject.length);
+}
+
+// The most that `extend_across_gaps` is taken to add to the rank.
+INLINE i32 hope_from_gaps(const Candidate& candidate, i32 read_length, i32 sequence_length) {
+  auto hope = [](i32 room) { return room < WORTH_A_GAP ? 0 : room + CLIP - GAP_OPEN - GAP_EXTEND; };
+  return hope(lesser<i32>(candidate.read_start, candidate.start())) +
+         hope(lesser(read_length - candidate.read_end, sequence_length - candidate.end()));
+}

@@ -1,0 +1,77 @@
+// Reads as bit planes, and a read laid beside one sequence of the catalogue.
+#pragma once
+#include "../index/text.cuh"
+
+// The low `count` bits, for any count.
+INLINE u32 low_bits(i32 count) { return count >= 32 ? ~0u : count <= 0 ? 0 : (1u << count) - 1; }
+
+// 32 bases: bit j of each plane belongs to base j, whose code is low + 2 * high unless it is N.
+struct alignas(16) Bases {
+  u32 low, high, unknown;
+
+  // An N differs from everything.
+  INLINE u32 differ(Bases other) const {
+    return (low ^ other.low) | (high ^ other.high) | unknown | other.unknown;
+  }
+  INLINE Bases reversed() const {
+    return {reverse_bits(low), reverse_bits(high), reverse_bits(unknown)};
+  }
+  INLINE Bases raised(i32 by) const {
+    return by >= 32 ? Bases{0, 0, 0} : Bases{low << by, high << by, unknown << by};
+  }
+  // The 32 bases from base `at % 32` of these on into `next`.
+  INLINE Bases joined(Bases next, u32 at) const {
+    return {Text::join(low, next.low, at), Text::join(high, next.high, at),
+            Text::join(unknown, next.unknown, at)};
+  }
+};
+
+// One strand of a read. Bases outside it mean nothing.
+struct Strand {
+  const Bases* words;
+  i32 length;
+
+  // The 32 bases from `at`, which lies in the read or at its end.
+  INLINE Bases from(i32 at) const { return words[at >> 5].joined(words[(at >> 5) + 1], at); }
+  INLINE Bases from_anywhere(i32 at) const {
+    return at < 0 ? words[0].raised(-at) : from(lesser(at, length));
+  }
+};
+
+struct PackedReads {
+  Bases* words;  // `stride` for each read as given, then as many for its reverse complement
+  const u32* length;
+  i32 stride;  // at least length / 32 + 2
+
+  INLINE Bases* words_of(i64 read, bool reverse) const { return words + (2 * read + reverse) * stride; }
+  INLINE Strand strand(i64 read, bool reverse) const {
+    return {words_of(read, reverse), (i32)length[read]};
+  }
+};
+
+// One sequence of a shard. Bases outside it mean nothing.
+struct Subject {
+  const Text& text;
+  u32 start;
+  i32 length;
+
+  INLINE static bool is_in(const Text& text, u32 sequence) {
+    return (u64)(sequence - text.first_sequence) < text.sequences;
+  }
+  // By the catalogue's number.
+  INLINE static Subject of(const Text& text, u32 sequence) {
+    const u32* start = text.starts + (sequence - text.first_sequence);
+    return {text, start[0], (i32)(start[1] - start[0])};
+  }
+
+  // The 32 bases from `at`, which lies in the sequence or at its end.
+  INLINE Bases from(i32 at) const {
+    Planes planes = text.window(start + at);
+    return {planes.low, planes.high, text.n_window(start + at)};
+  }
+  INLINE Bases from_anywhere(i32 at) const {
+    return at < 0 ? from(0).raised(-at) : from(lesser(at, length));
+  }
+  // Which of the 32 places from `at` lie in the sequence.
+  INLINE u32 inside(i32 at) const { return low_bits(length - at) & ~low_bits(-at); }
+};

@@ -1,0 +1,115 @@
+// Putting candidates in order, pairing them, and picking those that deserve more work.
+#if !GPU
+#include <algorithm>
+#endif
+#include "ranking.cuh"
+
+constexpr u32 DROPPED = ~0u;
+
+// Gives each candidate that comes near its read's best a number among those of that read.
+KERNEL(count_kept, Rules rules, const Candidate* found, const i32* best, u32* counts, u32* numbers) {
+  FOR_EACH(at) {
+    const Candidate& candidate = found[at];
+    bool kept = candidate.rank >= best[candidate.read] - KEPT_WITHIN &&
+                (rules.end_to_end() || candidate.score >= rules.min_paired_score());
+    numbers[at] = kept ? atomic_add(counts + candidate.read, 1) : DROPPED;
+  }
+}
+
+struct alignas(16) SortEntry {
+  u64 key;
+  u32 candidate, read;
+};
+
+INLINE u64 sort_key(u32 sequence, i64 diagonal, bool reverse) {
+  constexpr i64 LONGEST_OVERHANG = 1024;
+  return (u64)sequence << 32 | (u64)lesser(greater(diagonal + LONGEST_OVERHANG, 0ll), 0x7fffffffll) << 1 | reverse;
+}
+
+INLINE u64 sort_key(const Candidate& of) { return sort_key(of.sequence, of.diagonal, of.reverse); }
+
+KERNEL(group_by_read, const Candidate* found, const u32* numbers, const i64* first, SortEntry* entries) {
+  FOR_EACH(at) {
+    if (numbers[at] == DROPPED) continue;
+    const Candidate& candidate = found[at];
+    entries[first[candidate.read] + numbers[at]] = {sort_key(candidate), (u32)at, candidate.read};
+  }
+}
+
+// Sorts each read's candidates; those with equal keys are the same. An item is an entry on the GPU,
+// which counts those that go before it, and a read on the CPU.
+KERNEL(sort_groups, const Candidate* found, SortEntry* entries, Ranked ranked) {
+  FOR_EACH(item) {
+#if GPU
+    SortEntry mine = entries[item];
+    i32 first = ranked.first[mine.read], last = ranked.first[mine.read + 1], place = first;
+    for (i32 at = first; at < last; ++at) place += entries[at].key < mine.key + (at < item);
+    ranked.candidates[place] = found[mine.candidate];
+#else
+    i64 first = ranked.first[item], last = ranked.first[item + 1];
+    std::sort(entries + first, entries + last, [](auto& a, auto& b) { return a.key < b.key; });
+    for (i64 at = first; at < last; ++at) ranked.candidates[at] = found[entries[at].candidate];
+#endif
+  }
+}
+
+// A proper pair's reads face each other on one sequence at a distance within the rules, and at
+// least one of them stands alone. Of equally good partners, the first is taken.
+KERNEL(find_partners, Rules rules, PackedReads packed, Ranked ranked) {
+  constexpr i32 SLACK = 128;  // between a candidate's diagonal and those of its ends
+  FOR_EACH(at) {
+    const Candidate* all = ranked.candidates;
+    Candidate mine = all[at];
+    u32 mate = mine.read ^ 1;
+    i32 mate_length = packed.length[mate], outer = mine.outer_end(packed.length[mine.read]);
+    Diagonals likely = mate_diagonals(rules, mine.reverse, outer, mate_length);
+    u64 from = sort_key(mine.sequence, likely.first - SLACK, false);
+    u64 to = sort_key(mine.sequence, likely.last + SLACK, true);
+    i32 other = ranked.first[mate], last = ranked.first[mate + 1], partner = -1, partner_rank = 0;
+    for (i32 count = last - other; count > 0;) {
+      i32 half = count >> 1;
+      bool right = sort_key(all[other + half]) < from;
+      other += right ? half + 1 : 0, count = right ? count - half - 1 : half;
+    }
+    for (; other < last && mine.certainty != REJECTED; ++other) {
+      Candidate theirs = all[other];
+      if (sort_key(theirs) > to) break;
+      if (theirs.reverse == mine.reverse || theirs.certainty == REJECTED || theirs.rank <= partner_rank) continue;
+      i32 insert = (theirs.outer_end(mate_length) - outer) * (mine.reverse ? -1 : 1);
+      if (insert < rules.least_insert || insert > rules.most_insert) continue;
+      if (stands_alone(rules, mine) || stands_alone(rules, theirs)) partner = other, partner_rank = theirs.rank;
+    }
+    ranked.partner[at] = partner;
+  }
+}
+
+// Lists each read's leading candidates that have no partner, near which to look for its mate.
+KERNEL(list_anchors, Rules rules, Ranked ranked, Growing anchors) {
+  Appender<u32> out(anchors);
+  FOR_EACH(read) {
+    Contest contest(rules, ranked, read);
+    i32 least = contest.best - (contest.proper ? 5 : 10);
+    for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+      const Candidate& candidate = ranked.candidates[at];
+      if (ranked.partner[at] < 0 && candidate.rank >= least && stands_alone(rules, candidate)) out.add(at);
+    }
+  }
+}
+
+// Lists the estimated candidates that win or nearly do, by the band that they need.
+KERNEL(list_doubts, Rules rules, Ranked ranked, i32 nearly, Growing narrow, Growing wide) {
+  Appender<u32> for_narrow(narrow), for_wide(wide);
+  FOR_EACH(read) {
+    Contest contest(rules, ranked, read);
+    i32 least = contest.winning_total() - nearly, spare = rules.end_to_end() ? 0 : 10;
+    for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+      const Candidate& candidate = ranked.candidates[at];
+      if (candidate.certainty != ESTIMATED) continue;
+      bool alone = candidate.rank + contest.mate_alone >= least &&
+                   (rules.end_to_end() || candidate.score >= rules.min_score - nearly);
+      if (!alone && Contest::pair_total(ranked, at) < greater(least, 1)) continue;
+      if (candidate.high_shift - candidate.low_shift + spare < NARROW_BAND) for_narrow.add(at);
+      else for_wide.add(at);
+    }
+  }
+}

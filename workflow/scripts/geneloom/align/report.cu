@@ -1,0 +1,171 @@
+// From settled candidates to alignments: the primary, its ties, its MAPQ and its CIGAR.
+#include "../formats/alignments.cuh"
+#include "../formats/reads.cuh"
+#include "path.cuh"
+#include "ranking.cuh"
+
+// The kernels' view of report.Choices, with an entry for each read.
+struct Choices {
+  i32* primary;  // or -1
+  u32* places;
+  i32* insert;  // 0 unless it is in a proper pair
+};
+
+INLINE u64 hash_name(const Reads& reads, i64 read) {
+  u64 hash = 0;
+  for (u32 at = 0; at < reads.name_length[read]; ++at) hash = hash * 1099511628211ull + reads.name(read)[at];
+  return mix_bits(hash);
+}
+
+// Of the winners, the one that the read's name draws; and on how many sequences there are winners.
+INLINE i32 draw_winner(const Rules& rules, const Ranked& ranked, const Contest& contest, const Reads& reads,
+                       i64 read, u32& places) {
+  i32 drawn = -1, last = -1;
+  u64 name = 0, lowest = 0;
+  auto lot = [&](i32 at) {
+    return mix_bits(name + ((u64)ranked.candidates[at].sequence << 32 | (u32)ranked.candidates[at].start()));
+  };
+  places = 0;
+  for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+    if (!contest.wins(rules, ranked, at)) continue;
+    places += last < 0 || ranked.candidates[at].sequence != ranked.candidates[last].sequence;
+    if (last < 0) drawn = at;
+    else if (!name) name = hash_name(reads, read) | 1, lowest = lot(drawn);
+    if (name && lot(at) < lowest) drawn = at, lowest = lot(at);
+    last = at;
+  }
+  return drawn;
+}
+
+// 4.5 for each point by which the best other place falls short, so that one mismatch makes 22; less
+// 3 for each doubling of the places that good.
+INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Contest& contest, i64 read, i32 primary) {
+  constexpr i32 SUREST = 60;
+  i32 second = rules.min_paired_score() + contest.mate_alone, seconds = 1;
+  for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+    const Candidate& other = ranked.candidates[at];
+    if (other.certainty == REJECTED || other.same_place(ranked.candidates[primary])) continue;
+    i32 total = contest.total(ranked, at);
+    seconds = total > second ? 1 : seconds + (total == second), second = greater(second, total);
+  }
+  i32 lead = contest.winning_total() - second;
+  if (rules.end_to_end()) lead = (lead + 1) * (MATCH + MISMATCH) / EDIT;
+  return lesser(greater(9 * lead / 2 - 3 * (31 - leading_zeros((u32)seconds)), 0), SUREST);
+}
+
+// Chooses the primary alignments of each read, or of each pair.
+KERNEL(choose, Rules rules, Reads reads, Ranked ranked, Choices choices, u8* mapq, u8* flags) {
+  constexpr i32 CAPPED_MAPQ = 3, SOLID = 45;
+  FOR_EACH(fragment) {
+    i64 first = fragment << ranked.paired;
+    i32 primary[2] = {-1, -1}, quality[2] = {0, 0};
+    bool proper = false;
+    UNROLL for (i32 mate = 0; mate < 2; ++mate) {
+      if (mate && !ranked.paired) break;
+      Contest contest(rules, ranked, first + mate);
+      proper = contest.proper;
+      primary[mate] = draw_winner(rules, ranked, contest, reads, first + mate, choices.places[first + mate]);
+      if (mate && proper) primary[1] = ranked.partner[primary[0]];
+      if (primary[mate] >= 0) quality[mate] = mapping_quality(rules, ranked, contest, first + mate, primary[mate]);
+    }
+    i32 insert = 0;
+    if (proper) {
+      const Candidate &one = ranked.candidates[primary[0]], &other = ranked.candidates[primary[1]];
+      insert = (other.outer_end(reads.length[first + 1]) - one.outer_end(reads.length[first])) * (one.reverse ? -1 : 1);
+      // A weak or capped read may have been missed where its mate has rivals.
+      bool one_leans = one.rank < SOLID || flags[first], other_leans = other.rank < SOLID || flags[first + 1];
+      if (one_leans) quality[0] = lesser(quality[0], quality[1]);
+      if (other_leans) quality[1] = lesser(quality[0], quality[1]);
+    }
+    bool anchored = proper && !(flags[first] && flags[first + 1]);
+    UNROLL for (i32 mate = 0; mate < 2; ++mate) {
+      if (mate && !ranked.paired) break;
+      i64 read = first + mate;
+      choices.primary[read] = primary[mate], choices.insert[read] = insert;
+      mapq[read] = flags[read] && !anchored ? lesser(quality[mate], CAPPED_MAPQ) : quality[mate];
+      if (proper) flags[read] |= PROPER_PAIR;
+    }
+  }
+}
+
+INLINE void write_place(const Alignments& out, i64 place, const Candidate& candidate, const Gap* gaps) {
+  i32 aligned = candidate.read_end - candidate.read_start, deleted = 0;
+  for (i32 at = gaps ? gaps[0].size : 0; at > 0; --at) deleted += greater<i32>(gaps[at].size, 0);
+  out.sequence[place] = candidate.sequence, out.position[place] = candidate.start();
+  out.reverse[place] = candidate.reverse, out.span[place] = candidate.end() - candidate.start();
+  out.aligned[place] = aligned, out.columns[place] = aligned + deleted;
+  out.edits[place] = candidate.edits, out.score[place] = candidate.score;
+}
+
+// Writes each read's primary, then the first winner on each other sequence.
+KERNEL(write_places, Rules rules, Ranked ranked, Traces traces, const i32* primary, Alignments out) {
+  FOR_EACH(read) {
+    if (primary[read] < 0) continue;
+    Candidate chosen = ranked.candidates[primary[read]];
+    i64 place = out.first[read];
+    write_place(out, place++, chosen, traces.of(chosen));
+    if (out.places(read) == 1) continue;
+    Contest contest(rules, ranked, read);
+    u32 last = chosen.sequence;
+    for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+      const Candidate& tie = ranked.candidates[at];
+      if (tie.sequence == last || tie.sequence == chosen.sequence || !contest.wins(rules, ranked, at)) continue;
+      write_place(out, place++, tie, traces.of(tie));
+      last = tie.sequence;
+    }
+  }
+}
+
+// Counts operations and letters, and writes them if there is somewhere to.
+struct CigarWriter {
+  u32* cigar;
+  u8* changed;
+  u32 operations = 0, letters = 0, last = 0;
+
+  INLINE void add(u32 operation, i32 count) {
+    if (count == 0) return;
+    if ((last & 15) == operation) last += count << 4;
+    else last = count << 4 | operation, ++operations;
+    if (cigar) cigar[operations - 1] = last;
+  }
+  INLINE void add_letter(Bases bases, i32 bit) {
+    u32 code = bases.unknown >> bit & 1 ? BASE_N : (bases.low >> bit & 1) | (bases.high >> bit & 1) << 1;
+    if (changed) changed[letters] = base_letter(code);
+    ++letters;
+  }
+};
+
+// For the primaries in the shard: counts their CIGARs' operations and changed letters, or, once
+// `out` has room for them, writes them.
+KERNEL(write_cigars, Text text, PackedReads packed, const Candidate* candidates, Traces traces,
+       const i32* primary, u32* operations, u32* letters, Alignments out) {
+  FOR_EACH(number) {
+    if (primary[number] < 0) continue;
+    Candidate chosen = candidates[primary[number]];
+    if (!Subject::is_in(text, chosen.sequence)) continue;
+    Strand read = packed.strand(number, chosen.reverse);
+    Subject subject = Subject::of(text, chosen.sequence);
+    CigarWriter writer{nullptr, nullptr};
+    if (out.cigar_first) writer = {out.cigar + out.cigar_first[number], out.changed + out.changed_first[number]};
+    auto columns = [&](Bases ours, Bases theirs, i32 count) {
+      i32 done = 0;
+      for (u32 differ = ours.differ(theirs) & low_bits(count); differ; differ &= differ - 1) {
+        i32 bit = trailing_zeros(differ);
+        writer.add(CIGAR_EQUAL, bit - done), writer.add(CIGAR_DIFFER, 1), writer.add_letter(theirs, bit);
+        done = bit + 1;
+      }
+      writer.add(CIGAR_EQUAL, count - done);
+    };
+    auto gap = [&](i32 size, i32 subject_at) {
+      writer.add(size < 0 ? CIGAR_INSERT : CIGAR_DELETE, greater(size, -size));
+      for (i32 at = 0; at < size; ++at) writer.add_letter(subject.from(subject_at + at), 0);
+    };
+    writer.add(CIGAR_CLIP, chosen.read_start);
+    walk(read, subject, traces.of(chosen), chosen, columns, gap);
+    writer.add(CIGAR_CLIP, read.length - chosen.read_end);
+    operations[number] = writer.operations, letters[number] = writer.letters;
+  }
+}
+
+// Copies offsets, each raised by `by`.
+KERNEL(shift_offsets, const i64* offsets, i64 by, i64* shifted) { FOR_EACH(at) shifted[at] = offsets[at] + by; }

@@ -1,0 +1,194 @@
+// From reads to the seeds that are worth following up.
+#include "../formats/alignments.cuh"
+#include "../formats/reads.cuh"
+#include "candidates.cuh"
+#include "seeds.cuh"
+
+// Raises `longest` to the greatest length << 32 | read.
+KERNEL(find_longest, const u32* length, u64* longest) {
+  FOR_EACH(read) {
+    u64 mine = (u64)length[read] << 32 | (u32)~read;
+    if (mine > *(volatile u64*)longest) atomic_max(longest, mine);
+  }
+}
+
+INLINE Bases pack_letters(const u8* letters, i32 count) {
+  Bases bases{0, 0, 0};
+#if GPU
+  for (i32 at = 0; at < count; ++at) {
+    u32 code = base_code(letters[at]);
+    bases.low |= (code & 1) << at, bases.high |= (code >> 1 & 1) << at, bases.unknown |= code >> 2 << at;
+  }
+#else  // the same codes, in a form that the compiler turns into vector instructions
+  u8 codes[32] = {};
+  if (count == 32) __builtin_memcpy(codes, letters, 32);
+  else __builtin_memcpy(codes, letters, count);
+  for (u8& code : codes) {
+    u8 place = code & 31;
+    code = place == 1 ? 0 : place == 3 ? 1 : place == 7 ? 2 : (place | 1) == 21 ? 3 : BASE_N;
+  }
+  for (i32 at = 0; at < 32; at += 8) {
+    u64 eight;
+    __builtin_memcpy(&eight, codes + at, 8);
+    auto plane = [&](i32 bit) {
+      return (u32)((eight >> bit & 0x0101010101010101ull) * 0x0102040810204080ull >> 56) << at;
+    };
+    bases.low |= plane(0), bases.high |= plane(1), bases.unknown |= plane(2);
+  }
+  bases.unknown &= low_bits(count);
+#endif
+  return bases;
+}
+
+KERNEL(pack, Reads reads, PackedReads packed) {
+  FOR_EACH(read) {
+    i32 length = reads.length[read], words = length / 32 + 2;
+    Bases *forward = packed.words_of(read, false), *reverse = packed.words_of(read, true);
+    for (i32 word = 0; word < words; ++word) {
+      i32 count = lesser(length - 32 * word, 32);
+      forward[word] = count > 0 ? pack_letters(reads.bases(read) + 32 * word, count) : Bases{0, 0, 0};
+    }
+    for (i32 word = 0; word < words; ++word) {
+      Bases bases = packed.strand(read, false).from_anywhere(length - 32 * word - 32).reversed();
+      reverse[word] = {~bases.low, ~bases.high, bases.unknown};
+    }
+  }
+}
+
+// Lists the reads whose best rank is so low that sparse seeds may have missed a better one.
+KERNEL(list_weak, PackedReads packed, const i32* best, Growing weak) {
+  constexpr i32 SOLID = 45;
+  Appender<u32> out(weak);
+  FOR_EACH(read) {
+    i32 length = packed.length[read];
+    if (length >= SHORTEST_READ && best[read] < lesser(SOLID, length - 5)) out.add(read);
+  }
+}
+
+struct Search {
+  u64 seed;
+  i64 slot;
+  Rows rows;
+  i32 length;
+};
+
+// Whether seed `number` is one to search for: a seed with an N has no hits.
+INLINE bool start_search(Strand strand, SeedPlan plan, i32 number, Search& search) {
+  if (number >= plan.count) return false;
+  Bases bases = strand.from(plan.offset(number));
+  u64 seed = Text::spread(reverse_bits(bases.low)) | Text::spread(reverse_bits(bases.high)) << 1;
+  search.seed = seed >> (64 - 2 * plan.length), search.length = plan.length;
+  return !(bases.unknown & low_bits(plan.length));
+}
+
+INLINE void count_hits(const FmIndex& fm, const Seeds& seeds, const Search& search) {
+  u64 hits = (u64)seeds.hits[search.slot] + search.rows.size();
+  if (fm.text.following) hits += fm.hits_across_end(search.seed, search.length);
+  seeds.hits[search.slot] = (u32)lesser<u64>(hits, ~0u);
+}
+
+// Finds seeds' rows in a shard: at first of every seed, adding to its hits; `again`, only of the
+// chosen. An item is a slot on the GPU, and an entry on the CPU, whose seeds go in step so that
+// their cache misses overlap.
+KERNEL(search, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, bool again) {
+  FOR_EACH(item) {
+#if GPU
+    u32 strand = (u32)item / seeds.per_strand, number = (u32)item % seeds.per_strand;
+    if (again && !(seeds.chosen[strand] >> number & 1)) continue;
+    Strand bases = packed.strand(seeds.read(strand >> 1), strand & 1);
+    Search search{0, item};
+    if (!start_search(bases, plan_seeds(rules, bases.length, seeds.dense), number, search)) continue;
+    seeds.rows[item] = search.rows = fm.find(search.seed, search.length);
+    if (!again) count_hits(fm, seeds, search);
+#else
+    u32 read = seeds.read(item);
+    SeedPlan plan = plan_seeds(rules, packed.length[read], seeds.dense);
+    Search searches[2 * MOST_SEEDS];
+    u8 going[2 * MOST_SEEDS];
+    i32 count = 0, done = plan.length < fm.k ? 0 : fm.k;
+    for (i32 reverse = 0; reverse < 2; ++reverse)
+      for (i32 number = 0; number < plan.count; ++number) {
+        if (again && !(seeds.chosen[2 * item + reverse] >> number & 1)) continue;
+        Search& search = searches[count];
+        search.slot = seeds.slot(item, reverse, number);
+        count += start_search(packed.strand(read, reverse), plan, number, search);
+        prefetch(fm.kmer_entry(search.seed));
+      }
+    i32 left = 0;
+    auto go_on = [&](i32 at, Rows rows) {
+      searches[at].rows = rows, going[left] = at, left += rows.size() > 0;
+      u32 wanted = rows.size() && done < plan.length ? ~0u : 0;
+      prefetch(fm.blocks + ((rows.begin & wanted) >> 6)), prefetch(fm.blocks + ((rows.end & wanted) >> 6));
+    };
+    for (i32 at = 0; at < count; ++at) go_on(at, done ? fm.lookup(searches[at].seed) : fm.all_rows());
+    while (done < plan.length) {
+      i32 before = left, shift = 2 * done++;
+      left = 0;
+      for (i32 turn = 0; turn < before; ++turn) {
+        const Search& search = searches[going[turn]];
+        go_on(going[turn], fm.extend(search.rows, search.seed >> shift & 3));
+      }
+    }
+    for (i32 at = 0; at < count; ++at) {
+      seeds.rows[searches[at].slot] = searches[at].rows;
+      if (!again) count_hits(fm, seeds, searches[at]);
+    }
+#endif
+  }
+}
+
+#ifndef ENOUGH_SEEDS
+#define ENOUGH_SEEDS 6
+#endif
+constexpr u32 FEW_HITS = 32, MOST_HITS = 16384, SAMPLED_HITS = 1024, MOST_SAMPLED_FROM = 1 << 18;
+constexpr i32 SHORTEST_SAMPLED = 12;
+
+// Chooses each entry's seeds from the rarest on: all of them end to end; else ENOUGH_SEEDS, and
+// more while they come to FEW_HITS. A read that MOST_HITS stops sooner is flagged, and if even its
+// rarest seed has more, a sample of that seed's hits is tried.
+KERNEL(choose, Rules rules, PackedReads packed, Seeds seeds, u8* flags) {
+  FOR_EACH(entry) {
+    const u32* hits = seeds.hits + seeds.slot(entry, false, 0);
+    u64 open[2] = {0, 0}, total = 0;
+    UNROLL for (i32 reverse = 0; reverse < 2; ++reverse)
+      for (i32 seed = 0; seed < seeds.per_strand; ++seed) {
+        u32 count = hits[reverse * seeds.per_strand + seed];
+        open[reverse] |= (u64)(count > 0) << seed, total += count;
+      }
+    u64 found[2] = {open[0], open[1]};
+    u32 one_in = 1, read = seeds.read(entry);
+    if (total <= (rules.end_to_end() ? MOST_HITS : FEW_HITS)) open[0] = open[1] = 0;
+    total = 0;
+    for (i32 taken = 0; open[0] | open[1]; ++taken) {
+      u64 rarest = ~0ull;  // hits << 8 | reverse << 6 | seed
+      UNROLL for (i32 reverse = 0; reverse < 2; ++reverse)
+        for (u64 rest = open[reverse]; rest; rest &= rest - 1) {
+          i32 seed = trailing_zeros(rest);
+          rarest = lesser(rarest, (u64)hits[reverse * seeds.per_strand + seed] << 8 | reverse << 6 | seed);
+        }
+      total += rarest >> 8;
+      if (!rules.end_to_end() && taken >= ENOUGH_SEEDS && total > FEW_HITS) break;
+      if (total > MOST_HITS) {
+        flags[read] = CAPPED;
+        if (taken || total > MOST_SAMPLED_FROM) break;
+        if (plan_seeds(rules, packed.length[read], seeds.dense).length < SHORTEST_SAMPLED) break;
+        one_in = total / SAMPLED_HITS;
+      }
+      if (rarest & 64) open[1] ^= 1ull << (rarest & 63);
+      else open[0] ^= 1ull << (rarest & 63);
+    }
+    seeds.chosen[2 * entry] = found[0] ^ open[0], seeds.chosen[2 * entry + 1] = found[1] ^ open[1];
+    seeds.one_in[entry] = one_in;
+  }
+}
+
+// How many rows of the shard last searched each entry's chosen seeds have.
+KERNEL(count_rows, Seeds seeds, u32* counts) {
+  FOR_EACH(entry) {
+    u32 count = 0;
+    for (i32 reverse = 0; reverse < 2; ++reverse)
+      for (u64 rest = seeds.chosen[2 * entry + reverse]; rest; rest &= rest - 1)
+        count += seeds.rows[seeds.slot(entry, reverse, trailing_zeros(rest))].size();
+    counts[entry] = count;
+  }
+}
