@@ -39,6 +39,7 @@ def open_unsorted(path: Path) -> Iterator[BinaryIO]:
 def open_sorted(path: Path, longest_sequence: int, threads: int) -> Iterator[BinaryIO]:
     """A file to write BAM to, which is then sorted into `path`; a BAM file gets its index."""
     import pysam
+    from pysam.utils import SamtoolsError
 
     with ExitStack() as stack:
         partial = stack.enter_context(atomic(path))
@@ -57,5 +58,5 @@ def open_sorted(path: Path, longest_sequence: int, threads: int) -> Iterator[Bin
                 kind = "csi" if longest_sequence > LONGEST_FOR_BAI else "bai"
                 index = stack.enter_context(atomic(with_ending(path, f".{kind}")))
                 pysam.index(f"-{kind[0]}", others, "-o", str(index), str(partial))
-        except pysam.SamtoolsError as error:
+        except SamtoolsError as error:
             raise OSError(0, f"sorting failed: {' '.join(str(error).split())}", path) from error

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from geneloom.abundance.table import write_counts, write_tables
@@ -50,8 +51,8 @@ def align_files(
         if table or outputs.tables:
             scratch = stack.enter_context(tempfile.TemporaryDirectory())
             saved = [Path(scratch, f"{number}.counts") for number in range(len(samples))]
-        tasks = map(SampleTask, samples, saved or [None] * len(samples), alignments)
-        map_samples(catalogue, list(tasks), options, hardware, host_index)
+        tasks = [SampleTask(*task) for task in zip_longest(samples, saved, alignments)]
+        map_samples(catalogue, tasks, options, hardware, host_index)
         rows = catalogue.ids, catalogue.lengths
         if table:
             write_counts(table, hardware.host, *rows, [SampleCounts.load(path) for path in saved])

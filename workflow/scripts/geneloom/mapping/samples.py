@@ -35,7 +35,7 @@ from geneloom.progress import progress
 log = logging.getLogger(__name__)
 
 COUNTERS_BYTES = 2 * 10**9  # more samples than fit in this are not read at once
-TIES_SHARE, BATCHES_SHARE = 1 / 16, 1 / 8  # of the device's budget
+TIES_SHARE, BATCHES_SHARE = 1 / 16, 1 / 4  # of the device's budget
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from geneloom.mapping.destinations import is_bam, open_sorted, open_unsorted
 from geneloom.mapping.options import SamOptions
 
 PIECE_BYTES = 32 * bam_blocks.BLOCK_BYTES
-MOST_PIECES_WAITING = 128
+MOST_WAITING_BYTES = 256 << 20  # on the device, and at most a sixteenth of its budget
 
 
 class Writers:
@@ -64,7 +64,7 @@ class Writers:
         """Write `head` and then `body`, which is on the device: PIECE_BYTES at most in all."""
         packed = self._packing.submit(self._pack, head, body, compress)
         self._waiting.append(self._writing.submit(lambda: file.write(packed.result())))
-        self.drain(MOST_PIECES_WAITING)
+        self.drain(min(MOST_WAITING_BYTES, self.device.budget // 16) // PIECE_BYTES)
 
     def drain(self, leave: int = 0) -> None:
         while len(self._waiting) > leave:
