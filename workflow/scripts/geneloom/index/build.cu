@@ -19,13 +19,14 @@ KERNEL(pack_letters, const u8* letters, u32 count, i64 offset, Planes* planes, u
   }
 }
 
-// The 16 bases from each position, with A past the end. An item makes 4 keys.
+// The 16 bases from each position, with A past the end. An item makes 16 keys.
 KERNEL(make_keys, Text text, u32* keys) {
   FOR_EACH(item) {
-    u32 first = 4 * item, left = text.length - first;
+    u32 first = 16 * item, left = text.length - first;
     u64 bases = text.seed_at(first, 32) & (left < 32 ? ~(~0ull >> 2 * left) : ~0ull);
-    struct alignas(16) Four { u32 keys[4]; };
-    ((Four*)keys)[item] = {{u32(bases >> 32), u32(bases >> 30), u32(bases >> 28), u32(bases >> 26)}};
+    struct alignas(16) Run { u32 keys[16]; } run;
+    UNROLL for (i32 i = 0; i < 16; ++i) run.keys[i] = bases >> (32 - 2 * i);
+    ((Run*)keys)[item] = run;
   }
 }
 

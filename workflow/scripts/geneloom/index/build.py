@@ -82,7 +82,7 @@ def _cuts(offsets: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
 def _build_shard(
     storage: Storage, letters: NDArray[np.uint8], length: int, offset: int
 ) -> StoredShard:
-    """`letters` starts at `offset` in the catalogue, and has the shard's `length` and a few more."""
+    """`letters` starts at `offset` in the catalogue, with the shard's `length` and a few more."""
     device, arena = storage.device, storage.arena()
     kernels = device.load("index/build.cu")
     words, blocks = text_words(length), rank_blocks(length)
@@ -94,7 +94,7 @@ def _build_shard(
     uploaded = device.upload(letters, Arena(arena.rest).take(len(letters), np.uint8))
     kernels.pack_letters(words, uploaded, len(letters), offset, planes, n_mask)
     text = Text(planes, n_mask, None, None, length, len(letters) - length, 0, 0)
-    kernels.make_keys(-(-length // 4), text, sorter.ranks)
+    kernels.make_keys(-(-length // 16), text, sorter.ranks)
     order = sorter.sort(KEY_BASES)
     sampling = SimpleNamespace(rows=samples, primary=primary, spacing=SAMPLE_SPACING)
     kernels.last_column(blocks * (64 if device.is_gpu else 2), text, order, bwt, sampling)

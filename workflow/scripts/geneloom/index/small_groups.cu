@@ -71,7 +71,11 @@ BOUNDED_KERNEL(THREADS, 4, sort_small_groups, Suffixes suffixes, const u32* earl
 }
 #else
 KERNEL(sort_small_groups, Suffixes suffixes, const u32* earlier) {
-  constexpr u32 WIDTH = 16;  // keys that are compared at once
+#ifdef __AVX2__
+  constexpr u32 WIDTH = 8;  // keys that are compared at once
+#else
+  constexpr u32 WIDTH = 4;
+#endif
   FOR_EACH(tile) {
     u32* order = suffixes.order + tile * TILE;
     const u32* heads = earlier + tile * TILE_WORDS;
@@ -84,16 +88,17 @@ KERNEL(sort_small_groups, Suffixes suffixes, const u32* earlier) {
         for (u32 row = begin; row < end; ++row) prefetch(suffixes.ranks + (positions[count++] = order[row]) + suffixes.depth);
       }
     if (!groups) continue;
-    for (u32 i = 0; i < count; ++i) keys[i] = suffixes.key(positions[i]);
+    for (u32 i = 0; i < count; ++i) keys[i] = suffixes.key(positions[i]) ^ 1u << 31;
 
     u16 taken[WINDOW] = {};
     u32 fresh[WINDOW / 32] = {};
     for (u32 group = 0, first = 0; group < groups; first += sizes[group++]) {
       u32 size = sizes[group];
       for (u32 i = 0; i < size; i += WIDTH) {
-        typedef u32 Lanes __attribute__((vector_size(4 * WIDTH), aligned(4)));
-        Lanes own = *(const Lanes*)(keys + first + i), places = Lanes{} + begins[group];
-        for (u32 j = 0; j < size; ++j) places -= (Lanes)(keys[first + j] < own);
+        // Signed, which every kind of vector can compare.
+        typedef i32 Lanes __attribute__((vector_size(4 * WIDTH), aligned(4)));
+        Lanes own = *(const Lanes*)(keys + first + i), places = Lanes{} + (i32)begins[group];
+        for (u32 j = 0; j < size; ++j) places -= (i32)keys[first + j] < own;
         for (u32 lane = 0; lane < lesser(WIDTH, size - i); ++lane) {
           u32 place = places[lane];
           order[place + taken[place]++] = positions[first + i + lane];

@@ -64,7 +64,7 @@ def load_index(path: StrPath) -> Index:
         arrays = readers.map(read, contents["arrays"], starts)
         ids, offsets = Strings(next(arrays), next(arrays)), next(arrays)
         shards = (
-            StoredShard(**numbers, **{name: next(arrays) for name in SHARD_ARRAYS})
+            StoredShard(**numbers | {name: next(arrays) for name in SHARD_ARRAYS})
             for numbers in contents["shards"]
         )
         return Index(ids, offsets, tuple(shards))

@@ -92,7 +92,7 @@ def inverse_bwt(
 def _prepare(
     device: Device, data: Bytes, storage: Storage | None, out: NDArray[np.uint8] | None
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8], Arena]:
-    given = np.asarray(memoryview(data))
+    given = data if isinstance(data, np.ndarray) else np.asarray(memoryview(data))
     if given.ndim != 1 or given.itemsize != 1:
         raise InputError(f"a row of bytes is needed, not {given.dtype} of shape {given.shape}")
     storage = storage or Storage(device, len(given))
@@ -103,7 +103,7 @@ def _prepare(
         )
     if out is None:
         out = np.empty(len(given), np.uint8)
-    elif (out.shape, out.dtype) != (given.shape, np.uint8) or not out.flags.carray:
+    elif out.shape != given.shape or out.dtype != np.uint8 or not out.flags.carray:
         raise InputError(f"out must be a writable, contiguous array of {len(given):,} uint8")
     return given.view(np.uint8), out, storage.arena()
 

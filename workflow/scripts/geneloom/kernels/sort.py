@@ -1,5 +1,7 @@
 """Stable sorting of unsigned integers on the device."""
 
+from collections.abc import Callable
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -18,15 +20,15 @@ MOST_FOR_ONE_THREAD = 1 << 17
 
 class Pairs(NamedTuple):
     keys: Array
-    values: Array | None
+    values: Array  # or None
 
-    def part(self, start: int, stop: int) -> "Pairs":
-        return Pairs(*(None if array is None else array[start:stop] for array in self))
+    def map(self, change: Callable[[Array], Array]) -> "Pairs":
+        return Pairs(change(self.keys), None if self.values is None else change(self.values))
 
 
 def sort_keys(device: Device, keys: Array, bits: int | None = None) -> Array:
     """`keys` (integers from 0 to below 2**bits) in rising order. `keys` may be overwritten."""
-    return _sort_copying(device, Pairs(keys, None), bits).keys
+    return sort_pairs(device, keys, None, bits)[0]
 
 
 def sort_pairs(
@@ -36,25 +38,13 @@ def sort_pairs(
 
     Both arrays may be overwritten, and as much memory again is taken.
     """
-    return _sort_copying(device, Pairs(keys, values), bits)
-
-
-def _sort_copying(device: Device, given: Pairs, bits: int | None) -> Pairs:
-    if given.keys.dtype.kind not in "ui":
-        raise TypeError(f"keys must be integers, not {given.keys.dtype}")
-    if given.values is not None and given.values.shape != given.keys.shape:
-        raise ValueError(f"{len(given.keys)} keys cannot carry {given.values.shape} values")
-    pairs = Pairs(*(None if array is None else _writable_words(array) for array in given))
-    spare = Pairs(
-        *(None if array is None else device.empty(len(array), array.dtype) for array in pairs)
-    )
-    ordered = sort_using(device, pairs, spare, bits)
-    return Pairs(
-        *(
-            new if old is None else new.view(old.dtype)
-            for new, old in zip(ordered, given, strict=True)
-        )
-    )
+    if keys.dtype.kind not in "ui":
+        raise TypeError(f"keys must be integers, not {keys.dtype}")
+    if values is not None and values.shape != keys.shape:
+        raise ValueError(f"{len(keys)} keys cannot carry {values.shape} values")
+    pairs = Pairs(keys, values).map(_writable_words)
+    pairs = sort_using(device, pairs, pairs.map(device.xp.empty_like), bits)
+    return pairs.keys.view(keys.dtype), None if values is None else pairs.values.view(values.dtype)
 
 
 def _writable_words(array: Array) -> Array:
@@ -117,5 +107,5 @@ def _sort_on_threads(
     shared = sizes > max(count // runs.count, MOST_FOR_ONE_THREAD)
     kernels.sort_buckets(len(sizes), goal, spare, pairs, starts, np.where(shared, 0, sizes))
     for start, stop in zip(starts[shared], (starts + sizes)[shared], strict=True):
-        parts = (array.part(start, stop) for array in (goal, spare, pairs))
+        parts = (whole.map(itemgetter(slice(start, stop))) for whole in (goal, spare, pairs))
         _sort_on_threads(device, kernels, *parts)
