@@ -72,7 +72,7 @@ def is_sheet_header(keys: list[str]) -> bool:
 
 
 def read_metadata(path: StrPath) -> Metadata:
-    """A file with a row per sample, named in the column `sample` or the first; or a sample sheet."""
+    """A sample sheet, or a row per sample with its name in the column `sample` or the first."""
     text = delimited.read_text(path, MOST_METADATA_MB)
     if found := delimited.find_header(text, is_sheet_header):
         separator, header = found
@@ -108,7 +108,7 @@ def read_annotations(path: StrPath, features: Container[str]) -> Metadata:
 
 
 def sheet_metadata(path: StrPath, header: Row, rows: list[Row]) -> Metadata:
-    """The other columns of a sample sheet. Where a sample's lanes differ, it has all their values."""
+    """The other columns of a sheet. A sample whose lanes differ has all their values."""
     places = sheet_columns([key(title) for title in header.cells])
     names = [cell(row, places["sample"]) for row in rows]
     columns = {}

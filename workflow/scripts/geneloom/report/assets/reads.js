@@ -1,0 +1,91 @@
+// What became of the reads: the table of samples, the mapping rate and the identities.
+
+const ROWS_AT_ONCE = 100;
+const LOSSES = ["#d9dee4", "#f3d9a4", "#d9b8d4", "#f0b49a", "#b5d6c3", "#b7d3e6"];
+
+function drawFate(fate) {
+  const last = fate.steps.length - 1, deepest = most(fate.left.map((left) => left[0])) || 1;
+  const percent = (value) => (value === null ? "–" : `${value.toFixed(1)}%`);
+  const lossColour = (step) => LOSSES[(step - 1) % LOSSES.length];
+  const columns = [
+    { title: "sample", value: (i) => fate.samples[i] },
+    ...fate.steps.map((step, at) => ({ title: spaced(step), value: (i) => fate.left[i][at], format: whole })),
+    { title: "mapping rate", value: (i) => fate.rates[i], format: percent },
+    { title: "mean identity", value: (i) => fate.mean_identities[i], format: percent },
+  ];
+  const urgency = (i) => ["failed", "few reads", ""].indexOf(fate.flags[i]);
+  const order = range(fate.samples.length).sort((a, b) => urgency(a) - urgency(b));
+  const body = find("#fate tbody"), scroller = find("#reads .scroll"), search = find("#sample-search");
+  let waiting = [];
+
+  function bar(i) {
+    const left = fate.left[i], share = (step) => (100 * left[step]) / (left[0] || 1);
+    const losses = range(last).map((k) => `${lossColour(last - k)} 0 ${share(last - k - 1)}%`);
+    const stops = [`${ACCENT} 0 ${share(last)}%`, ...losses];
+    return html("div", { class: "bar", style: `width: ${(100 * left[0]) / deepest}%; background: linear-gradient(to right, ${stops})` });
+  }
+
+  function row(i) {
+    const shares = () => fate.steps.map((step, at) => [spaced(step), percent((100 * fate.left[i][at]) / (fate.left[i][0] || 1))]);
+    return html(
+      "tr",
+      fate.flags[i] === "failed" ? { class: "failed" } : {},
+      html("td", {}, fate.flags[i] && html("mark", {}, fate.flags[i]), fate.samples[i]),
+      ...columns.slice(1).map((column) => html("td", {}, column.format(column.value(i)))),
+      html("td", tipped(() => [fate.samples[i], shares()]), bar(i)),
+    );
+  }
+
+  // Rows are made as they are scrolled to, which keeps thousands of samples quick.
+  const showMore = (count = ROWS_AT_ONCE) => body.append(...waiting.splice(0, count).map(row));
+
+  function refill() {
+    const wanted = search.value.trim().toLowerCase();
+    waiting = order.filter((i) => `${fate.samples[i]}\n${fate.flags[i]}`.toLowerCase().includes(wanted));
+    body.replaceChildren();
+    scroller.scrollTop = 0;
+    showMore();
+  }
+
+  function sortBy(column, head) {
+    const sign = head.ariaSort === "ascending" ? -1 : 1, compare = column.format ? (a, b) => a - b : naturally;
+    for (const other of heads) other.ariaSort = null;
+    head.ariaSort = sign > 0 ? "ascending" : "descending";
+    order.sort((a, b) => sign * compare(column.value(a), column.value(b)));
+    refill();
+  }
+
+  const heads = columns.map((column, at) => html("th", {}, html("button", { onclick: () => sortBy(column, heads[at]) }, column.title)));
+  find("#fate thead").append(html("tr", {}, ...heads, html("th")));
+  find("#fate-legend").append(
+    swatch(ACCENT, spaced(fate.steps[last])),
+    "lost before:",
+    ...range(last).map((k) => swatch(lossColour(last - k), spaced(fate.steps[last - k]))),
+  );
+  search.oninput = refill;
+  scroller.onscroll = () => scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight && showMore();
+  addEventListener("beforeprint", () => showMore(5000));
+  refill();
+}
+
+function drawMappingRates(fate) {
+  const figure = find("#mapping"), rates = fate.rates.filter((rate) => rate !== null).sort((a, b) => a - b);
+  if (!rates.length) return figure.remove();
+  const width = rates.at(-1) - rates[0] > 40 ? 2 : 1, bin = (rate) => Math.min(Math.floor(rate / width), 100 / width - 1);
+  const low = Math.max(0, 10 * Math.floor(rates[0] / 10 - 0.2)), high = Math.min(100, 10 * Math.ceil(rates.at(-1) / 10 + 0.2));
+  const bars = range(100 / width).map((at) => ({ from: at * width, to: (at + 1) * width, count: 0 }));
+  for (const bar of bars) bar.title = `${bar.from}% to ${bar.to}% mapped`;
+  for (const rate of rates) bars[bin(rate)].count++;
+  histogram(figure, linearAxis("reads mapped (%)", low, high), "samples", bars);
+  const median = (rates[(rates.length - 1) >> 1] + rates[rates.length >> 1]) / 2;
+  caption(figure, `Of the reads that passed the steps before, a median of ${median.toFixed(1)}% matched the catalogue.`);
+}
+
+function drawIdentities({ identities }) {
+  const figure = find("#identity"), total = sum(identities);
+  if (!total) return figure.remove();
+  const low = Math.min(90, identities.findIndex((count) => count));
+  const bars = identities.map((count, at) => ({ from: at - 0.5, to: at + 0.5, count, title: `${at}% identity` }));
+  histogram(figure, linearAxis("identity (%)", low - 0.5, 100.5), "reads", bars);
+  caption(figure, `Mapped reads of all samples, rounded down to a whole percent; ${brief((100 * identities[100]) / total)}% match exactly.`);
+}

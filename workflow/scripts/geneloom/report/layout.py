@@ -1,0 +1,60 @@
+"""Where to draw a network's nodes."""
+
+from types import SimpleNamespace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.kernels import Device
+
+ASPECT = 1.4  # of the whole drawing, width to height
+GAP = 1.6
+
+
+def lay_out(host: Device, nodes: int, edges: NDArray[np.int64]) -> NDArray[np.float64]:
+    """[nodes, 2] places, about one unit apart. Each component is drawn alone, then all are packed."""
+    roots = _roots(nodes, edges)
+    sizes = np.bincount(roots, minlength=nodes)[roots]
+    order = np.lexsort((np.random.default_rng(1).random(nodes), roots, -sizes))
+    numbers = np.argsort(order)
+    ends = numbers[np.concatenate([edges, edges[:, ::-1]])]
+    ends = ends[np.argsort(ends[:, 0], kind="stable")]
+    firsts = np.flatnonzero(np.diff(roots[order], prepend=-1))
+    graph = SimpleNamespace(
+        component_starts=np.append(firsts, nodes),
+        starts=np.searchsorted(ends[:, 0], np.arange(nodes + 1)),
+        neighbours=ends[:, 1].copy(),
+    )
+    xy = np.empty((2, nodes), np.float32)
+    host.load("report/figures.cpp").lay_out(len(firsts), graph, *xy)
+    low, high = np.minimum.reduceat(xy.T, firsts), np.maximum.reduceat(xy.T, firsts)
+    shifts = _packed((high - low + GAP).tolist()) - low
+    return (xy.T + np.repeat(shifts, np.diff(graph.component_starts), axis=0))[numbers]
+
+
+def _roots(nodes: int, edges: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For each node, one node of its component."""
+    parents = list(range(nodes))
+
+    def root(node: int) -> int:
+        while parents[node] != node:
+            parents[node] = parents[parents[node]]
+            node = parents[node]
+        return node
+
+    for a, b in edges.tolist():
+        parents[root(a)] = root(b)
+    return np.array([root(node) for node in range(nodes)], np.int64)
+
+
+def _packed(boxes: list[list[float]]) -> NDArray[np.float64]:
+    """Corners for boxes of these widths and heights, in columns from the left."""
+    area = sum(width * height for width, height in boxes)
+    room = max(max(height for _, height in boxes), (area / ASPECT) ** 0.5)
+    corners, x, y, column_width = [], 0.0, 0.0, 0.0
+    for width, height in boxes:
+        if y and y + height > room * 1.1:
+            x, y, column_width = x + column_width, 0.0, 0.0
+        corners.append((x, y))
+        y, column_width = y + height, max(column_width, width)
+    return np.array(corners)

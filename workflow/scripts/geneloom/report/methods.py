@@ -1,0 +1,126 @@
+"""A paragraph for a paper, from what a run recorded of its options and results."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
+from statistics import median
+from typing import Any
+
+from geneloom.report.results import Results
+
+Config = Mapping[str, Any]
+
+TIES = {
+    "proportional": "were shared among them in proportion to the sample's unique counts",
+    "even": "were shared evenly among them",
+    "unique": "were not counted",
+}
+
+
+def methods_paragraph(results: Results) -> str:
+    versions = results.record.get("versions", {})
+    sentences = []
+    if config := results.record.get("config"):
+        runner = f", run by Snakemake {versions['snakemake']}" if "snakemake" in versions else ""
+        sentences.append(f"Data were analysed with geneloom {versions['geneloom']}{runner}.")
+        if results.fate:
+            sentences += _preparation(config)
+        if results.study == "amplicon":
+            sentences += _amplicon(config["amplicon"], results, own=not config.get("catalogue"))
+        elif results.study == "shotgun":
+            sentences += _gene_catalogue(config, results)
+            sentences += _alignment(config["align"], config["count"]) if results.fate else ()
+    if results.fate:
+        counted = [row[-1] for row in results.fate.left]
+        sentences.append(
+            f"Over {plural(len(counted), 'sample')}, a median of {median(counted):,.0f} reads were "
+            f"counted (range {min(counted):,} to {max(counted):,})."
+        )
+    if results.network and not results.network["skipped"]:
+        sentences.append(results.network["methods"])
+    return " ".join(sentences)
+
+
+def plural(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
+
+
+def _preparation(config: Config) -> Iterator[str]:
+    if config["reads"]["trim"]:
+        yield (
+            f"Adapters were trimmed, allowing {_percent(config['reads']['adapter_error_rate'])} "
+            f"errors, and reads left with fewer than {config['reads']['min_trimmed_length']} bases "
+            "were dropped."
+        )
+    if config.get("host"):
+        yield f"Reads that aligned to {PurePath(config['host']).name} were removed."
+
+
+def _gene_catalogue(config: Config, results: Results) -> Iterator[str]:
+    if config.get("contigs"):
+        version = results.record["versions"].get("pyrodigal", "")
+        yield f"Genes of 100 bases or more were called by Pyrodigal {version} in metagenomic mode."
+    if clusters := results.clusters:
+        options = config["cluster"]
+        yield (
+            f"In all, {plural(clusters.members, 'gene')} were clustered greedily, longest first, at "
+            f"{_percent(options['identity'])} identity over {_percent(options['coverage'])} of the "
+            f"shorter sequence, into a catalogue of {plural(clusters.count, 'representative')}."
+        )
+    elif results.abundance:
+        yield f"The reference was a given catalogue of {plural(results.abundance.features, 'gene')}."
+
+
+def _alignment(align: Config, count: Config) -> Iterator[str]:
+    if not align["end_to_end"]:
+        mode = f"with soft clipping (least score {align['min_score']})"
+    elif align["max_edits"] is None:
+        mode = (
+            "end to end, within the number of edits that misses at most "
+            f"{_percent(align['missed_fraction'])} of reads with 2% errors"
+        )
+    else:
+        mode = f"end to end, with at most {plural(align['max_edits'], 'edit')}"
+    yield f"Reads were aligned to the catalogue {mode}."
+    share = count["min_aligned_fraction"]
+    yield (
+        f"Alignments with at least {_percent(count['min_identity'])} identity over "
+        f"{count['min_aligned']} bases{f' and {_percent(share)} of the read' * bool(share)} were "
+        f"counted, once per {'mate' if count['per_mate'] else 'fragment'}; reads that fitted "
+        f"several genes equally well {TIES[count['ties']]}."
+    )
+
+
+def _amplicon(options: Config, results: Results, own: bool) -> Iterator[str]:
+    if primers := options["primers"]:
+        were = "Primers ({} and {}) were" if len(primers) == 2 else "The primer ({}) was"
+        rest = "kept" if options["keep_without_primers"] else "dropped"
+        yield f"{were.format(*primers)} removed, and reads without a match were {rest}."
+    cut = f"cut to {options['truncate']} bases and " if options["truncate"] else ""
+    yield (
+        f"Paired reads were merged (an overlap of at least {options['min_overlap']} bases, with at "
+        f"most {plural(options['max_differences'], 'difference')}). Sequences were {cut}kept if "
+        f"they had {options['min_amplicon_length']:,} to {options['max_amplicon_length']:,} bases, "
+        f"no N and expected errors of at most {options['max_expected_errors']:g}."
+    )
+    identity, denoised = _percent(options["otu_identity"]), options["method"] == "unoise"
+    if own:
+        least = options["min_abundance"] or (8 if denoised else 2)
+        how = (
+            f"denoised by the UNOISE rule (alpha {options['unoise_alpha']:g})"
+            if denoised
+            else f"clustered greedily by abundance at {identity} identity"
+        )
+        if not options["keep_chimeras"]:
+            how += ", and chimeras were removed de novo by the UCHIME method"
+        if size := results.catalogue_size:
+            how += f", giving {plural(size, 'sequence variant' if denoised else 'OTU')}"
+        yield f"Distinct sequences with at least {plural(least, 'read')} over all samples were {how}."
+    if results.fate:
+        yield (
+            f"Every filtered read was counted on its best end-to-end match of at least {identity} "
+            f"identity{'' if own else ' in a given catalogue'}."
+        )

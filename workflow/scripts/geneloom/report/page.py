@@ -1,0 +1,67 @@
+"""report.html: the text is written here, and the scripts in assets/ draw the figures."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+from geneloom import __version__
+from geneloom.files import StrPath, atomic
+from geneloom.kernels import Device
+from geneloom.report import text
+from geneloom.report.multiqc import multiqc_table
+from geneloom.report.results import Results, Sources, read_results
+
+ASSETS = Path(__file__).parent / "assets"
+SCRIPTS = ("parts", "charts", "reads", "abundance", "network", "page")
+
+
+def write_report(
+    folder: StrPath,
+    host: Device,
+    *,
+    metadata: Sequence[StrPath] = (),
+    count_files: Sequence[StrPath] = (),
+    table: StrPath | None = None,
+    samples_in_rows: bool = False,
+) -> None:
+    """Write report.html and geneloom_mqc.tsv about the run in `folder`.
+
+    `metadata` are sample sheets or tables of metadata, `count_files` give the reads' identities,
+    and `table` is the user's own, where the run began with one.
+    """
+    folder = Path(folder)
+    results = read_results(Sources(folder, metadata, count_files, table, samples_in_rows), host)
+    page = _page(folder.resolve().name, results)
+    with atomic(folder / "report.html") as html, atomic(folder / "geneloom_mqc.tsv") as multiqc:
+        html.write_text(page, encoding="utf-8", errors="replace")
+        multiqc.write_bytes(multiqc_table(results.fate, results.abundance))
+
+
+def _page(name: str, results: Results) -> str:
+    script = "\n".join(_asset(f"{part}.js") for part in SCRIPTS)
+    data = {
+        "study": results.study,
+        "fate": results.fate,
+        "clusters": results.clusters,
+        "abundance": results.abundance,
+        "metadata": results.metadata,
+        "graph": results.graph,
+        "seconds": list(results.record.get("seconds", {}).items()),
+        "devices": results.record.get("devices", {}),
+    }
+    return Template(_asset("page.html")).substitute(
+        text.passages(name, results),
+        version=__version__,
+        style=_asset("page.css"),
+        script=script,
+        # The page's policy lets this script run, and nothing else run or be fetched.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=json.dumps(data, default=vars, separators=(",", ":")).replace("<", r"\u003c"),
+    )
+
+
+def _asset(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")
