@@ -58,16 +58,16 @@ def test_a_small_study(hardware, tmp_path, monkeypatch, batch_reads):
     study = [
         write_sample(tmp_path, "pairs", [*turned, A, "ACGTA"], 110, beyond=beyond),
         write_sample(tmp_path, "empty", []),
-        write_sample(tmp_path, "singles", molecules[9:14], 250, False, beyond),
+        write_sample(tmp_path, "singles", molecules[9:13], 250, False, beyond),
     ]
     study.append(Sample("lanes", (*study[2].lanes, *study[1].lanes, *study[0].lanes)))
     catalogue, table, fates = run(hardware, tmp_path, study, primers=(FORWARD, REVERSE))
-    assert catalogue == {"OTU1 size=22": A, "OTU2 size=22": B}
+    assert catalogue == {"OTU1 size=22": A, "OTU2 size=20": B}
     assert table == {
         "pairs": {0: 11, 1: 6},
         "empty": {},
-        "singles": {1: 5},
-        "lanes": {0: 11, 1: 11},
+        "singles": {1: 4},
+        "lanes": {0: 11, 1: 10},
     }
     steps = ["input", "trimmed", "with_primers", "merged", "filtered", "counted"]
     assert [*fates["pairs"].items()] == [*zip(steps, [22, 21, 20, 20, 19, 17], strict=True)]
