@@ -1,0 +1,19 @@
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - cxx-compiler
+  - cupy>=14
+  - biopython>=1.84
+  - h5py>=3.11
+  - jsonschema>=4.20
+  - numpy>=2.0
+  - python-isal>=1.7
+  - pyyaml>=6
+  - tqdm>=4.66
+  - xopen>=2.0
+  - pip
+  - pip:
+      - pyrodigal>=3.6
+      - pysam>=0.22

@@ -1,0 +1,82 @@
+"""The workflow away from its checkout: as a wheel, as a module, and on a scheduler."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from geneloom.bundle import ROOT
+from runs import SNAKEMAKE, jobs_of, rows, run, start
+
+
+def test_a_wheel_runs_without_the_checkout(small, tmp_path):
+    pytest.importorskip("hatchling")
+    start(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    words = ("--samples", small / "samples.tsv", "--genes", small / "genes.fa", "--device", "cpu")
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    run(*words, cwd=tmp_path, env=env)
+    assert len(rows(tmp_path / "results/abundance/counts.tsv")) == 241
+    asked = "from geneloom.bundle import ROOT; print(ROOT)"
+    assert start(sys.executable, "-c", asked, env=env) == f"{tmp_path}/site/geneloom/bundled\n"
+
+
+def test_as_a_module_of_another_workflow(small, tmp_path):
+    settings = {"genes": str(small / "genes.fa"), "until": "index", "out": "loom", "device": "cpu"}
+    (tmp_path / "Snakefile").write_text(
+        f"module geneloom:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n"
+        f"    config: {settings!r}\n\nuse rule * from geneloom as loom_*\n"
+    )
+    printed = start(*SNAKEMAKE, "--cores", 2, "--scheduler", "greedy", "loom_all", cwd=tmp_path)
+    assert set(jobs_of(printed)) == {"loom_cluster", "loom_index", "loom_record_run", "loom_all"}
+    assert (tmp_path / "loom/catalogue/catalogue.fa").read_text().count(">") == 240
+
+
+def test_five_thousand_samples_make_few_jobs(small, tmp_path):
+    for number in range(5000):
+        (tmp_path / f"{number}.fq").touch()
+    lines = (f"s{number}\t{number}.fq\n" for number in range(5000))
+    (tmp_path / "sheet.tsv").write_text("".join(["sample\tfq1\n", *lines]))
+    printed = run("--samples", "sheet.tsv", "--genes", small / "genes.fa", "--", "-n", cwd=tmp_path)
+    assert sum(jobs_of(printed).values()) == 157 + 6
+
+
+@pytest.fixture
+def slurm(shared, tmp_path_factory):
+    """The environment of a one-node Slurm with two fake GPUs."""
+    pytest.importorskip("snakemake_executor_plugin_slurm")
+    if os.geteuid() or not Path("/usr/sbin/slurmctld").exists() or not shutil.which("ip"):
+        pytest.skip("needs Slurm's daemons, and root")
+    folder = Path(f"/tmp/geneloom-slurm-{os.getpid()}")  # munge wants a path that all may read
+    env = os.environ | {"LOCAL_SLURM_DIR": str(folder)}
+    script = shared / "bench/local-slurm.sh"
+    subprocess.run([script, "start"], env=env, check=True, stdout=subprocess.DEVNULL)
+    yield env | {"PATH": f"{folder}/bin:{env['PATH']}"}
+    subprocess.run([script, "stop"], env=env, check=True)
+
+
+def test_the_demo_on_slurm(slurm, tmp_path):
+    printed = start(
+        *("timeout", "-k", 5, 400, sys.executable, "-m", "geneloom", "demo", "--out", tmp_path),
+        *("--threads", 2, "--profile", "slurm", "--set", "demo.samples=24", "demo.pairs=1500"),
+        *("--", "--slurm-status-command", "squeue", "--retries", 0),
+        *("--slurm-init-seconds-before-status-checks", 1, "--seconds-between-status-checks", 1),
+        env=slurm,
+    )
+    assert "240 sequences for 240 simulated genes" in printed
+    given = {}
+    for line in start("scontrol", "--oneliner", "show", "job", env=slurm).splitlines():
+        job = dict(field.split("=", 1) for field in line.split() if "=" in field)
+        given[job["Comment"].removeprefix("rule_").partition("_wildcards")[0]] = job
+    on_gpu = {"cluster", "index", "align", "network"}
+    assert set(given) == on_gpu | {"simulate_demo", "tabulate", "report"}
+    for rule, job in given.items():
+        assert job["JobState"] == "COMPLETED"
+        assert job["Partition"] == ("gpu" if rule in on_gpu else "cpu")
+        assert job.get("TresPerJob") == ("gres:gpu:1" if rule in on_gpu else None)
+        assert job["NumCPUs"] == "2"
+    assert (given["index"]["TimeLimit"], given["index"]["MinMemoryNode"]) == ("00:15:00", "4004M")

@@ -1,0 +1,91 @@
+"""Nothing is lost, and nothing is done twice."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from importlib.util import find_spec
+
+import pytest
+
+from runs import GENELOOM, jobs_of, results, rows, run
+
+pytestmark = pytest.mark.xdist_group("reruns")
+ALWAYS = {"record_run": 1, "report": 1}
+
+
+@pytest.fixture(scope="module")
+def words(small):
+    return (
+        *("--samples", small / "samples.tsv", "--genes", small / "genes.fa", "--device", "cpu"),
+        *("--batch-size", 12, "--bam", "--set", f"sam.sort={find_spec('pysam') is not None}"),
+    )
+
+
+@pytest.fixture(scope="module")
+def undisturbed(words, tmp_path_factory):
+    out = tmp_path_factory.mktemp("undisturbed")
+    run(*words, "--out", out)
+    assert (out / "alignments/S024.bam").stat().st_size > 10_000
+    return out
+
+
+AFTER_COUNTS = {"tabulate": 1, "link_alignments": 1, "network": 1, **ALWAYS}
+
+
+@pytest.mark.parametrize(
+    ("change", "jobs"),
+    [
+        (("--device", "gpu", "--threads", 1, "--memory-mb", 900, "--batch-size", 5), {}),
+        (("--set", "network.alpha=0.05"), {"network": 1, **ALWAYS}),
+        (("--set", "count.min_identity=0.9"), {"align": 2, **AFTER_COUNTS}),
+        (("--set", "cluster.identity=0.9"), {"cluster": 1, "index": 1, "align": 2, **AFTER_COUNTS}),
+    ],
+)
+def test_a_change_reruns_what_it_affects(words, undisturbed, change, jobs):
+    assert jobs_of(run(*words, *change, "--out", undisturbed, "--", "--dry-run")) == jobs
+
+
+def test_a_new_sample_realigns_no_other(words, small, undisturbed, tmp_path):
+    out = shutil.copytree(undisturbed, tmp_path / "out", symlinks=True)
+    header, *lines = (
+        (small / "samples.tsv").read_text().replace("reads/", f"{small}/reads/").splitlines()
+    )
+    (tmp_path / "more.tsv").write_text(
+        "\n".join([header, lines[0].replace("S001", "new", 1), *lines])
+    )
+    printed = run(*words, "--samples", tmp_path / "more.tsv", "--out", out)
+    assert jobs_of(printed) == {"align": 1, **AFTER_COUNTS}
+    before, after = (rows(folder / "abundance/counts.tsv") for folder in (undisturbed, out))
+    assert after[0][1] == "new" and all(row[1] == row[2] for row in after[1:])
+    assert [[row[0], *row[2:]] for row in after] == before
+
+
+def test_killed_and_starved_runs_end_in_the_same_bytes(words, undisturbed, tmp_path):
+    def full_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    expected, rng = results(undisturbed), random.Random(1)
+
+    def no_result_is_half_written():
+        for name, content in results(tmp_path).items():
+            assert ".partial-" in name or content == expected[name], name
+
+    assert "File too large" in run(*words, "--out", tmp_path, succeeds=False, preexec_fn=full_disk)
+    no_result_is_half_written()
+    command = [*GENELOOM, "run", *map(str, words), "--out", tmp_path]
+    for sign in ("logs/index.log", "batches/000?/members.json", "logs/network.log"):
+        with subprocess.Popen(
+            command, stderr=subprocess.DEVNULL, start_new_session=True
+        ) as process:
+            while not any(tmp_path.glob(sign)):
+                assert process.poll() is None
+                time.sleep(0.01)
+            time.sleep(rng.uniform(0, 0.3))
+            os.killpg(process.pid, signal.SIGKILL)
+        no_result_is_half_written()
+    run(*words, "--out", tmp_path, "--threads", 1)
+    assert results(tmp_path) == expected

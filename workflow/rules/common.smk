@@ -1,0 +1,50 @@
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+sys.path.insert(0, f"{workflow.current_basedir}/../scripts")
+
+from geneloom.errors import GeneloomError
+from geneloom.study.failures import show_causes
+from geneloom.study.plan import REVISIONS, Plan, share_library_with_scripts
+from geneloom.study.resources import growing
+
+if Path("config/config.yaml").exists():
+
+    configfile: "config/config.yaml"
+
+
+STARTED = time.time()
+share_library_with_scripts()
+sheet_schema = Path(workflow.source_path("../schemas/samples.schema.yaml"))
+try:
+    plan = Plan(config, yaml.safe_load(sheet_schema.read_bytes()))
+except GeneloomError as error:
+    raise WorkflowError(str(error)) from None
+
+CPU_ENV = "../../envs/cpu.yaml"
+DEVICE_ENV = "../../envs/gpu.yaml" if plan.device["gpu"] else CPU_ENV
+
+
+wildcard_constraints:
+    batch=r"\d+",
+    shard=r"\d+",
+
+
+def batch_reads(wildcards):
+    return plan.read_files([wildcards.batch])
+
+
+def batch_lanes(wildcards):
+    return plan.lanes(wildcards.batch)
+
+
+def batch_samples(wildcards):
+    return plan.batches[wildcards.batch]
+
+
+def verbatim(value):
+    """Snakemake reads braces in a plain input or parameter as wildcards, but not in a function's."""
+    return lambda wildcards: value

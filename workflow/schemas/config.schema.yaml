@@ -1,0 +1,467 @@
+# Written by `python -m geneloom.study.reference` from the options' classes.
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+properties:
+  study:
+    description: the kind of reads
+    type: string
+    enum:
+    - shotgun
+    - amplicon
+    default: shotgun
+  samples:
+    description: the sample sheet
+    type: string
+  genes:
+    description: FASTA files of genes to cluster (shotgun)
+    type: array
+    items:
+      type: string
+    default: []
+  contigs:
+    description: FASTA files of contigs to call genes in (shotgun)
+    type: array
+    items:
+      type: string
+    default: []
+  catalogue:
+    description: a finished catalogue, to count reads on as it is
+    type: string
+  table:
+    description: a finished abundance table, to start at the network
+    type: string
+  host:
+    description: a FASTA file of host or PhiX sequences whose reads are removed
+    type: string
+  metadata:
+    description: 'a table of facts about samples; default: the sample sheet'
+    type: string
+  groups:
+    description: a table of each feature's group; the groups become the nodes
+    type: string
+  annotations:
+    description: a table of facts about features, for the node table
+    type: string
+  co_abundance:
+    description: 'make nodes of co-abundant genes; default: for shotgun reads with no table of groups'
+    type: boolean
+  bam:
+    description: keep each sample's alignments (shotgun)
+    type: boolean
+    default: false
+  until:
+    description: the last stage to run
+    type: string
+    enum:
+    - catalogue
+    - index
+    - abundance
+    - network
+    - report
+    default: report
+  out:
+    description: the folder of results
+    type: string
+    default: results
+  batch_size:
+    description: new samples to a job
+    type: integer
+    minimum: 1
+    maximum: 10000
+    default: 32
+  device:
+    description: auto takes the GPU if one works
+    type: string
+    enum:
+    - auto
+    - gpu
+    - cpu
+    default: auto
+  threads:
+    description: the most threads of one job
+    type: integer
+    minimum: 1
+    maximum: 4096
+    default: 16
+  memory_mb:
+    description: 'the device''s memory budget; default: most of its memory'
+    type: integer
+    minimum: 1
+  cluster:
+    type: object
+    additionalProperties: false
+    properties:
+      identity:
+        description: the shorter sequence must align inside the longer with at most (1 - identity) x
+          its length in edits
+        type: number
+        minimum: 0.8
+        maximum: 1
+        default: 0.95
+      coverage:
+        description: the least share of the shorter sequence that must align; below 1, one end may be
+          clipped
+        type: number
+        minimum: 0.01
+        maximum: 1
+        default: 0.9
+      strand:
+        description: the strands that are compared
+        type: string
+        enum:
+        - both
+        - forward
+        default: both
+      order:
+        description: take the longest first, or the most abundant first by ;size=N in the header
+        type: string
+        enum:
+        - length
+        - abundance
+        default: length
+      prefix_collisions:
+        description: put its file's name before an id that several input files use, instead of stopping
+        type: boolean
+        default: false
+  reads:
+    type: object
+    additionalProperties: false
+    properties:
+      trim:
+        description: cut adapters, and all that follows them, off the reads
+        type: boolean
+        default: true
+      adapters:
+        description: 3' adapters as they appear in reads; by default TruSeq's and Nextera's
+        type: array
+        items:
+          type: string
+        default:
+        - AGATCGGAAGAGCACACGTC
+        - AGATCGGAAGAGCGTCGTGT
+        - CTGTCTCTTATACACATCT
+      adapter_error_rate:
+        description: edits allowed per matched base of an adapter
+        type: number
+        minimum: 0
+        maximum: 0.3
+        default: 0.1
+      adapter_overlap:
+        description: fewest bases of an adapter that are cut off a read's end
+        type: integer
+        minimum: 1
+        maximum: 64
+        default: 3
+      min_trimmed_length:
+        description: drop a read that trimming leaves shorter
+        type: integer
+        minimum: 0
+        default: 20
+      phred64:
+        description: qualities are Phred+64 (Illumina 1.3 to 1.7)
+        type: boolean
+        default: false
+      interleaved:
+        description: a lone file holds both mates in turn; by default, if its first names say so
+        type: boolean
+  align:
+    type: object
+    additionalProperties: false
+    properties:
+      end_to_end:
+        description: align whole reads with the fewest edits, as bwa aln does, instead of clipping
+        type: boolean
+        default: false
+      max_edits:
+        description: 'end to end: the most edits in a read; by default it follows from the missed fraction'
+        type: integer
+        minimum: 0
+        maximum: 31
+      missed_fraction:
+        description: 'end to end: allow so many edits that at most this share of reads with 2% errors
+          has more'
+        type: number
+        minimum: 0.01
+        maximum: 0.99
+        default: 0.04
+      min_score:
+        description: 'with clipping: the least score of an alignment'
+        type: integer
+        minimum: 20
+        default: 30
+  count:
+    type: object
+    additionalProperties: false
+    properties:
+      min_identity:
+        description: the least identity, 1 - NM / (M + I + D), of a counted read
+        type: number
+        minimum: 0
+        maximum: 1
+        default: 0.95
+      min_aligned:
+        description: the fewest aligned bases, M + I, of a counted read
+        type: integer
+        minimum: 0
+        maximum: 1000
+        default: 45
+      min_aligned_fraction:
+        description: the least share of a counted read's bases that are aligned
+        type: number
+        minimum: 0
+        maximum: 1
+        default: 0.0
+      per_mate:
+        description: count each mate on its own, rather than each fragment once
+        type: boolean
+        default: false
+      ties:
+        description: 'how a read that fits several sequences equally well is counted: shared in proportion
+          to their unique counts, shared evenly, or not at all (unique reads only)'
+        type: string
+        enum:
+        - proportional
+        - even
+        - unique
+        default: proportional
+  sam:
+    type: object
+    additionalProperties: false
+    properties:
+      eqx:
+        description: write = and X in each CIGAR, rather than M
+        type: boolean
+        default: false
+      sort:
+        description: sort by position, and index a BAM file
+        type: boolean
+        default: true
+      platform:
+        description: the read group's platform
+        type: string
+        enum:
+        - illumina
+        - dnbseq
+        - element
+        - iontorrent
+        - singular
+        - ultima
+        default: illumina
+  amplicon:
+    type: object
+    additionalProperties: false
+    properties:
+      primers:
+        description: the forward primer and the reverse one, each 5' to 3', in IUPAC letters
+        type: array
+        items:
+          type: string
+        default: []
+      primer_error_rate:
+        description: edits allowed per base of a primer
+        type: number
+        minimum: 0
+        maximum: 0.25
+        default: 0.1
+      keep_without_primers:
+        description: keep reads in which the primers are not found
+        type: boolean
+        default: false
+      min_overlap:
+        description: bases by which mates must overlap
+        type: integer
+        minimum: 8
+        maximum: 1000
+        default: 10
+      max_differences:
+        description: differences allowed in the overlap
+        type: integer
+        minimum: 0
+        maximum: 1000
+        default: 10
+      truncate:
+        description: cut merged or single reads to this length, and drop shorter ones
+        type: integer
+        minimum: 32
+        maximum: 10000
+      max_expected_errors:
+        description: most expected errors in a read
+        type: number
+        minimum: 0
+        maximum: 10000
+        default: 1.0
+      min_amplicon_length:
+        description: shortest merged or single read kept
+        type: integer
+        minimum: 32
+        maximum: 10000
+        default: 100
+      max_amplicon_length:
+        description: longest merged or single read kept
+        type: integer
+        minimum: 32
+        maximum: 10000
+        default: 10000
+      method:
+        description: cluster into OTUs, or denoise to sequence variants
+        type: string
+        enum:
+        - otus
+        - unoise
+        default: otus
+      otu_identity:
+        description: identity at which reads are clustered and counted
+        type: number
+        minimum: 0.8
+        maximum: 1
+        default: 0.97
+      min_abundance:
+        description: 'reads, over all samples, that a sequence needs to enter the catalogue (default:
+          2 for otus, 8 for unoise)'
+        type: integer
+        minimum: 1
+      unoise_alpha:
+        description: alpha of the UNOISE rule
+        type: number
+        minimum: 0.5
+        maximum: 20
+        default: 2.0
+      keep_chimeras:
+        description: do not look for chimeras
+        type: boolean
+        default: false
+  network:
+    type: object
+    additionalProperties: false
+    properties:
+      alpha:
+        description: an edge goes when a test's p is above this
+        type: number
+        minimum: 1.0e-300
+        maximum: 1
+        default: 0.01
+      fdr:
+        description: the Benjamini-Hochberg rate that decides level 0; with 0, alpha decides it
+        type: number
+        minimum: 0
+        maximum: 1
+        default: 0.05
+      max_level:
+        description: 'the largest set to condition on; default: no limit'
+        type: integer
+        minimum: 0
+      max_tests:
+        description: stop the search, with the graph so far, before this many tests
+        type: integer
+        minimum: 0
+        maximum: 1152921504606846976
+        default: 1000000000000
+      plain:
+        description: 'use the table as given: no filter, transform or correction'
+        type: boolean
+        default: false
+      samples_in_rows:
+        description: the table has a row for each sample, not a column
+        type: boolean
+        default: false
+      min_prevalence:
+        description: drop features seen in less than this share of samples
+        type: number
+        minimum: 0
+        maximum: 1
+        default: 0.1
+      min_present:
+        description: drop features seen in fewer samples than this
+        type: integer
+        minimum: 0
+        default: 10
+      transform:
+        description: clr (the default) is the centred log-ratio, and adaptive-clr is FlashWeave's
+        type: string
+        enum:
+        - clr
+        - adaptive-clr
+        - log
+        - none
+        default: clr
+      pseudocount:
+        description: 'added before the logarithm; default: 1 for counts, else the scale of the least
+          values'
+        type: number
+        minimum: 1.0e-300
+        maximum: 1.0e+300
+      regress_depth:
+        description: regress out each sample's mean log count
+        type: boolean
+        default: true
+      covariates:
+        description: metadata columns to regress out
+        type: array
+        items:
+          type: string
+        default: []
+      metadata_nodes:
+        description: metadata columns to make nodes of
+        type: array
+        items:
+          type: string
+        default: []
+      categorical:
+        description: those of these columns whose numbers are labels
+        type: array
+        items:
+          type: string
+        default: []
+      leave_out:
+        description: controls and mocks to leave out, each a sample's name or COLUMN=VALUE of the metadata
+        type: array
+        items:
+          type: string
+        default: []
+      copy_correlation:
+        description: features with |r| above this become one node; 1 merges none
+        type: number
+        minimum: 0.5
+        maximum: 1
+        default: 0.999
+      group_column:
+        description: 'the column that names the groups: of the groups file (default: its second) or,
+          without one, of the table''s own annotations'
+        type: string
+      group_correlation:
+        description: a gene joins a co-abundance group's seed at this Pearson r or more
+        type: number
+        minimum: 0.1
+        maximum: 1
+        default: 0.9
+      min_group_size:
+        description: leave out co-abundance groups of fewer genes
+        type: integer
+        minimum: 1
+        default: 3
+      separating_sets:
+        description: also write the set that removed each edge after level 0
+        type: boolean
+        default: false
+  demo:
+    type: object
+    additionalProperties: false
+    properties:
+      seed:
+        description: decides everything that is simulated
+        type: integer
+        minimum: 0
+        default: 1
+      samples:
+        description: samples to simulate
+        type: integer
+        minimum: 1
+        maximum: 100000
+        default: 160
+      pairs:
+        description: read pairs in a typical sample
+        type: integer
+        minimum: 1
+        maximum: 10000000
+        default: 4000

@@ -1,0 +1,14 @@
+from geneloom.amplicon.files import count_samples
+from geneloom.amplicon.options import AmpliconOptions
+from geneloom.study.batches import sample_file
+from geneloom.study.job import job
+
+samples = snakemake.params.samples
+with job(snakemake) as hardware:
+    count_samples(
+        [sample_file(snakemake.input[0], name, ".uniques") for name in samples],
+        snakemake.input.catalogue,
+        [sample_file(snakemake.output[0], name, ".counts") for name in samples],
+        AmpliconOptions(**snakemake.params.amplicon),
+        hardware,
+    )

@@ -1,0 +1,91 @@
+"""Run a whole study. What is already done and unchanged is not done again.
+
+examples:
+  geneloom run --study shotgun --samples samples.tsv --genes genes.fa --out results
+  geneloom run --study shotgun --samples samples.tsv --contigs assemblies/*.fa --out results
+  geneloom run --study amplicon --samples samples.tsv --out results \\
+      --primers GTGYCAGCMGCCGCGGTAA GGACTACNVGGGTWTCTAAT
+  geneloom run --table otus.tsv --out results --set network.alpha=0.001
+  geneloom run --config study.yaml --out results --profile slurm -- --jobs 50
+
+Words after -- go to Snakemake.
+"""
+
+import argparse
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from geneloom.cli.arguments import add_hardware, add_options
+from geneloom.errors import InputError
+from geneloom.study.config import merged
+from geneloom.study.launch import launch
+from geneloom.study.options import StudyOptions
+
+OWN_FLAGS = ("out", "device", "threads", "memory_mb")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_options(parser, StudyOptions, "the study", leave_out=OWN_FLAGS)
+    parser.set_defaults(**{field.name: None for field in dataclasses.fields(StudyOptions)})
+    parser.add_argument(
+        "--primers", nargs="+", metavar="PRIMER", help="forward and reverse, to trim (amplicon)"
+    )
+    parser.add_argument("--config", metavar="FILE", help="a YAML config; flags override it")
+    add_workflow_arguments(parser, "results")
+
+
+def add_workflow_arguments(parser: argparse.ArgumentParser, out: str) -> None:
+    parser.add_argument("--out", metavar="DIR", help=f"the folder of results (default: {out})")
+    parser.add_argument(
+        "--set",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="KEY=VALUE",
+        help="any config key, such as cluster.identity=0.9; a list is written [a,b]",
+    )
+    parser.add_argument("--profile", metavar="DIR", help="a Snakemake profile's folder, or slurm")
+    add_hardware(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    layers = [_config_file(args.config)] if args.config else []
+    if args.primers:
+        layers.append({"amplicon": {"primers": args.primers}})
+    config = merged(*layers, *flag_layers(args))
+    if not config.keys() & {"samples", "genes", "contigs", "catalogue", "table"}:
+        raise InputError("name the study's files, as `geneloom run --help` shows")
+    launch(config, args.profile, args.passed_on)
+
+
+def flag_layers(args: argparse.Namespace) -> list[dict[str, Any]]:
+    given = {f.name: getattr(args, f.name, None) for f in dataclasses.fields(StudyOptions)}
+    flags = {key: value for key, value in given.items() if value is not None}
+    return [*map(_setting, args.set), flags]
+
+
+def _setting(typed: str) -> dict[str, Any]:
+    key, equals, text = typed.partition("=")
+    if not equals:
+        raise InputError(f"--set takes KEY=VALUE, such as cluster.identity=0.9, not {typed!r}")
+    value: Any = text
+    if text.startswith("[") and text.endswith("]"):
+        value = [item.strip() for item in text[1:-1].split(",") if item.strip()]
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return value
+
+
+def _config_file(path: str) -> dict[str, Any]:
+    """Every value is read as text, and then as its key's type: a sample called 007 stays so."""
+    try:
+        with Path(path).open("rb") as file:
+            config = yaml.load(file, yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not YAML (indent with spaces, not tabs): {error}") from error
+    if not isinstance(config, dict):
+        raise InputError(f"{path} must hold lines of `key: value`, with a space after the colon")
+    return config

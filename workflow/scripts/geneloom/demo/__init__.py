@@ -1,0 +1,1 @@
+"""A seeded, simulated study whose genes, counts and network are known."""

@@ -1,0 +1,59 @@
+"""Which samples share a job. A sample never changes its batch, so new ones disturb no others.
+
+A batch's first job writes its members to `batches/NUMBER/members.json`, which is never rewritten.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import count
+from pathlib import Path
+
+from geneloom.errors import InputError
+from geneloom.files import atomic
+from geneloom.formats.names import FILE_NAME
+
+MEMBERS = "members.json"
+FORMAT, VERSION = "geneloom batch", 1
+
+
+def plan_batches(folder: Path, samples: Sequence[str], size: int) -> dict[str, list[str]]:
+    """Each batch's samples. Those of no stored batch fill the lowest free numbers, in order.
+
+    So the plan stays the same while the run's jobs store their batches, in any order.
+    """
+    stored = {path.parent.name: _members(path) for path in sorted(folder.glob(f"*/{MEMBERS}"))}
+    waiting = dict.fromkeys(samples, True)
+    batches = {
+        batch: [name for name in members if waiting.pop(name, False)]
+        for batch, members in stored.items()
+    }
+    free = (batch for number in count(1) if (batch := f"{number:04}") not in stored)
+    new = list(waiting)
+    batches |= {next(free): new[at : at + size] for at in range(0, len(new), size)}
+    return {batch: batches[batch] for batch in sorted(batches) if batches[batch]}
+
+
+def store_batch(output: str, samples: Iterable[str]) -> None:
+    """`output` is one of the batch's folders of results."""
+    path = Path(output).with_name(MEMBERS)
+    if not path.exists():
+        content = {"format": FORMAT, "version": VERSION, "samples": list(samples)}
+        with atomic(path) as partial:
+            partial.write_text(json.dumps(content, indent=1) + "\n")
+
+
+def sample_file(folder: str, sample: str, ending: str) -> Path:
+    return Path(folder, FILE_NAME.encode(sample) + ending)
+
+
+def _members(path: Path) -> list[str]:
+    try:
+        content = json.loads(path.read_bytes())
+        if (content["format"], content["version"]) == (FORMAT, VERSION):
+            return [*map(str, content["samples"])]
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise InputError(
+        f"{path} is damaged, or from a newer geneloom. Upgrade geneloom, or delete "
+        f"{path.parent} to have its samples processed again."
+    )

@@ -1,0 +1,76 @@
+"""The top level of the config: a study's inputs, its extent and its hardware."""
+
+from dataclasses import dataclass
+
+from geneloom.errors import InputError
+from geneloom.options import Options, option
+
+STAGES = ("catalogue", "index", "abundance", "network", "report")
+# Keys that name the user's files, and keys that never change a result.
+FILES = (
+    *("samples", "genes", "contigs", "catalogue", "table"),
+    *("host", "metadata", "groups", "annotations"),
+)
+HARDWARE = ("device", "threads", "memory_mb", "batch_size")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Options):
+    study: str = option("shotgun", "the kind of reads", choices=("shotgun", "amplicon"))
+    samples: str | None = option(None, "the sample sheet")
+    genes: tuple[str, ...] = option((), "FASTA files of genes to cluster (shotgun)")
+    contigs: tuple[str, ...] = option((), "FASTA files of contigs to call genes in (shotgun)")
+    catalogue: str | None = option(None, "a finished catalogue, to count reads on as it is")
+    table: str | None = option(None, "a finished abundance table, to start at the network")
+    host: str | None = option(
+        None, "a FASTA file of host or PhiX sequences whose reads are removed"
+    )
+    metadata: str | None = option(None, "a table of facts about samples; default: the sample sheet")
+    groups: str | None = option(
+        None, "a table of each feature's group; the groups become the nodes"
+    )
+    annotations: str | None = option(None, "a table of facts about features, for the node table")
+    co_abundance: bool | None = option(
+        None, "make nodes of co-abundant genes; default: for shotgun reads with no table of groups"
+    )
+    bam: bool = option(False, "keep each sample's alignments (shotgun)")
+    until: str = option("report", "the last stage to run", choices=STAGES)
+    out: str = option("results", "the folder of results")
+    batch_size: int = option(32, "new samples to a job", least=1, most=10_000)
+    device: str = option("auto", "auto takes the GPU if one works", choices=("auto", "gpu", "cpu"))
+    threads: int = option(16, "the most threads of one job", least=1, most=4096)
+    memory_mb: int | None = option(
+        None, "the device's memory budget; default: most of its memory", least=1
+    )
+
+    @property
+    def is_demo(self) -> bool:
+        return not (self.samples or self.genes or self.contigs or self.catalogue or self.table)
+
+    def reaches(self, stage: str) -> bool:
+        return STAGES.index(self.until) >= STAGES.index(stage)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if fault := self._contradiction():
+            raise InputError(fault)
+
+    def _contradiction(self) -> str | None:
+        starts = [key for key in ("genes", "contigs", "catalogue", "table") if getattr(self, key)]
+        if len(starts) > 1:
+            return f"{' and '.join(starts)} are each a place to start; give only one"
+        if self.groups and self.co_abundance:
+            return "groups and co_abundance each decide the nodes; give only one"
+        if self.table:
+            return None if self.reaches("network") else "a table needs until: network or report"
+        if self.study == "amplicon":
+            if self.genes or self.contigs or self.bam or self.until == "index":
+                return "genes, contigs, bam and an index belong to a shotgun study"
+            return None if self.samples else "an amplicon study needs samples, a sample sheet"
+        if self.is_demo:
+            return None
+        if not starts:
+            return "a shotgun study needs one of genes, contigs or catalogue"
+        if not self.samples and self.reaches("abundance"):
+            return "give samples, a sample sheet; or stop early with until: catalogue or index"
+        return None

@@ -1,0 +1,212 @@
+"""What a run will do, worked out from its config and sample sheet before any job."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from geneloom.amplicon import options as amplicon
+from geneloom.bundle import PACKAGE
+from geneloom.demo import options as demo
+from geneloom.errors import InputError
+from geneloom.formats.records import Sample
+from geneloom.formats.sheet import read_sheet
+from geneloom.network import options as network
+from geneloom.study.batches import plan_batches, sample_file
+from geneloom.study.config import read_config
+from geneloom.study.options import FILES, HARDWARE
+
+# Snakemake does not see the library change. Raise a step's number when its results do.
+REVISIONS = dict.fromkeys(
+    ("simulate", "genes", "catalogue", "index", "reads", "counts", "tables", "network", "report"), 1
+)
+TABLES = ("counts", "per_kilobase", "tpm", "depth", "covered", "read_fate")
+CONTIG_BYTES_PER_SHARD = 200_000_000
+MOST_SHARDS = 200
+
+
+class Plan:
+    """Paths are strings, as Snakemake takes them, and start at its working folder."""
+
+    def __init__(self, config: Mapping[str, Any], sheet_schema: Mapping[str, Any]) -> None:
+        checked = read_config(config)
+        self.top = top = checked.top
+        self.options = checked.sections
+        if "{" in top.out or "}" in top.out:
+            raise InputError(f"Snakemake reads braces in out ({top.out}) as a pattern; rename it")
+        self.genes, self.sheet = list(top.genes), top.samples
+        self.catalogue = self.path("catalogue/catalogue.fa")
+        self.table = top.table or self.path("abundance/counts.tsv")
+        self.given = [path for key in FILES for path in _listed(getattr(top, key))]
+        self._check_files()
+
+        samples: Iterable[Sample] = ()
+        if top.is_demo:
+            folder = Path(self.path("demo"))
+            self.genes, self.sheet = [str(folder / demo.GENES)], str(folder / demo.SHEET)
+            samples = demo.demo_samples(folder, demo.DemoOptions(**self.options["demo"]))
+        elif (
+            top.samples and not top.table and (top.study == "amplicon" or top.reaches("abundance"))
+        ):
+            samples = read_sheet(top.samples, sheet_schema).samples
+        if top.contigs:
+            self.genes = [self.path("genes/genes.fa")]
+        self.samples = {sample.name: sample for sample in samples}
+        self.batches = plan_batches(Path(self.path("batches")), [*self.samples], top.batch_size)
+        self.all_metadata = [*_listed(self.sheet), *_listed(top.metadata)]
+        self.host_index = [self.path("index/host.index")] if top.host else []
+        self.device = {
+            "gpu": int(top.device != "cpu"),
+            "device": top.device,
+            "device_mb": top.memory_mb or 0,
+        }
+        self.co_abundance = top.co_abundance
+        if top.co_abundance is None:
+            self.co_abundance = top.study == "shotgun" and not (top.table or top.groups)
+
+    def path(self, *parts: str) -> str:
+        return str(Path(self.top.out, *parts))
+
+    @property
+    def imports_catalogue(self) -> bool:
+        """False for a catalogue that an earlier run left in this folder."""
+        given = self.top.catalogue
+        return given is not None and Path(given).resolve() != Path(self.catalogue).resolve()
+
+    @property
+    def shards(self) -> int:
+        size = sum(Path(path).stat().st_size for path in self.top.contigs)
+        return min(size // CONTIG_BYTES_PER_SHARD + 1, MOST_SHARDS)
+
+    @property
+    def catalogue_files(self) -> list[str]:
+        endings = ["fa", "clstr", "uc", "tsv", *["chimeras.tsv"] * (self.top.study == "amplicon")]
+        return [self.path(f"catalogue/catalogue.{ending}") for ending in endings]
+
+    @property
+    def table_files(self) -> list[str]:
+        return [self.path(f"abundance/{table}.tsv") for table in TABLES]
+
+    @property
+    def network_files(self) -> list[str]:
+        extra = [".separating_sets.tsv"] * self.options["network"]["separating_sets"]
+        return [self.path(f"network/network{ending}") for ending in (*network.OUTPUTS, *extra)]
+
+    @property
+    def network_metadata(self) -> list[str]:
+        """The metadata, if the network depends on it."""
+        uses = ("covariates", "metadata_nodes", "leave_out")
+        return self.all_metadata[-1:] if any(self.options["network"][key] for key in uses) else []
+
+    @property
+    def alignment_links(self) -> dict[str, str]:
+        """Each `alignments/SAMPLE.bam`, and the file of its batch that it stands for."""
+        endings = (".bam", ".bam.bai") if self.options["sam"]["sort"] else (".bam",)
+        return {
+            self.path("alignments", Path(target).name): target
+            for ending in endings * self.top.bam
+            for target in self.sample_files("alignments", ending)
+        }
+
+    @property
+    def results(self) -> list[str]:
+        """Everything asked for, but the record of the run and the report."""
+        top = self.top
+        stages = {
+            "catalogue": [self.catalogue],
+            "index": [self.path("index/catalogue.index")] * (top.until == "index"),
+            "abundance": [*self.table_files, *self.alignment_links],
+        }
+        wanted = {**({} if top.table else stages), "network": self.network_files}
+        return [path for stage, paths in wanted.items() if top.reaches(stage) for path in paths]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The config with its defaults, without what never changes a result."""
+        top = {key: value for key, value in asdict(self.top).items() if key not in HARDWARE}
+        return top | {"co_abundance": self.co_abundance} | self.options
+
+    @property
+    def logs(self) -> list[str]:
+        """The log of every job behind `results`, in the order of the stages."""
+        top, steps = self.top, []
+        is_amplicon = top.study == "amplicon"
+        if top.contigs:
+            steps += [*(f"call_genes/{shard}" for shard in range(self.shards)), "merge_genes"]
+        steps += ["cluster"] * bool(self.genes) + ["index_host"] * bool(top.host and self.batches)
+        if is_amplicon:
+            steps += [f"dereplicate/{batch}" for batch in self.batches]
+            steps += ["pick_otus"] * (not (top.catalogue or top.table))
+        steps += ["import_catalogue"] * self.imports_catalogue
+        steps += ["index"] * (top.reaches("index") and not (is_amplicon or top.table))
+        if self.batches and top.reaches("abundance"):
+            counting = "count_amplicons" if is_amplicon else "align"
+            steps += [*(f"{counting}/{batch}" for batch in self.batches), "tabulate"]
+        steps += ["network"] * top.reaches("network")
+        return [self.path(f"logs/{step}.log") for step in steps]
+
+    def batch_folders(self, kind: str) -> list[str]:
+        return [self.path("batches", batch, kind) for batch in self.batches]
+
+    def sample_files(self, kind: str, ending: str) -> list[str]:
+        """One file of each sample, in the order of the sheet."""
+        batch_of = {name: batch for batch, names in self.batches.items() for name in names}
+        return [
+            str(sample_file(self.path("batches", batch_of[name], kind), name, ending))
+            for name in self.samples
+        ]
+
+    def read_files(self, batches: Iterable[str]) -> list[str]:
+        lanes = (
+            lane for b in batches for name in self.batches[b] for lane in self.samples[name].lanes
+        )
+        return [str(path) for lane in lanes for path in (lane.first, lane.second) if path]
+
+    def lanes(self, batch: str) -> dict[str, list[tuple[str, str, bool]]]:
+        """A batch's samples as plain values; `job.samples_of` reads them back."""
+        return {
+            name: [
+                (str(lane.first), str(lane.second or ""), lane.interleaved)
+                for lane in self.samples[name].lanes
+            ]
+            for name in self.batches[batch]
+        }
+
+    def amplicon_options(self, step: str) -> dict[str, Any]:
+        """Only those that decide a step, so that a change reruns no other."""
+        keys = {
+            "reads": amplicon.READ_OPTIONS,
+            "catalogue": amplicon.CATALOGUE_OPTIONS,
+            "counts": amplicon.COUNT_OPTIONS,
+        }
+        return {key: self.options["amplicon"][key] for key in keys[step]}
+
+    def _check_files(self) -> None:
+        faults = [f"{path} is no file" for path in self.given if not Path(path).is_file()]
+        written = [*self.network_files, self.path("report.html")]
+        if not self.top.table:
+            written += self.table_files
+            if self.imports_catalogue or not self.top.catalogue:
+                written += self.catalogue_files
+        if self.top.contigs:
+            written.append(self.path("genes/genes.fa"))
+        outputs = {Path(path).resolve() for path in written}
+        faults += [
+            f"{path} would be overwritten by this run; choose another folder for the results"
+            for path in self.given
+            if Path(path).resolve() in outputs
+        ]
+        if faults:
+            raise InputError("\n  ".join(["the study's files need mending:", *faults]))
+
+
+def share_library_with_scripts() -> None:
+    """Make the rules' scripts import this copy of a checkout's library, not an installed one."""
+    if (PACKAGE.parents[1] / "Snakefile").exists():
+        paths = (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+
+
+def _listed(paths: str | tuple[str, ...] | None) -> list[str]:
+    return [paths] if isinstance(paths, str) else list(paths or ())

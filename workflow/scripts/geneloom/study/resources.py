@@ -1,0 +1,27 @@
+"""Memory and time that follow the size of a job's input, and double with each retry."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
+INFLATION = 4
+
+
+def growing(base: float, **per_gb: float) -> Callable[..., int]:
+    """A resource of `base`, plus so much for each uncompressed gigabyte of each named input."""
+
+    def amount(wildcards: Any, input: Any, attempt: int) -> int:
+        extra = sum(rate * _bytes(input.get(name)) / 1e9 for name, rate in per_gb.items())
+        return round((base + extra) * 2 ** (attempt - 1))
+
+    return amount
+
+
+def _bytes(paths: str | list[str]) -> int:
+    """Raises FileNotFoundError for an input yet to be made; Snakemake then asks again later."""
+    total = 0
+    for path in map(Path, [paths] if isinstance(paths, str) else paths):
+        for file in path.iterdir() if path.is_dir() else [path]:
+            total += file.stat().st_size * (INFLATION if file.suffix.lower() in COMPRESSED else 1)
+    return total

@@ -1,0 +1,17 @@
+from geneloom.network.files import network_file
+
+from geneloom.network.options import NetworkOptions
+from geneloom.study.job import job
+
+with job(snakemake, given=snakemake.input) as hardware:
+    network_file(
+        snakemake.input.table,
+        snakemake.output[0].removesuffix(".tsv"),
+        NetworkOptions(**snakemake.params.network),
+        hardware,
+        metadata=next(iter(snakemake.input.metadata), None),
+        groups=snakemake.input.groups or None,
+        annotations=snakemake.input.annotations or None,
+        co_abundance=snakemake.params.co_abundance,
+        skip_if_small=True,
+    )

@@ -1,0 +1,5 @@
+from geneloom.prepare.genes import merge_genes
+from geneloom.study.job import job
+
+with job(snakemake):
+    merge_genes(snakemake.input.shards, snakemake.output[0])
