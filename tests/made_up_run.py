@@ -9,6 +9,7 @@ from geneloom.abundance.options import CountOptions
 from geneloom.abundance.table import write_tables
 from geneloom.align.options import AlignOptions
 from geneloom.amplicon.options import AmpliconOptions
+from geneloom.cluster.options import ClusterOptions
 from geneloom.formats.names import SPREADSHEET
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
 from geneloom.kernels import Strings
@@ -51,7 +52,7 @@ def make_run(folder, host, samples, features, edges, study="shotgun", **config):
     make_network(folder / "network", features, edges, len(samples), random)
     options = {"reads": ReadOptions, "align": AlignOptions, "count": CountOptions}
     defaults = {name: asdict(o()) for name, o in (options | {"amplicon": AmpliconOptions}).items()}
-    defaults |= {"samples": "samples.tsv", "cluster": {"identity": 0.95, "coverage": 0.9}}
+    defaults |= {"samples": "samples.tsv", "cluster": asdict(ClusterOptions(coverage=0.9))}
     record = {
         "versions": {"geneloom": "0.1.0", "snakemake": "9.14"},
         "config": {"study": study, **defaults, **config},

@@ -19,7 +19,7 @@ from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic
 from geneloom.formats.names import SPREADSHEET
 from geneloom.formats.sample_counts import CountsFile, SampleCounts
-from geneloom.formats.sequences import read_sequences
+from geneloom.formats.sequences import read_lengths
 from geneloom.formats.table import SparseRows
 from geneloom.formats.table_parts import parts_index
 from geneloom.formats.table_writer import header_line, table_lines
@@ -70,10 +70,8 @@ def write_tables(
     for sample, uses in Counter(file.sample for file in files).items():
         if uses > 1:
             raise InputError(f"{uses} files of counts are of sample {sample!r}. Give it once.")
-    if not isinstance(catalogue, tuple):
-        sequences = read_sequences([catalogue], host)
-        catalogue = sequences.ids, sequences.letters.lengths
-    ids, lengths = catalogue[0], catalogue[1].astype(np.int64, copy=False)
+    ids, lengths = catalogue if isinstance(catalogue, tuple) else read_lengths(catalogue, host)
+    lengths = lengths.astype(np.int64, copy=False)
     study = _Study(host, ids, files, StudyCounts(host, lengths, files), biom_type)
     with ExitStack() as outputs:
         paths = {

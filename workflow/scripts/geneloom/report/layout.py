@@ -12,7 +12,7 @@ GAP = 1.6
 
 
 def lay_out(host: Device, nodes: int, edges: NDArray[np.int64]) -> NDArray[np.float64]:
-    """[nodes, 2] places, about one unit apart. Each component is drawn alone, then all are packed."""
+    """[nodes, 2] places, about a unit apart. Components are drawn alone, and then packed."""
     roots = _roots(nodes, edges)
     sizes = np.bincount(roots, minlength=nodes)[roots]
     order = np.lexsort((np.random.default_rng(1).random(nodes), roots, -sizes))

@@ -65,13 +65,16 @@ def _gene_catalogue(config: Config, results: Results) -> Iterator[str]:
         yield f"Genes of 100 bases or more were called by Pyrodigal {version} in metagenomic mode."
     if clusters := results.clusters:
         options = config["cluster"]
+        first = "longest" if options["order"] == "length" else "most abundant"
+        strands = "both strands" if options["strand"] == "both" else "the forward strand"
         yield (
-            f"In all, {plural(clusters.members, 'gene')} were clustered greedily, longest first, at "
-            f"{_percent(options['identity'])} identity over {_percent(options['coverage'])} of the "
-            f"shorter sequence, into a catalogue of {plural(clusters.count, 'representative')}."
+            f"In all, {plural(clusters.members, 'gene')} were clustered greedily ({first} first, "
+            f"{strands}) at {_percent(options['identity'])} identity over "
+            f"{_percent(options['coverage'])} of the shorter sequence, into a catalogue of "
+            f"{plural(clusters.count, 'representative')}."
         )
-    elif results.abundance:
-        yield f"The reference was a given catalogue of {plural(results.abundance.features, 'gene')}."
+    elif size := results.catalogue_size:
+        yield f"The reference was a given catalogue of {plural(size, 'gene')}."
 
 
 def _alignment(align: Config, count: Config) -> Iterator[str]:
@@ -118,7 +121,7 @@ def _amplicon(options: Config, results: Results, own: bool) -> Iterator[str]:
             how += ", and chimeras were removed de novo by the UCHIME method"
         if size := results.catalogue_size:
             how += f", giving {plural(size, 'sequence variant' if denoised else 'OTU')}"
-        yield f"Distinct sequences with at least {plural(least, 'read')} over all samples were {how}."
+        yield f"Distinct sequences with {plural(least, 'read')} or more in the study were {how}."
     if results.fate:
         yield (
             f"Every filtered read was counted on its best end-to-end match of at least {identity} "

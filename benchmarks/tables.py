@@ -1,0 +1,148 @@
+"""Writing and reading abundance tables, and writing the report. Each job is a whole process.
+
+python benchmarks/tables.py study load report
+python benchmarks/tables.py sparse --memory-mb 2000
+"""
+
+import argparse
+import shutil
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+import harness
+
+sys.path[:0] = [str(harness.ROOT / "workflow/scripts"), str(harness.ROOT / "tests")]
+
+from geneloom.formats.sample_counts import ONE, SampleCounts
+from geneloom.formats.table import SparseRows
+from geneloom.formats.table_writer import header_line, table_lines
+from geneloom.kernels import Hardware, Strings
+
+SETUP = """
+import sys; sys.path.insert(0, {scripts!r})
+from pathlib import Path
+from geneloom.kernels import Hardware
+host = Hardware("cpu", {threads}, {memory_mb}).host
+"""
+WRITE_TABLES = """
+from geneloom.abundance.table import write_tables
+write_tables("{0}/catalogue.fa", sorted(Path("{0}").glob("*.counts")), "{0}/abundance", host)
+"""
+READ_TABLE = "from geneloom.formats.tables import read_table; read_table('{0}', host)"
+READ_BLOCKS = "from geneloom.formats.tables import table_blocks as b; all(b('{0}', host))"
+READ_BY_PANDAS = "import pandas; pandas.read_csv('{0}', sep='\\t', index_col=0)"
+WRITE_REPORT = """
+from geneloom.report.page import write_report
+files, metadata = list(Path("{0}").rglob("*.counts")), list(Path("{0}").glob("metadata.tsv"))
+write_report("{0}", host, metadata=metadata, count_files=files)
+"""
+
+
+def counted_study(genes: int, samples: int, filled: float, length: int) -> Path:
+    """A catalogue and the counts of samples that each have reads on that share of its genes."""
+
+    def count(folder: Path, number: int) -> None:
+        random = np.random.default_rng(number)
+        rows = np.cumsum(random.geometric(filled, int(genes * filled))) - 1
+        rows = rows[rows < genes].astype(np.uint32)
+        counts = (random.lognormal(1, 1.5, len(rows)) * ONE).astype(np.uint64)
+        SampleCounts(
+            sample=f"S{number}",
+            catalogue_size=genes,
+            rows=rows,
+            counts=counts,
+            aligned_bases=counts * 280,
+            covered_bases=random.integers(1, length, len(rows), np.uint32),
+            fate={"input": 10**7, "counted": int(counts.sum()) // ONE},
+        ).save(folder / f"{number:05}.counts")
+
+    def make(folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        letters = b"ACGT" * (length // 4)
+        with (folder / "catalogue.fa").open("wb") as fasta:
+            fasta.writelines(b">gene_%d\n%s\n" % (gene, letters) for gene in range(genes))
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(count, [folder] * samples, range(samples)))
+
+    return harness.made(f"counts-{genes}x{samples}-{filled}", make)
+
+
+def text_table(genes: int, samples: int) -> Path:
+    """Three cells in ten have a count, and all have two decimals."""
+
+    def make(path: Path) -> None:
+        host, random, step = Hardware("cpu").host, np.random.default_rng(1), 10_000
+        counts = random.lognormal(1, 1.5, (step, samples)) * (random.random((step, samples)) < 0.3)
+        rows = SparseRows.of(counts)
+        with path.open("wb") as out:
+            out.write(header_line(["feature", *(f"S{number}" for number in range(samples))]))
+            for first in range(0, genes, step):
+                names = Strings.of(f"gene_{gene}" for gene in range(first, first + step))
+                out.write(table_lines(host, names, rows, [2] * samples).data)
+
+    return harness.made(f"table-{genes}x{samples}.tsv", make)
+
+
+def large_run(folder: Path) -> None:
+    from made_up_run import make_run
+
+    samples, genes = [f"S{n}" for n in range(1000)], [f"gene_{n}" for n in range(7000)]
+    make_run(folder, Hardware("cpu").host, samples, genes, edges=10_000)
+
+
+def time_in_browser(page: Path) -> None:
+    from browser import Browser, find_chromium
+
+    if not find_chromium():
+        return
+    browser = Browser(harness.DATA / "chromium")
+    browser.open(page)
+    loaded = browser.run("performance.getEntriesByType('navigation')[0].loadEventEnd")
+    started, frames = time.perf_counter(), 20
+    for _ in range(frames):
+        browser.run("network.zoom(1.02); new Promise(requestAnimationFrame)")
+    each = (time.perf_counter() - started) / frames
+    harness.row("in Chromium, no GPU", f"loads in {loaded:.0f} ms, {each * 1000:.0f} ms a frame")
+    browser.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="+", choices=("study", "load", "sparse", "report"))
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--memory-mb", type=int)
+    parser.add_argument("--filled", type=float, default=0.02, help="share of the sparse cells")
+    parser.add_argument("--peer", action="store_true", help="load the table with pandas too")
+    options = parser.parse_args()
+    setup = SETUP.format(scripts=sys.path[0], **vars(options))
+
+    def measure(title: str, code: str, path: Path) -> None:
+        harness.row(title, harness.timed(sys.executable, "-c", setup + code.format(path)))
+
+    if "study" in options.jobs:
+        folder = counted_study(130_000, 32, filled=0.7, length=840)
+        measure("tables of 130,000 genes by 32 samples", WRITE_TABLES, folder)
+        measure("their report", WRITE_REPORT, folder)
+    if "load" in options.jobs:
+        table = text_table(1_000_000, 300)
+        measure("load 1,000,000 genes by 300 samples", READ_TABLE, table)
+        measure("the same, a block at a time", READ_BLOCKS, table)
+        if options.peer:
+            measure("the same, by pandas", READ_BY_PANDAS, table)
+    if "report" in options.jobs:
+        folder = harness.made("large-run", large_run)
+        measure("report of 1,000 samples and 10,000 edges", WRITE_REPORT, folder)
+        time_in_browser(folder / "report.html")
+    if "sparse" in options.jobs:
+        folder = counted_study(10_000_000, 1000, options.filled, length=100)
+        measure("tables of 10,000,000 genes by 1,000 samples", WRITE_TABLES, folder)
+        measure("read back, a block at a time", READ_BLOCKS, folder / "abundance/counts.tsv")
+        shutil.rmtree(folder / "abundance")
+
+
+if __name__ == "__main__":
+    main()
