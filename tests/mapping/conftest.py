@@ -32,7 +32,7 @@ def study(tmp_path_factory):
     """Sample gut has 120 pairs from genes, 30 from the host, 20 foreign and 10 of adapter alone."""
     folder, rng = tmp_path_factory.mktemp("study"), random.Random(4)
     genes = {name: letters(rng, 900) for name in ("g1", "a,b", "007", "twin1")}
-    genes |= {"twin2": genes["twin1"], "blank": "N" * 80, "tiny": "ACGT"}
+    genes |= {"twin2": genes["twin1"], "blank": "N" * 80, "empty": "", "tiny": "ACGT"}
     host = letters(rng, 5000)
     for name, sequences in (("genes", genes), ("host", {"host": host})):
         (folder / f"{name}.fa").write_text("".join(f">{n}\n{s}\n" for n, s in sequences.items()))

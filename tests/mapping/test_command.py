@@ -32,7 +32,7 @@ def test_sam_goes_to_standard_output(study, capfd):
     align(study, study.mates[0], "--sample", "my gut")
     lines = capfd.readouterr().out.splitlines()
     assert "@RG\tID:my gut\tSM:my gut\tPL:ILLUMINA" in lines
-    assert [line.split("\t")[0] for line in lines[10:]] == [f"r{i}/1" for i in range(180)]
+    assert [line.split("\t")[0] for line in lines[11:]] == [f"r{i}/1" for i in range(180)]
 
 
 def test_a_sample_sheet(study, tmp_path):

@@ -1,6 +1,7 @@
 import gzip
 import random
 from functools import partial
+from threading import current_thread, main_thread
 
 import pytest
 
@@ -38,7 +39,8 @@ def in_batches_of(monkeypatch):
 def test_counts_and_fate_follow_the_truth(study, hardware, tmp_path):
     sam = mapped(study, hardware, tmp_path, "sam")["gut.sam"].decode()
     counts = SampleCounts.load(tmp_path / "gut.counts")
-    assert counts.fate == dict(input=180, trimmed=170, not_host=140, aligned=120, counted=120)
+    assert list(counts.fate) == ["input", "trimmed", "not_host", "aligned", "counted"]
+    assert list(counts.fate.values()) == [180, 170, 140, 120, 120]
     assert (counts.counts / ONE).tolist() == [n for n in study.truth.values() if n]
     records = [line.split("\t") for line in sam.splitlines() if not line.startswith("@")]
     assert len(records) == 2 * (180 - 30)
@@ -73,7 +75,7 @@ def test_a_batch_that_runs_out_of_memory_is_retried_smaller(study, tmp_path, mon
     outcomes = [ok for _ in range(4) for ok in [True] * rng.randrange(70) + [False]]
 
     def scarce(shape, dtype):
-        if outcomes and not outcomes.pop(0):
+        if current_thread() is main_thread() and outcomes and not outcomes.pop(0):
             raise MemoryError
         return empty(shape, dtype)
 

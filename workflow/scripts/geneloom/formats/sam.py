@@ -41,7 +41,7 @@ class SamEncoder:
         self.binary, self._device, self._eqx = binary, device, eqx
         self._kernels = device.load("formats/sam.cu", BINARY=int(binary))
         self._ids = names.SAM_REFERENCE.encode_all(ids).upload(device)
-        sizes = device.upload(lengths.astype(np.uint32))
+        sizes = device.upload(lengths.clip(1).astype(np.uint32))  # SAM has no empty references
         self._sequence_lines = self._sequences(sizes, binary=False)
         self._sequence_list = self._sequences(sizes, binary=True) if binary else b""
 

@@ -25,3 +25,23 @@ KERNEL(mark_foreign, Alignments found, const u32* length, bool paired, u8* forei
 KERNEL(compact, const u32* values, const i64* rank, u32* kept) {
   FOR_EACH(i) if (rank[i + 1] > rank[i]) kept[rank[i]] = values[i];
 }
+
+KERNEL(measure_text, Reads reads, u32* sizes) {
+  FOR_EACH(read) sizes[read] = reads.name_length[read] + 2 * reads.length[read];
+}
+
+// Copies each read to `text + starts[read]`, and changes its places in `reads` to suit.
+KERNEL(move_text, Reads reads, const i64* starts, u8* text) {
+  FOR_EACH(read) {
+    u32 at = starts[read];
+    auto move = [&](const u8* from, u32 count, const u32* start) {
+      ((u32*)start)[read] = at;
+      u8* __restrict__ to = text + at;
+      for (i32 i = 0; i < (i32)count; ++i) to[i] = from[i];
+      at += count;
+    };
+    move(reads.name(read), reads.name_length[read], reads.name_start);
+    move(reads.bases(read), reads.length[read], reads.bases_start);
+    move(reads.quality(read), reads.length[read], reads.quality_start);
+  }
+}

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from geneloom.formats.alignments import Alignments
+from geneloom.formats.reads import SPARE_BYTES
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array, Device
 
@@ -29,14 +30,27 @@ def slice_alignments(found: Alignments, part: slice) -> Alignments:
     return replace(found, mapq=found.mapq[part], flags=found.flags[part], **sliced)
 
 
-def select_reads(device: Device, reads: Reads, keep: Array) -> Reads:
-    """The reads for which `keep` (uint8) is 1."""
+def select(device: Device, keep: Array, *columns: Array) -> list[Array]:
+    """The entries of each column (uint32) for which `keep` (uint8) is 1."""
     rank = device.offsets(keep)
     count = int(rank[-1])
-    columns: dict[str, Any] = {name: device.empty(count, np.uint32) for name in READ_COLUMNS}
-    for name, kept in columns.items():
-        device.load("mapping/batches.cu").compact(len(reads), getattr(reads, name), rank, kept)
-    return replace(reads, **columns)
+    kept = [device.empty(count, np.uint32) for _ in columns]
+    for column, out in zip(columns, kept, strict=True):
+        device.load("mapping/batches.cu").compact(len(keep), column, rank, out)
+    return kept
+
+
+def select_reads(device: Device, keep: Array, reads: Reads) -> Reads:
+    """They get a text of their own, so that a few reads do not keep a whole batch's alive."""
+    kernels = device.load("mapping/batches.cu")
+    columns = select(device, keep, *(getattr(reads, name) for name in READ_COLUMNS))
+    kept = replace(reads, **dict(zip(READ_COLUMNS, columns, strict=True)))
+    sizes = device.empty(len(kept), np.uint32)
+    kernels.measure_text(len(kept), kept, sizes)
+    starts = device.offsets(sizes)
+    text = device.zeros(int(starts[-1]) + SPARE_BYTES, np.uint8)
+    kernels.move_text(len(kept), kept, starts, text)
+    return replace(kept, text=text)
 
 
 def count_left(device: Device, reads: Reads, mates: int) -> int:

@@ -27,7 +27,7 @@ class HostFilter:
 
     def remove(self, reads: Reads) -> Reads:
         """The fragments that do not match, in their order; there may be none."""
-        return select_reads(self._device, reads, self.foreign(reads))
+        return select_reads(self._device, self.foreign(reads), reads)
 
     def foreign(self, reads: Reads) -> Array:
         """For each read, 1 if its fragment does not match, else 0 (uint8)."""

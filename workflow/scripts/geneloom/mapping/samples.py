@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from geneloom.abundance.count import Counter, counter_bytes
@@ -21,6 +21,7 @@ from geneloom.kernels import Array, Device, Hardware
 from geneloom.mapping.batches import (
     Retrier,
     count_left,
+    select,
     select_reads,
     slice_alignments,
     slice_reads,
@@ -153,7 +154,8 @@ class _SampleRun:
         left = {"input": len(reads) // mates, "trimmed": count_left(device, trimmed, mates)}
         if host:
             keep = host.foreign(trimmed)
-            reads, trimmed = select_reads(device, reads, keep), select_reads(device, trimmed, keep)
+            reads = select_reads(device, keep, reads)
+            trimmed = replace(reads, length=select(device, keep, trimmed.length)[0])
             left["not_host"] = count_left(device, trimmed, mates)
         if len(reads):
             self._aligned += self._aligner.add(trimmed)
