@@ -56,7 +56,7 @@ struct LaneBases {
 
   INLINE void set(i32 lane, Bases bases, u32 inside) {
     ((Mask*)&low)[lane] = bases.low & 0xffff, ((Mask*)&high)[lane] = bases.high & 0xffff;
-    ((Mask*)&unknown)[lane] = bases.unknown & inside & 0xffff, ((Mask*)&outside)[lane] = ~inside & 0xffff;
+    ((Mask*)&unknown)[lane] = bases.unknown & 0xffff, ((Mask*)&outside)[lane] = ~inside & 0xffff;
   }
 };
 
@@ -73,7 +73,7 @@ struct Band {
     UNROLL for (i32 c = 0; c < BAND; ++c) cell[c] = all(UNCLIPPED), insertion[c] = all(NEVER);
   }
 
-  // Takes in base `row` of `ours`. A place outside the sequence scores as a mismatch.
+  // Takes in base `row` of `ours`. Both `unknown` and `differ` mark a place outside the sequence.
   INLINE void advance(i32 row, const LaneBases& ours, const LaneBases* theirs, Scores length, StepTable table) {
     i32 bit = row & 15;
     auto spread = [&](Masks plane) { return Masks{} - (plane >> bit & 1); };
@@ -82,13 +82,15 @@ struct Band {
     UNROLL for (i32 chunk = 0; chunk < CHUNKS; ++chunk) {
       const LaneBases &near = theirs[chunk], &far = theirs[chunk + 1];
       Masks outside = join(near.outside, far.outside);
-      Masks unknown = (join(near.unknown, far.unknown) | spread(ours.unknown)) & ~outside;
-      Masks differ = (join(near.low, far.low) ^ spread(ours.low)) | (join(near.high, far.high) ^ spread(ours.high)) | outside;
+      Masks unknown = join(near.unknown, far.unknown) | spread(ours.unknown) | outside;
+      Masks differ = (join(near.low, far.low) ^ spread(ours.low)) | (join(near.high, far.high) ^ spread(ours.high));
+      differ = (differ & ~unknown) | outside;
       Masks inserted{}, deleted{}, insertion_goes_on{}, deletion_goes_on{};
       UNROLL for (i32 within = 0; within < 16; ++within) {
         const i32 c = 16 * chunk + within;
         const Masks here = Masks{} + (Mask)(1 << within), none{};
-        Scores gain = (unknown & here) == here ? all(EITHER) : (differ & here) == here ? all(OTHER) : all(SAME);
+        auto differs = (differ & here) == here;
+        Scores gain = (unknown & here) == here ? (differs ? all(NEVER) : all(EITHER)) : differs ? all(OTHER) : all(SAME);
         Scores score = cell[c] + gain;
         if (c + 1 < BAND) {
           Scores opened = cell[c + 1] - OPEN;
@@ -115,41 +117,32 @@ struct Band {
 };
 
 // Follows the steps back from a cell, and fills in the candidate's ends and its gaps. Going back
-// along a diagonal whenever that is as good puts each gap as far left as it can be. Read bases
-// outside the sequence are clipped, or end to end inserted.
-INLINE void trace_back(StepTable table, i32 lane, i32 row, i32 column, i32 subject_length, Candidate& candidate,
-                       Gap* gaps, i32 most_gaps) {
-  i32 first = first_diagonal(candidate), count = 0, end = lesser(first + column + row, subject_length);
-  candidate.read_end = row;
-  auto add_gap = [&](i32 step) {  // `row` is already before it
-    bool goes_on = count && (gaps[count].size < 0) == (step < 0) && gaps[count].read_at == row + (step < 0);
-    if (goes_on) gaps[count] = {(i16)row, (i16)(gaps[count].size + step)};
-    else if (count < most_gaps) gaps[++count] = {(i16)row, (i16)step};
-    else candidate.certainty = REJECTED;
-  };
-  for (i32 gap = 0; row > 0;) {  // -1 inside an insertion, 1 inside a deletion
+// along a diagonal whenever that is as good puts each gap as far left as it can be.
+INLINE void trace_back(StepTable table, i32 lane, i32 row, i32 column, Candidate& candidate, Gap* gaps,
+                       i32 most_gaps) {
+  i32 first_shift = first_diagonal(candidate) - candidate.diagonal, count = 0;
+  candidate.read_end = row, candidate.end_shift = first_shift + column;
+  for (i32 step = 0, size = 0; row > 0;) {  // -1 inside an insertion, 1 inside a deletion
     const Steps& steps = table.at(row - 1, column >> 4);
     auto is_set = [&](const StoredMasks& masks) { return ((const u16*)&masks)[lane] >> (column & 15) & 1; };
-    if (gap == 0) {
-      i32 inserted = is_set(steps.inserted), deleted = is_set(steps.deleted), after = first + column + row;
-      if ((inserted & deleted) || (!END_TO_END && after <= 0)) break;
-      if (!(gap = deleted - inserted)) {
+    if (step == 0) {
+      i32 inserted = is_set(steps.inserted), deleted = is_set(steps.deleted);
+      if (inserted & deleted) break;
+      if (!(step = deleted - inserted)) {
         --row;
-        if (after > 0 && after <= subject_length) continue;
-        if (END_TO_END) add_gap(-1);
-        else candidate.read_end = row;
         continue;
       }
     }
-    bool goes_on = is_set(gap < 0 ? steps.insertion_goes_on : steps.deletion_goes_on);
-    row -= gap < 0, column -= gap;
-    add_gap(gap);
-    if (!goes_on) gap = 0;
+    bool goes_on = is_set(step < 0 ? steps.insertion_goes_on : steps.deletion_goes_on);
+    row -= step < 0, column -= step, size += step;
+    if (goes_on) continue;
+    if (count < most_gaps) gaps[++count] = {(i16)row, (i16)size};
+    else candidate.certainty = REJECTED;
+    step = size = 0;
   }
   gaps[0].size = count;
-  candidate.read_start = row;
-  candidate.start_shift = greater(first + column + row, 0) - row - candidate.diagonal;
-  candidate.end_shift = end - candidate.read_end - candidate.diagonal;
+  candidate.read_start = row, candidate.start_shift = first_shift + column;
+  if (END_TO_END && row > 0) candidate.certainty = REJECTED;
 }
 
 // The kernels' view of banded.Doubts.
@@ -195,7 +188,7 @@ BOUNDED_KERNEL(128, 1, settle, Text text, Rules rules, PackedReads packed, Candi
       candidate.trace = doubts.first_trace + numbers[lane], candidate.certainty = SETTLED;
       Gap* gaps = traces.of(candidate);
       i32 row = ((Score*)&band.best_row)[lane], column = ((Score*)&band.best_column)[lane];
-      trace_back(table, lane, row, column, subject.length, candidate, gaps, traces.stride - 1);
+      trace_back(table, lane, row, column, candidate, gaps, traces.stride - 1);
       if (candidate.certainty == SETTLED) measure(read, subject, gaps, candidate);
       if (END_TO_END) candidate.rank = PERFECT - EDIT * candidate.edits;
       else candidate.rank_by_score(read.length, subject.length);
