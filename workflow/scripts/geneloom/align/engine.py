@@ -156,7 +156,7 @@ class SampleAligner:
     def add(self, reads: Reads) -> list[tuple[Reads, Alignments]]:
         held = [*self._held, reads]
         pairs = sum(len(batch) // 2 for batch in held if batch.paired)
-        if self.insert is None and 0 < pairs < inserts.PAIRS_TO_LEARN_FROM:
+        if self.insert is None and reads.paired and pairs < inserts.PAIRS_TO_LEARN_FROM:
             self._aligner.longest_read(reads)
             self._held = held
             return []

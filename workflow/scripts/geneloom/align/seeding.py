@@ -28,7 +28,7 @@ class Seeds:
     one_in: Array
 
     def __len__(self) -> int:
-        return len(self.one_in)
+        return len(self.one_in) // 2
 
 
 def seed_length(catalogue_bases: int) -> int:
@@ -66,7 +66,7 @@ def _empty_seeds(batch: Batch, per_strand: int, weak: Array | None = None) -> Se
         rows=device.empty(2 * entries * per_strand, np.uint64),
         hits=device.zeros(2 * entries * per_strand, np.uint32),
         chosen=device.empty(2 * entries, np.uint64),
-        one_in=device.empty(entries, np.uint16),
+        one_in=device.empty(2 * entries, np.uint16),
     )
 
 
@@ -77,7 +77,7 @@ def _follow_seeds(batch: Batch, seeds: Seeds, kept: Growing) -> None:
     items = len(seeds.hits) if device.is_gpu else len(seeds)
     for number in reversed(range(len(index))):
         kernels.search(items, index[number], batch.rules, batch.packed, seeds, False)
-    kernels.choose(len(seeds), batch.rules, batch.packed, seeds, batch.flags)
+    kernels.choose(2 * len(seeds), batch.rules, batch.packed, seeds, batch.flags)
     for number in range(len(index)):
         shard = index[number]
         if number:

@@ -143,30 +143,23 @@ KERNEL(search, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, bool ag
 constexpr u32 FEW_HITS = 32, MOST_HITS = 16384, SAMPLED_HITS = 1024, MOST_SAMPLED_FROM = 1 << 18;
 constexpr i32 SHORTEST_SAMPLED = 12;
 
-// Chooses each entry's seeds from the rarest on: all of them end to end; else ENOUGH_SEEDS, and
-// more while they come to FEW_HITS. A read that MOST_HITS stops sooner is flagged, and if even its
-// rarest seed has more, a sample of that seed's hits is tried.
+// Chooses the seeds of each strand of an entry from the rarest on: all of them end to end; else
+// ENOUGH_SEEDS, and more while they come to FEW_HITS. A read that MOST_HITS stops sooner is flagged,
+// and if even a strand's rarest seed has more, a sample of that seed's hits is tried.
 KERNEL(choose, Rules rules, PackedReads packed, Seeds seeds, u8* flags) {
-  FOR_EACH(entry) {
-    const u32* hits = seeds.hits + seeds.slot(entry, false, 0);
-    u64 open[2] = {0, 0}, total = 0;
-    UNROLL for (i32 reverse = 0; reverse < 2; ++reverse)
-      for (i32 seed = 0; seed < seeds.per_strand; ++seed) {
-        u32 count = hits[reverse * seeds.per_strand + seed];
-        open[reverse] |= (u64)(count > 0) << seed, total += count;
-      }
-    u64 found[2] = {open[0], open[1]};
-    u32 one_in = 1, read = seeds.read(entry);
-    if (total <= (rules.end_to_end() ? MOST_HITS : FEW_HITS)) open[0] = open[1] = 0;
+  FOR_EACH(strand) {
+    const u32* hits = seeds.hits + strand * seeds.per_strand;
+    u64 found = 0, total = 0;
+    for (i32 seed = 0; seed < seeds.per_strand; ++seed) found |= (u64)(hits[seed] > 0) << seed, total += hits[seed];
+    bool all = total <= (rules.end_to_end() || popcount(found) <= ENOUGH_SEEDS ? MOST_HITS : FEW_HITS);
+    u64 open = all ? 0 : found;
+    u32 one_in = 1, read = seeds.read(strand >> 1);
     total = 0;
-    for (i32 taken = 0; open[0] | open[1]; ++taken) {
-      u64 rarest = ~0ull;  // hits << 8 | reverse << 6 | seed
-      UNROLL for (i32 reverse = 0; reverse < 2; ++reverse)
-        for (u64 rest = open[reverse]; rest; rest &= rest - 1) {
-          i32 seed = trailing_zeros(rest);
-          rarest = lesser(rarest, (u64)hits[reverse * seeds.per_strand + seed] << 8 | reverse << 6 | seed);
-        }
-      total += rarest >> 8;
+    for (i32 taken = 0; open; ++taken) {
+      u64 rarest = ~0ull;  // hits << 6 | seed
+      for (u64 rest = open; rest; rest &= rest - 1)
+        rarest = lesser(rarest, (u64)hits[trailing_zeros(rest)] << 6 | trailing_zeros(rest));
+      total += rarest >> 6;
       if (!rules.end_to_end() && taken >= ENOUGH_SEEDS && total > FEW_HITS) break;
       if (total > MOST_HITS) {
         flags[read] = CAPPED;
@@ -174,11 +167,9 @@ KERNEL(choose, Rules rules, PackedReads packed, Seeds seeds, u8* flags) {
         if (plan_seeds(rules, packed.length[read], seeds.dense).length < SHORTEST_SAMPLED) break;
         one_in = total / SAMPLED_HITS;
       }
-      if (rarest & 64) open[1] ^= 1ull << (rarest & 63);
-      else open[0] ^= 1ull << (rarest & 63);
+      open ^= 1ull << (rarest & 63);
     }
-    seeds.chosen[2 * entry] = found[0] ^ open[0], seeds.chosen[2 * entry + 1] = found[1] ^ open[1];
-    seeds.one_in[entry] = one_in;
+    seeds.chosen[strand] = found ^ open, seeds.one_in[strand] = one_in;
   }
 }
 

@@ -67,7 +67,7 @@ KERNEL(score_hits, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, con
     SeedPlan plan{};
     for (i32 at = 0, planned = -1; at < count; ++at) {
       Hit hit = hits[at];
-      u32 number = seeds.read(hit.entry), one_in = seeds.one_in[hit.entry];
+      u32 number = seeds.read(hit.entry), one_in = seeds.one_in[2 * hit.entry + hit.reverse];
       Strand read = packed.strand(number, hit.reverse);
       if (read.length != planned) plan = plan_seeds(rules, planned = read.length, seeds.dense);
       Subject subject = Subject::of(fm.text, hit.sequence);
