@@ -21,12 +21,14 @@ from geneloom.kernels import Device, Strings
 from geneloom.pairwise.packed import Spans
 from geneloom.progress import progress
 
-FIRST_BATCH = {"gpu": 4096, "cpu": 512}
-GROWTH = 16  # the most that a batch exceeds the last
-# Pairs within a batch are wasted where the earlier one turns out a member, so a batch with more
-# than this many candidates for each sequence, and for each worker, is cut down.
-CANDIDATES_PER_SEQUENCE = 16
+FIRST_BATCH = {"gpu": 8192, "cpu": 1024}
+GROWTH = 8  # the most that a batch exceeds the last
+# Pairs within a batch are wasted where the earlier one turns out a member, so a batch is cut down
+# if it has more candidates than this for each of its sequences, with a few more for each worker
+# and for each sequence that another round would have to visit again.
+CANDIDATES_PER_SEQUENCE = {"gpu": 256, "cpu": 64}
 CANDIDATES_PER_WORKER = {"gpu": 4, "cpu": 2048}
+CANDIDATES_PER_LATER = 2
 
 
 def cluster(
@@ -57,7 +59,8 @@ def cluster(
     with progress("clustering", len(letters) - fixed, "sequences") as advance:
         for number, stored in enumerate(pages):
             with stored.visit() as page:
-                _decide(matcher, page, advance)
+                if number >= len(catalogue):
+                    _decide(matcher, page, advance)
                 offer_representatives(matcher, page, pages[max(number + 1, len(catalogue)) :])
     ranked = rows_of(pages)
     ranked["target"] = np.where(ranked["target"] < 0, -1, order[ranked["target"]])
@@ -76,33 +79,26 @@ def _heaviest_first(weights: NDArray[Any]) -> NDArray[np.int64]:
 def _decide(matcher: Matcher, page: Page, advance: Callable[[int], object]) -> None:
     """Give a role and a best match to all of a page that has met every earlier representative."""
     device, kind = matcher.device, "gpu" if matcher.device.is_gpu else "cpu"
-    roles, size, reported = device.download(page.roles), FIRST_BATCH[kind], 0
-    while len(batch := numbers_where(roles == UNDECIDED)[:size]):
-        texts = matcher.texts(page, batch)
-        allowed = (
-            CANDIDATES_PER_SEQUENCE * len(batch) + CANDIDATES_PER_WORKER[kind] * device.workers
-        )
-        allowed = min(allowed, matcher.room)
+    size, done = FIRST_BATCH[kind], 0
+    while len(batch := numbers_where(device.download(page.roles) == UNDECIDED)[:size]):
+        own = CANDIDATES_PER_SEQUENCE[kind] * len(batch)
+        spare = CANDIDATES_PER_WORKER[kind] * device.workers
+        spare += CANDIDATES_PER_LATER * (len(page) - done)
+        allowed, texts = min(own + spare, matcher.room), matcher.texts(page, batch)
         candidates = matcher.resolve(texts, allowed)
         if candidates is None:
             size = max(1, len(batch) // 4)
             continue
         founders = batch[device.download(page.roles)[batch] == REPRESENTATIVE]
-        if 2 * len(founders) < len(batch):
+        if 4 * len(founders) < len(batch):
             texts = matcher.texts(page, founders)
         later = np.arange(len(page)) > batch[0]
         later[batch] = False
         matcher.match(page, numbers_where(later), texts, founders)
-        del texts
-        size = max(1, int(len(batch) * min(GROWTH, _safe_growth(candidates, len(batch), allowed))))
-        roles = device.download(page.roles)
-        advance(int(batch[-1]) + 1 - reported)
-        reported = int(batch[-1]) + 1
-    if roles[0] != REPRESENTATIVE or reported:
-        advance(len(page) - reported)
-
-
-def _safe_growth(candidates: int, size: int, allowed: int) -> float:
-    """The factor at which candidates, rising with its square, would be half of those allowed."""
-    linear = CANDIDATES_PER_SEQUENCE * size / (2 * candidates + 1)
-    return max(linear, (allowed / (2 * candidates + 1)) ** 0.5)
+        # At worst, candidates rise with the square of the batch.
+        expected = 1.5 * candidates + 1
+        growth = min(max(own / expected, (allowed / expected) ** 0.5), matcher.room / expected)
+        size = max(1, int(len(batch) * min(growth, GROWTH)))
+        advance(int(batch[-1]) + 1 - done)
+        done = int(batch[-1]) + 1
+    advance(len(page) - done)

@@ -13,7 +13,7 @@ from geneloom.kernels import Array, Device
 from geneloom.pairwise.scratch import Scratch, word_bits
 
 CANDIDATE_BYTES, LINK_BYTES, CURSOR_BYTES = 28, 24, 12
-MOST_CANDIDATES = {"gpu": 1 << 23, "cpu": 1 << 20}
+MOST_CANDIDATES = {"gpu": 1 << 24, "cpu": 1 << 22}
 SHARE_OF_BUDGET = 1 / 8  # for the candidates, and again for the filter's cursors
 # The longest pattern of each class, and the GPU threads that align one of its pairs.
 CLASSES = ((1 << 13, 1), (1 << 15, 32), (1 << 18, 128), (1 << 31, 256))
