@@ -61,7 +61,7 @@ def _mapped(file: BufferedReader, start: int, size: int) -> Block:
 
 
 def _parallel_gzip(file: BufferedReader, threads: int) -> Iterator[Block]:
-    """Where the parallel inflater stops early, ISA-L starts over, and goes on or names the fault."""
+    """Where the parallel inflater stops early, ISA-L starts over, to go on or name the fault."""
     given = 0
     with closing(inflate_in_parallel(file.fileno(), threads)) as blocks:
         while True:

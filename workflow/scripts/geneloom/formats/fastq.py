@@ -97,7 +97,7 @@ class ReadParser:
         self.paired = paired
         self.ended = False
         self._kernel = host.load("formats/fastq.cpp").parse
-        self._windows, self._rules = windows, rules
+        self._windows, self.rules = windows, rules
         self._fragments = 0
 
     def fill(self, output: Output) -> tuple[int, int]:
@@ -134,13 +134,13 @@ class ReadParser:
         report = np.empty(1, REPORT)
         first, second = self._windows[0], self._windows[-1]
         self._kernel(
-            1, first, second, len(self._windows), 1 + self.paired, self._rules, room, report
+            1, first, second, len(self._windows), 1 + self.paired, self.rules, room, report
         )
         return report[0]
 
     def _widen(self, report: np.void) -> None:
         window = self._window(report["mate"])
-        if window.size > 4 * self._rules.fragment_bytes:
+        if window.size > 4 * self.rules.fragment_bytes:
             raise self._error(report, f"the record does not end within {window.size:,} bytes.")
         try:
             window.widen()
@@ -173,12 +173,12 @@ class ReadParser:
             case Status.LONG_HEADER:
                 return faults.LONG_HEADER
             case Status.LONG_SEQUENCE:
-                return faults.long_sequence(self._rules.longest_read)
+                return faults.long_sequence(self.rules.longest_read)
             case Status.BAD_LETTER:
                 return faults.bad_letter(found)
             case Status.OTHER_TITLE:
                 return "the '+' line names another read. It must be bare or repeat the header."
-            case Status.BAD_QUALITY if self._rules.phred64 and ord("!") <= found < ord(";"):
+            case Status.BAD_QUALITY if self.rules.phred64 and ord("!") <= found < ord(";"):
                 return f"{faults.character(found)} is no Phred+64 quality. Turn phred64 off."
             case Status.BAD_QUALITY:
                 return f"{faults.character(found)} is no quality; qualities run from '!' to '~'."

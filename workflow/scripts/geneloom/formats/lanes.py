@@ -70,13 +70,15 @@ class OpenLane:
 
 
 def _start_with_pairs(parser: ReadParser, scratch: Output, singles: int) -> bool:
-    """Whether the first two records are mates and the next two are, under another name."""
-    wanted = min(4, singles - singles % 2)
+    """Whether the first four records are two pairs with different names, or all is one pair."""
+    wanted = 2 if singles == 2 else 4
     places = np.empty((5, wanted), np.uint32)
     if parser.peek(Output(scratch.text, places)) < wanted:
         return False
     names = {scratch.text[start : start + size].tobytes() for start, size in places[:2].T}
-    return len(names) == wanted // 2
+    # Two reads that end in .1 and .2 are more likely the first two of a run.
+    counted = wanted == 2 and scratch.text[places[1, 0] : places[2, 0]].tobytes() in (b".1", b"_1")
+    return len(names) == wanted // 2 and not counted
 
 
 def _look_like_phred64(parsed: Output, reads: int) -> bool:

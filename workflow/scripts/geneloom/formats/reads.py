@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from geneloom.formats.blocks import Block
-from geneloom.formats.fastq import Output, ReadParser, Rules
+from geneloom.formats.batches import SPARE_BYTES, Batcher, batch_of
+from geneloom.formats.fastq import Rules
 from geneloom.formats.faults import LONGEST_READ
 from geneloom.formats.lanes import OpenLane, Pace
 from geneloom.formats.records import Reads, Sample
@@ -23,12 +23,6 @@ from geneloom.prepare.options import ReadOptions
 Text = bytes | str
 Item = tuple[int, Reads | None]
 
-SPARE_BYTES = 64  # after a batch's text, so that kernels may load whole words
-BYTES_PER_READ = 384  # a batch ends early if its reads average more
-GPU_BATCH_READS = 1 << 19
-CPU_BATCH_READS_PER_THREAD = 1 << 14
-SHARE_OF_BUDGET = 0.15
-STAGING_BYTES = 8 << 20
 MOST_OPEN_SAMPLES = 8
 # Text that all files together may inflate ahead; on a GPU it covers the time that opening takes.
 GPU_AHEAD_BYTES = 1 << 30
@@ -45,12 +39,7 @@ def reads_of(
         for column in (fields.offsets[:-2], fields.lengths[:-1])
     )
     columns = (starts[0], lengths[0], starts[1], starts[2], lengths[1])
-    return _reads([device.upload(array) for array in (fields.data, *columns)], paired)
-
-
-def _reads(arrays: Sequence[object], paired: bool) -> Reads:
-    text, name_start, name_length, bases_start, quality_start, length = arrays
-    return Reads(text, name_start, name_length, bases_start, quality_start, length, paired)
+    return batch_of([device.upload(array) for array in (fields.data, *columns)], paired)
 
 
 def stream_samples(
@@ -94,13 +83,6 @@ class _Plan:
     def pace(self, files: int) -> Pace:
         files *= self.width
         return Pace(max(1, self.host.threads // files), GPU_AHEAD_BYTES // files)
-
-    def batch_size(self) -> int:
-        device = self.device
-        best = GPU_BATCH_READS if device.is_gpu else CPU_BATCH_READS_PER_THREAD * device.threads
-        # Each sample has a batch in the making, and one more is waiting or in use.
-        fitting = int(device.budget * SHARE_OF_BUDGET) // (2 * self.width * BYTES_PER_READ)
-        return max(2, self.batch_reads or min(best, GPU_BATCH_READS, fitting))
 
 
 class _ClosedError(Exception):
@@ -148,7 +130,7 @@ class SampleStream:
             thread.join()
 
     def _work(self) -> None:
-        batcher = _Batcher(self._plan)
+        batcher = Batcher(self._plan.batch_reads, self._plan.width)
         try:
             with suppress(_ClosedError):
                 while taken := self._next_sample():
@@ -169,7 +151,7 @@ class SampleStream:
         if self._closed:
             raise _ClosedError
 
-    def _batches(self, sample: Sample, batcher: "_Batcher") -> Iterator[Reads]:
+    def _batches(self, sample: Sample, batcher: Batcher) -> Iterator[Reads]:
         plan = self._plan
         for lane in sample.lanes:
             with closing(OpenLane(lane, plan.pace(2 if lane.second else 1))) as opened:
@@ -179,39 +161,6 @@ class SampleStream:
                 if not plan.device.is_gpu:
                     opened.stay_within(CPU_AHEAD_BYTES // plan.width)
                 while not parser.ended:
-                    if reads := batcher.next_batch(parser):
+                    if reads := batcher.next_batch(plan.device, parser):
                         yield reads
                 self._lanes.discard(opened)
-
-
-class _Batcher:
-    """Parses straight into a batch on the CPU, and through one pinned buffer on the GPU."""
-
-    def __init__(self, plan: _Plan) -> None:
-        self._plan = plan
-        self._staging: Block | None = None
-
-    def next_batch(self, parser: ReadParser) -> Reads:
-        device, most_reads = self._plan.device, self._plan.batch_size()
-        fragment_bytes = self._plan.rules.fragment_bytes
-        room = min(max(most_reads * BYTES_PER_READ, fragment_bytes), 1 << 31)
-        text = device.empty(room + SPARE_BYTES, np.uint8)
-        places = np.empty((5, most_reads), np.uint32)
-        if not device.is_gpu:
-            reads, size = parser.fill(Output(text[:room], places))
-            return _reads([text[: size + SPARE_BYTES], *places[:, :reads]], parser.paired)
-
-        if self._staging is None:
-            self._staging = device.pinned(max(STAGING_BYTES, fragment_bytes))
-        # Allocated before the stream begins, which waits for the memory's earlier users.
-        rows = device.empty(places.shape, np.uint32)
-        reads = size = 0
-        with device.stream():
-            while not parser.ended:
-                more, added = parser.fill(Output(self._staging[: room - size], places, reads, size))
-                if not more:
-                    break
-                device.upload(self._staging[:added], text[size : size + added])
-                reads, size = reads + more, size + added
-            columns = [device.upload(places[row, :reads], rows[row, :reads]) for row in range(5)]
-        return _reads([text[: size + SPARE_BYTES], *columns], parser.paired)

@@ -10,6 +10,8 @@ from geneloom.kernels import Device
 from geneloom.prepare.options import ReadOptions
 from geneloom.prepare.patterns import Patterns
 
+CPU_LANES = 32
+
 
 def trim_adapters(device: Device, reads: Reads, options: ReadOptions) -> Reads:
     """The same reads, each ending before its earliest adapter; a dropped read has length 0.
@@ -20,9 +22,10 @@ def trim_adapters(device: Device, reads: Reads, options: ReadOptions) -> Reads:
         return reads
     kept = device.empty(len(reads), np.uint32)
     adapters = _adapters(device, options.adapters, options.adapter_error_rate)
-    device.load("prepare/trim.cu").trim(
-        len(reads), reads, adapters, options.adapter_overlap, options.min_trimmed_length, kept
-    )
+    lanes = 1 if device.is_gpu else CPU_LANES
+    limits = options.adapter_overlap, options.min_trimmed_length
+    trim = device.load("prepare/trim.cu", LANES=lanes).trim
+    trim(-(-len(reads) // lanes), reads, len(reads), adapters, *limits, kept)
     return replace(reads, length=kept)
 
 

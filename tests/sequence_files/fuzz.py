@@ -1,0 +1,156 @@
+"""Damaged files against the plain parsers: python -m sequence_files.fuzz [ROUNDS] [SEED]."""
+
+import gzip
+import random
+import re
+import sys
+import tempfile
+import zlib
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from geneloom.errors import InputError
+from geneloom.formats import blocks, fasta, fastq, inflate, lanes, sequences, sniff
+from geneloom.formats.faults import DamagedError
+from geneloom.kernels.cpu import Cpu
+from sequence_files.plain import FaultError, plain_fasta, plain_fastq, reads_in, sequences_in
+
+HOST = Cpu(2)
+TROUBLE = b"\n\n\n\r@@++>> \t-.;#\0\x7f\xffEAuRI"
+
+
+def well_formed(rng, is_fastq):
+    ending, width = rng.choice([b"\n", b"\n", b"\r\n", b"\r"]), rng.choice([7, 60, 999, 999])
+    lines = []
+    for number in range(rng.randrange(1, 7)):
+        size = rng.choice([0, 1, 31, 32, 33, rng.randrange(150)])
+        header = b"%d.%d" % (number, rng.getrandbits(32)) + rng.choice([b"", b"\tx", b" long" * 9])
+        bases = bytes(rng.choices(rng.choice([b"ACGT", b"ACGTNacgtuRYk-."]), k=size))
+        qualities = bytes(rng.choices(b"@+!I~#", k=size))
+        parts = [[b"@" + header], bases, [b"+" + rng.choice([b"", header])], qualities]
+        for part in parts if is_fastq else [[b">" + header], bases]:
+            wrapped = (part[at : at + width] for at in range(0, max(size, 1), width))
+            lines += part if isinstance(part, list) else wrapped
+    return ending.join(lines) + ending * rng.randrange(3)
+
+
+def damage(rng, data, keep, trouble):
+    data = bytearray(data)
+    for _ in range(rng.choice([0, 1, 1, 2, 4])):
+        at = rng.randint(min(keep, len(data)), len(data))
+        gone = rng.choice([0, 0, 1, 1, 1, 20, len(data)])
+        data[at : at + gone] = bytes(rng.choices(trouble, k=rng.randrange(2)))
+    return bytes(data)
+
+
+def outcome(parse, *arguments, **options):
+    """The records, or the number of the faulty one and its message."""
+    try:
+        return parse(*arguments, **options), None
+    except FaultError as fault:
+        return fault.args[0], None
+    except InputError as error:
+        return int(re.search(r", record (\d+)", str(error))[1]), str(error)
+
+
+def in_blocks(rng, text):
+    """Serves `text` in blocks that each fill their allocation, so that no overrun is hidden."""
+
+    def serve(*_, **__):
+        at, most = 0, rng.choice([1, 40, 200, 10**4])
+        while at < len(text):
+            block = np.frombuffer(text[at : at + rng.randint(1, most)], np.uint8).copy()
+            at += len(block)
+            yield block
+
+    return serve
+
+
+def check_fastq(rng, path):
+    text = damage(rng, well_formed(rng, True), 1, TROUBLE)
+    with patch.object(lanes, "text_blocks", in_blocks(rng, text)):
+        found = [outcome(reads_in, HOST, path, batch_reads=n, interleaved=False) for n in (2, 99)]
+    assert found[0] == found[1], text
+    assert found[0][0] == outcome(plain_fastq, text)[0], text
+
+
+def check_fasta(rng, path):
+    text = damage(rng, well_formed(rng, False), 1, TROUBLE)
+    expected, _ = outcome(plain_fasta, text)
+    with (
+        patch.object(sequences, "text_blocks", in_blocks(rng, text)),
+        patch.object(lanes, "text_blocks", in_blocks(rng, text)),
+        patch.object(fasta, "PIECE_BYTES", rng.choice([1, 5, 50, 1000])),
+    ):
+        found, message = outcome(sequences_in, HOST, path)
+        reads, complaint = outcome(reads_in, HOST, path, batch_reads=3, interleaved=False)
+    if re.search("has no id|duplicate id", f"{message}{complaint}"):
+        ids = re.findall(rb"(?:^|[\r\n])\s*>[ \t]*(\S*)", text)
+        assert b"" in ids or len(set(ids)) < len(ids), text
+        return
+    assert found == expected, text
+    if not message:
+        expected = [(header.split()[0], bases, b"I" * len(bases)) for header, bases in expected]
+    assert reads == expected, text
+
+
+def packed(rng, text):
+    """Members of many small blocks of every kind."""
+    members = []
+    for part in (
+        (text[: len(text) // 3], b"", text[len(text) // 3 :]) if rng.random() < 0.5 else [text]
+    ):
+        strategy = rng.choice([0, 0, 0, zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE, zlib.Z_FIXED])
+        packer = zlib.compressobj(
+            rng.choice([0, 1, 1, 6, 6, 9]), 8, 31, rng.randint(1, 5), strategy
+        )
+        for at in range(0, len(part), 9000):
+            members.append(packer.compress(part[at : at + 9000]))
+            members.append(packer.flush(rng.choice([zlib.Z_NO_FLUSH, zlib.Z_SYNC_FLUSH])))
+        members.append(packer.flush())
+    return b"".join(members)
+
+
+def check_gzip(rng, path):
+    records = [well_formed(rng, True) for _ in range(20)] + [rng.randbytes(2000), b"A" * 3000]
+    text = b"".join(rng.choices(records, k=rng.randrange(100)))
+    data = damage(rng, packed(rng, text), 10, range(256))
+    path.write_bytes(data)
+    sizes = {"TEXT_BYTES": rng.choice([3000, 20_000]), "MOST_SYMBOLS": rng.choice([9000, 10**6])}
+    with (
+        patch.multiple(inflate, FIRST_STRETCH_BYTES=1500, OVERSHOOT_BYTES=5000, **sizes),
+        patch.object(blocks, "PARALLEL_BYTES", 1),
+    ):
+        try:
+            found = b"".join(blocks.text_blocks(path, 3))
+        except DamagedError:
+            found = None
+    try:
+        expected = gzip.decompress(data)
+    except (EOFError, OSError, zlib.error):
+        expected = None
+    assert found == expected, data
+
+
+def fuzz(rounds, seed):
+    rng = random.Random(seed)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.object(fastq, "BRIDGE_BYTES", 3),
+        patch.object(sniff, "LONGEST_SIGN", 1),
+    ):
+        path = Path(folder, "input")
+        path.touch()
+        for done in range(rounds):
+            check_fastq(rng, path)
+            check_fasta(rng, path)
+            if done % 3 == 0:
+                check_gzip(rng, path)
+    print(f"{rounds} rounds agree")
+
+
+if __name__ == "__main__":
+    rounds, seed, *_ = *map(int, sys.argv[1:]), *(1000, 1)[len(sys.argv) - 1 :]
+    fuzz(rounds, seed)

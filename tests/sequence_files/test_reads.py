@@ -1,0 +1,175 @@
+import gzip
+import os
+import random
+import threading
+from contextlib import closing
+
+import pytest
+
+from geneloom.errors import InputError
+from geneloom.formats import batches
+from geneloom.formats.reads import reads_of, stream_samples
+from geneloom.formats.records import Lane, Sample
+from geneloom.prepare.options import ReadOptions
+from sequence_files.plain import batches_in, fastq, listed, named, reads_in
+
+
+def random_reads(rng, names):
+    sizes = [rng.randrange(600) for _ in names]
+    return [
+        (name, bytes(rng.choices(b"ACGTN", k=size)), bytes(rng.choices(range(33, 127), k=size)))
+        for name, size in zip(names, sizes, strict=True)
+    ]
+
+
+def test_reads_of(device):
+    records = [(b"a", b"ACG", b"I5!"), (b"bb", b"", b"")]
+    assert listed(device, reads_of(device, records)) == records
+    assert len(reads_of(device, [])) == 0
+
+
+@pytest.mark.parametrize(("batch_reads", "at_once"), [(2, 1), (7, 2), (None, None)])
+def test_each_samples_lanes_arrive_in_order(hardware, write, monkeypatch, batch_reads, at_once):
+    monkeypatch.setattr(batches, "STAGING_BYTES", 1)
+    hardware.host.threads = 8
+    rng, device = random.Random(1), hardware.device
+    samples, expected = [], []
+    for number in range(5):
+        names = [b"s%d.r%d" % (number, read) for read in range(9 * number)]
+        pairs = random_reads(rng, [name for name in names for _ in range(2)])
+        singles = random_reads(rng, names)
+        lanes = (
+            Lane(write(fastq(*pairs[::2]), f"{number}a"), write(fastq(*pairs[1::2]), f"{number}b")),
+            Lane(write(gzip.compress(fastq(*singles)), f"{number}c")),
+            Lane(write(fastq(*pairs), f"{number}d"), interleaved=True),
+        )
+        samples.append(Sample(str(number), lanes))
+        in_pairs = [(True, read) for read in pairs]
+        expected.append([*in_pairs, *((False, read) for read in singles), *in_pairs, None])
+
+    found = [[] for _ in samples]
+    stream = stream_samples(hardware, samples, ReadOptions(), batch_reads, at_once=at_once)
+    for number, reads in list(stream):  # a batch stays valid while later ones are made
+        if reads is None:
+            found[number].append(None)
+        else:
+            assert 0 < len(reads) <= (batch_reads or 100) and not (reads.paired and len(reads) % 2)
+            found[number] += [(reads.paired, read) for read in listed(device, reads)]
+        assert sum(bool(items and items[-1]) for items in found) <= (at_once or 4)
+    assert found == expected
+
+
+def test_long_reads_fill_a_batch_before_its_count_does(device, write):
+    records = [
+        (b"r%d" % number, b"ACGT"[number % 4 :][:1] * 10**6, b"5" * 10**6) for number in range(9)
+    ]
+    found = batches_in(device, write(fastq(*records)), batch_reads=40_000)
+    assert len(found) > 1
+    assert [read for reads in found for read in listed(device, reads)] == records
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "name"),
+    [
+        (b"r/1 x", b"r/2 y", b"r"),
+        (b"r/1", b"r/3", b"r"),
+        (b"r 1:N:0", b"r\t2:N:0", b"r"),
+        (b"SRR1.5.1", b"SRR1.5.2", b"SRR1.5"),
+        (b"SRR1.1", b"SRR1.1", b"SRR1.1"),
+        (b"r1", b"r2", None),
+        (b"SRR1.2", b"SRR1.3", None),
+        (b"r/1", b"s/2", None),
+        (b"r", b"rr", None),
+    ],
+)
+def test_mates_names(cpu, write, first, second, name):
+    paths = write(named(first), "1"), write(named(second), "2")
+    if name:
+        assert [read[0] for read in reads_in(cpu, *paths)] == [name, name]
+    else:
+        with pytest.raises(InputError, match=r"2, record 1 .*out of step"):
+            reads_in(cpu, *paths)
+
+
+@pytest.mark.parametrize(
+    ("names", "paired"),
+    [
+        (b"a/1 a/2 b/1 b/2", True),
+        (b"a a b b", True),
+        (b"a a", True),
+        (b"a b c d", False),
+        (b"r r r r", False),
+        (b"r r r", False),
+        (b"SRR1.1 SRR1.2", False),
+        (b"SRR1.1 SRR1.2 SRR1.3", False),
+        (b"SRR1.1 SRR1.2 SRR1.3 SRR1.4", False),
+        (b"SRR1.1.1 SRR1.1.2 SRR1.2.1 SRR1.2.2", True),
+    ],
+)
+def test_interleaved_pairs_are_known_by_their_names(cpu, write, names, paired):
+    path = write(named(*names.split()))
+    assert [reads.paired for reads in batches_in(cpu, path)] == [paired]
+    assert [reads.paired for reads in batches_in(cpu, path, interleaved=False)] == [False]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(b"a a b b c", "record 5 .*has no mate"), (b"a a b b c d d", "record 6 .*follows 'c'")],
+)
+def test_interleaved_orphans_are_refused(cpu, write, names, message):
+    with pytest.raises(InputError, match=message):
+        reads_in(cpu, write(named(*names.split())))
+
+
+def test_the_longer_file_is_named(cpu, write):
+    long, short = write(named(b"a", b"b"), "long"), write(named(b"a"), "short")
+    for paths in ((long, short), (short, long)):
+        with pytest.raises(InputError, match=r"long, record 2 \('b'\).*short ends after 1 "):
+            reads_in(cpu, *paths)
+    with pytest.raises(InputError, match="given for both mates"):
+        reads_in(cpu, long, long)
+
+
+def test_uncalled_bases_and_gaps(cpu, write):
+    path = write(b"\xef\xbb\xbf\n@a x \nAC.-G \n+a\n12345 \n\n@b\nA\n+\n@")
+    assert reads_in(cpu, path) == [(b"a", b"ACNG", b"1235"), (b"b", b"A", b"@")]
+
+
+def test_phred64_is_suspected(cpu, write, caplog):
+    reads_in(cpu, write(fastq((b"a", b"ACG", b"FI~"), (b"b", b"ACG", b"III"))))
+    assert not caplog.text
+    reads_in(cpu, write(fastq((b"a", b"ACG", b"hfB"))))
+    assert "look like Phred+64" in caplog.text
+
+
+def test_a_read_past_the_callers_limit_is_named(cpu, write):
+    sample = Sample("s", (Lane(write(fastq((b"a", b"AAA", b"III"), (b"b", b"AAAA", b"IIII")))),))
+    with pytest.raises(InputError, match=r"record 2 \('b'\).*limit of 3 bases"):
+        list(stream_samples(cpu, [sample], ReadOptions(), longest=3))
+
+
+def test_mates_from_two_pipes(cpu, tmp_path):
+    records = random_reads(random.Random(2), [b"r%d" % number for number in range(400)])
+    pipes = tmp_path / "1", tmp_path / "2"
+    for pipe, pack in zip(pipes, (bytes, gzip.compress), strict=True):
+        os.mkfifo(pipe)
+        threading.Thread(
+            target=pipe.write_bytes, args=(pack(fastq(*records)),), daemon=True
+        ).start()
+    assert reads_in(cpu, *pipes) == [read for read in records for _ in pipes]
+
+
+def test_a_missing_file_is_named(cpu, tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        reads_in(cpu, tmp_path / "absent")
+
+
+def test_closing_early_ends_the_threads(cpu, write):
+    before = set(threading.enumerate())
+    sample = Sample("s", (Lane(write(named(*(b"r%d" % number for number in range(999))))),))
+    with closing(stream_samples(cpu, [sample] * 3, ReadOptions(), 2)) as stream:
+        assert len(next(stream)[1]) == 2
+    assert list(stream) == []
+    for thread in set(threading.enumerate()) - before:
+        thread.join(10)
+        assert not thread.is_alive()
