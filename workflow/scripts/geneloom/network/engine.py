@@ -46,9 +46,11 @@ def skeleton(
     The rows of `covariates` are regressed out, and each that adds to the others costs a degree of
     freedom.
     """
-    table = _finite(values, "the values")
+    table = finite_table(values, "the values")
     features, samples = table.shape
-    given = np.empty((0, samples)) if covariates is None else _finite(covariates, "the covariates")
+    given = (
+        np.empty((0, samples)) if covariates is None else finite_table(covariates, "the covariates")
+    )
     if given.shape[1] != samples:
         raise InputError(f"the covariates have {given.shape[1]} samples, and the values {samples}")
     _freedom(samples, 0)
@@ -95,7 +97,7 @@ def device_rows(device: Device, features: int, samples: int) -> Array:
     return device.empty(shape, np.float64)
 
 
-def _finite(values: ArrayLike, what: str) -> Floats:
+def finite_table(values: ArrayLike, what: str) -> Floats:
     table = np.asarray(values, np.float64)
     if table.ndim != 2:
         raise InputError(f"{what} must have a column for each sample, not the shape {table.shape}")

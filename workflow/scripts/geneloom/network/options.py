@@ -8,6 +8,7 @@ from geneloom.options import Options, option
 
 TRANSFORMS = ("clr", "adaptive-clr", "log", "none")
 OUTPUTS = (".tsv", ".nodes.tsv", ".graphml", ".dropped.tsv", ".groups.tsv", ".json")
+SEPARATING_SETS = ".separating_sets.tsv"
 LEAST_SAMPLES = 20
 ADVISED_SAMPLES = 100
 

@@ -1,0 +1,65 @@
+"""Infer direct associations between the features of an abundance table (TSV, CSV or BIOM).
+
+Writes the edges to PREFIX.tsv, and beside it .nodes.tsv, .graphml, .dropped.tsv, .groups.tsv and
+a summary, .json.
+
+examples:
+  geneloom network otus.tsv --out gut
+  geneloom network otus.biom --out gut --metadata samples.tsv --covariates batch \\
+      --leave-out type=control mock1
+  geneloom network genes.tsv --out gut --co-abundance --annotations taxa.tsv
+  geneloom network transformed.csv --out gut --plain --samples-in-rows
+  geneloom network correlations.tsv --out gut --matrix-samples 300
+"""
+
+import argparse
+
+from geneloom.cli.arguments import add_hardware, add_options, hardware_from, options_from
+from geneloom.errors import InputError
+from geneloom.network.options import NetworkOptions
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", metavar="TABLE", help="a row for each feature; may be compressed")
+    parser.add_argument("--out", required=True, metavar="PREFIX", help="the start of each output")
+    parser.add_argument(
+        "--metadata", metavar="FILE", help="a row for each sample; or a sample sheet"
+    )
+    parser.add_argument(
+        "--annotations", metavar="FILE", help="a row for each feature or group, for the node table"
+    )
+    nodes = parser.add_mutually_exclusive_group()
+    nodes.add_argument(
+        "--groups", metavar="FILE", help="each feature and its group; the nodes are their sums"
+    )
+    nodes.add_argument(
+        "--co-abundance",
+        action="store_true",
+        help="the nodes are groups of genes that rise and fall together; for tables of genes",
+    )
+    nodes.add_argument(
+        "--matrix-samples",
+        type=int,
+        metavar="N",
+        help="TABLE is a correlation matrix, computed from N samples",
+    )
+    add_options(parser, NetworkOptions, "statistics")
+    add_hardware(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    options = options_from(args, NetworkOptions)
+    hardware = hardware_from(args)
+    from geneloom.network.files import matrix_network_file, network_file
+
+    if args.matrix_samples is None:
+        given = {name: getattr(args, name) for name in ("metadata", "groups", "annotations")}
+        network_file(
+            args.table, args.out, options, hardware, **given, co_abundance=args.co_abundance
+        )
+        return
+    if args.metadata or options.covariates or options.metadata_nodes or options.leave_out:
+        raise InputError("a correlation matrix has no samples to join metadata to, or to leave out")
+    matrix_network_file(
+        args.table, args.matrix_samples, args.out, options, hardware, args.annotations
+    )

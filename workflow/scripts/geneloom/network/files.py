@@ -1,0 +1,168 @@
+"""A table's file in, a network's files out."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from geneloom.errors import InputError
+from geneloom.files import StrPath, with_ending
+from geneloom.formats.metadata import Metadata, read_annotations, read_metadata
+from geneloom.kernels import Hardware
+from geneloom.network import inputs
+from geneloom.network.engine import skeleton_of_correlations, skeleton_of_rows
+from geneloom.network.ledger import TooSmall, some_of
+from geneloom.network.nodes import Node, Prepared, filtered, prepared
+from geneloom.network.options import ADVISED_SAMPLES, LEAST_SAMPLES, OUTPUTS, NetworkOptions
+from geneloom.network.outputs import Network, write_outputs
+from geneloom.network.samples import check_columns
+from geneloom.network.summary import summary_of
+
+log = logging.getLogger(__name__)
+
+ROUNDING_OF_A_MATRIX = 1e-4
+
+
+def network_file(
+    table: StrPath,
+    prefix: StrPath,
+    options: NetworkOptions | None = None,
+    hardware: Hardware | None = None,
+    *,
+    metadata: StrPath | None = None,
+    groups: StrPath | None = None,
+    annotations: StrPath | None = None,
+    co_abundance: bool = False,
+    skip_if_small: bool = False,
+) -> dict[str, Any]:
+    """Write the network of an abundance `table` to PREFIX.tsv and the files beside it.
+
+    Its nodes are the features, or the groups that `groups` or `options.group_column` gives, or
+    else with `co_abundance` the groups found here. Too few samples or features are an InputError
+    or, with `skip_if_small`, give empty files. Returns what PREFIX.json holds.
+    """
+    options, hardware = (options or NetworkOptions()).in_effect(), hardware or Hardware()
+    _refuse_overwriting(prefix, table, metadata, groups, annotations)
+    described = None if metadata is None else read_metadata(metadata)
+    check_columns(described, options)
+    given = groups is not None or options.group_column is not None
+    grouping = "given" if given else "co-abundance" if co_abundance else None
+    source = inputs.read_source(table, hardware.host, options, sparse=bool(grouping))
+    network = Network(source, options, grouping=grouping)
+    if given:
+        network.groups = inputs.named_groups(source, groups, options.group_column, network.ledger)
+    _annotate(network, annotations)
+    try:
+        _infer(network, hardware, described)
+    except TooSmall as error:
+        if not skip_if_small:
+            turned = len(source.samples) < LEAST_SAMPLES <= len(source.features)
+            hint = " If its rows are the samples, set --samples-in-rows." * turned
+            raise InputError(f"{table}: {error}.{hint * (not options.samples_in_rows)}") from error
+        log.warning("no network: %s", error)
+        network.skipped = str(error)
+    return _finish(prefix, network)
+
+
+def matrix_network_file(
+    matrix: StrPath,
+    samples: int,
+    prefix: StrPath,
+    options: NetworkOptions,
+    hardware: Hardware,
+    annotations: StrPath | None = None,
+) -> dict[str, Any]:
+    """As `network_file`, for a file of correlations over `samples` samples: the search alone."""
+    options = replace(replace(options, plain=True).in_effect(), fdr=options.in_effect().fdr)
+    _refuse_overwriting(prefix, matrix, annotations)
+    source = inputs.read_source(matrix, hardware.host, options, sparse=False)
+    if sorted(source.features) != sorted(source.samples):
+        raise InputError(
+            f"{matrix} is no correlation matrix: its rows ({some_of(source.features)}) and its "
+            f"columns ({some_of(source.samples)}) must have the same names."
+        )
+    if samples < LEAST_SAMPLES:
+        raise InputError(f"a network needs {LEAST_SAMPLES} samples or more, not {samples}")
+    assert isinstance(source.values, np.ndarray)
+    column = {name: at for at, name in enumerate(source.samples)}
+    r = source.values.take([column[name] for name in source.features], axis=1)
+    faulty = np.abs(r - r.T) > ROUNDING_OF_A_MATRIX
+    np.fill_diagonal(faulty, np.abs(r.diagonal() - 1) > ROUNDING_OF_A_MATRIX)
+    if faulty.any():
+        row, other = divmod(int(faulty.argmax()), len(r))
+        raise InputError(
+            f"{matrix} is no correlation matrix: row {source.features[row]!r}, column "
+            f"{source.features[other]!r} holds {r[row, other]:g}, not "
+            f"{1 if row == other else r[other, row]:g}. It must be symmetric, with 1 on its diagonal."
+        )
+    network = Network(source, options)
+    _annotate(network, annotations)
+    network.prepared = Prepared([Node(name, "feature", 1) for name in source.features], samples)
+    network.skeleton = skeleton_of_correlations(hardware.device, r, samples, options)
+    return _finish(prefix, network)
+
+
+def _refuse_overwriting(prefix: StrPath, *given: StrPath | None) -> None:
+    outputs = [path for end in OUTPUTS if (path := with_ending(prefix, end)).exists()]
+    for path in map(Path, filter(None, given)):
+        if path.exists() and any(map(path.samefile, outputs)):
+            raise InputError(f"the output would replace the input {path}. Choose another prefix.")
+
+
+def _annotate(network: Network, path: StrPath | None) -> None:
+    if path is None:
+        return
+    source = network.source
+    known = source.known.union(network.groups.names if network.groups else ())
+    notes = read_annotations(path, known)
+    if known.isdisjoint(notes.names):
+        raise InputError(
+            f"{path} describes no feature of the table. Its first column ({some_of(notes.names)}) "
+            f"must hold the table's names ({some_of(source.features)})."
+        )
+    for title, column in notes.columns.items():
+        source.notes[title] = source.notes.get(title, {}) | column
+
+
+def _infer(network: Network, hardware: Hardware, metadata: Metadata | None) -> None:
+    source, options, ledger = network.source, network.options, network.ledger
+    chosen = inputs.usable_samples(source, metadata, options, ledger)
+    if network.grouping:
+        inputs.require_amounts(source, chosen, "groups are sums of", "Use such a table.")
+        rows, network.groups = inputs.group_rows(
+            hardware, source, chosen, network.groups, options, ledger
+        )
+    else:
+        if options.transform != "none":
+            remedy = "For a table that is already transformed, use --plain or --transform none."
+            inputs.require_amounts(source, chosen, "logarithms need", remedy)
+        rows = inputs.feature_rows(source, chosen)
+    rows = filtered(hardware.host, source, rows, options, ledger)
+    ready = network.prepared = prepared(hardware, source, rows, metadata, options, ledger)
+    del rows
+    network.skeleton = skeleton_of_rows(
+        hardware.device, ready.rows, ready.samples, options, len(ready.covariates)
+    )
+
+
+def _finish(prefix: StrPath, network: Network) -> dict[str, Any]:
+    found, ledger, samples = network.skeleton, network.ledger, network.prepared.samples
+    if found and samples < ADVISED_SAMPLES:
+        ledger.warn(f"only {samples} samples: under {ADVISED_SAMPLES}, most true edges are missed")
+    if found and found.stopped and found.level != network.options.max_level:
+        ledger.warn(f"{found.stopped}. The graph may hold edges that a whole search would remove.")
+    summary = summary_of(network)
+    write_outputs(prefix, network, summary)
+    if found:
+        dropped = ", ".join(
+            f"{count:,} {kind}" + "s" * (count > 1) for kind, count in ledger.counts().items()
+        )
+        log.info(
+            "%s edges among %s nodes, from %s samples, to level %d%s",
+            *(f"{summary[count]:,}" for count in ("edges", "nodes", "samples")),
+            found.level,
+            f"; {with_ending(prefix, '.dropped.tsv')} lists {dropped}" if dropped else "",
+        )
+    return summary

@@ -1,0 +1,105 @@
+"""Which samples count, and their metadata as rows of numbers."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import numpy as np
+
+from geneloom.errors import InputError
+from geneloom.formats.delimited import key
+from geneloom.formats.metadata import Metadata
+from geneloom.network.correlations import Floats
+from geneloom.network.ledger import Ledger, some_of
+from geneloom.network.options import NetworkOptions
+
+MOST_LABELS_LIKELY = 12
+
+
+def check_columns(metadata: Metadata | None, options: NetworkOptions) -> None:
+    for title in (*options.covariates, *options.metadata_nodes, *options.categorical):
+        if metadata is None:
+            raise InputError(f"the column {title!r} needs a metadata file, and none is given")
+        metadata.column(title)
+
+
+def chosen_samples(
+    samples: Sequence[str], metadata: Metadata | None, options: NetworkOptions, ledger: Ledger
+) -> list[int]:
+    """The samples that are not to be left out, and that have a value in each column in use."""
+    used = (*options.covariates, *options.metadata_nodes)
+    needs_metadata = used or not set(options.leave_out) <= set(samples)
+    if metadata and needs_metadata and set(metadata.names).isdisjoint(samples):
+        raise InputError(
+            f"no sample of the table ({some_of(samples)}) is in {metadata.source} "
+            f"({some_of(metadata.names)}). Use the same names in both; if the table has a row for "
+            "each sample, set --samples-in-rows."
+        )
+    reasons: dict[str, str] = {}
+    for entry in options.leave_out:
+        for name in _meant_by(entry, samples, metadata):
+            reasons.setdefault(name, f"left out by request ({entry})")
+    for title in used:
+        known = metadata.column(title) if metadata else {}
+        if lacking := [name for name in samples if name not in known and name not in reasons]:
+            ledger.warn(
+                f"{len(lacking):,} of {len(samples):,} samples have no {title!r} in the metadata "
+                f"and are left out: {some_of(lacking)}"
+            )
+            reasons |= dict.fromkeys(lacking, f"no value for {title} in the metadata")
+    ledger.dropped += [("sample", name, reasons[name]) for name in samples if name in reasons]
+    return [at for at, name in enumerate(samples) if name not in reasons]
+
+
+def _meant_by(entry: str, samples: Sequence[str], metadata: Metadata | None) -> list[str]:
+    if entry in samples:
+        return [entry]
+    title, is_rule, wanted = (part.strip() for part in entry.partition("="))
+    if not is_rule:
+        near = get_close_matches(entry, samples, 1)
+        hint = f"Is it {near[0]!r}?" if near else f"Its samples are {some_of(samples)}"
+        raise InputError(f"leave_out: the table has no sample {entry!r}. {hint}")
+    if metadata is None:
+        raise InputError(f"leave_out: {entry!r} needs a metadata file, and none is given")
+    column = metadata.column(title)
+    if names := [name for name, value in column.items() if value.casefold() == wanted.casefold()]:
+        return names
+    values = some_of(list(dict.fromkeys(column.values())))
+    raise InputError(f"leave_out: no sample's {title!r} is {wanted!r}. The column holds {values}")
+
+
+def metadata_rows(
+    metadata: Metadata,
+    title: str,
+    samples: Sequence[str],
+    options: NetworkOptions,
+    ledger: Ledger,
+) -> dict[str, Floats]:
+    """A column as named rows: its numbers, or a row of 0 and 1 for each label.
+
+    Of two labels, only the later in the alphabet gets a row.
+    """
+    cells = {name: metadata.column(title)[name] for name in samples}
+    spelled = next(
+        name for name, other in metadata.columns.items() if other is metadata.column(title)
+    )
+    declared = key(title) in map(key, options.categorical)
+    chosen = Metadata(metadata.source, tuple(samples), {spelled: cells})
+    if not declared and (numbers := chosen.numbers(spelled)) is not None:
+        distinct = set(numbers.values())
+        if 2 < len(distinct) <= MOST_LABELS_LIKELY and all(x.is_integer() for x in distinct):
+            ledger.warn(
+                f"the column {spelled!r} is used as a quantity. If its {len(distinct)} numbers "
+                "are labels, such as batches, name it in categorical."
+            )
+        return {spelled: np.array(list(numbers.values()))}
+    labels = sorted(set(cells.values()))
+    if len(labels) > len(samples) / 2 and not declared:
+        odd = [cell for cell in labels if not cell.replace(".", "", 1).lstrip("+-").isdigit()]
+        raise InputError(
+            f"{metadata.source}: the column {spelled!r} has {len(labels):,} different values in "
+            f"{len(samples):,} samples, and some are not numbers ({some_of(odd)}). Mend those, "
+            "or name the column in categorical if its values are labels."
+        )
+    values = np.array(list(cells.values()), object)
+    labels = labels[1:] if len(labels) == 2 else labels
+    return {f"{spelled}={label}": (values == label).astype(np.float64) for label in labels}
