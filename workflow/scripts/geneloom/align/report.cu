@@ -38,7 +38,7 @@ INLINE i32 draw_winner(const Rules& rules, const Ranked& ranked, const Contest& 
 }
 
 // 4.5 for each point by which the best other place falls short, so that one mismatch makes 22; less
-// 3 for each doubling of the places that good.
+// 3 for each doubling of the places that good. Only a tie makes 0.
 INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Contest& contest, i64 read, i32 primary) {
   constexpr i32 SUREST = 60;
   i32 second = rules.min_paired_score() + contest.mate_alone, seconds = 1;
@@ -50,7 +50,7 @@ INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Conte
   }
   i32 lead = contest.winning_total() - second;
   if (rules.end_to_end()) lead = (lead + 1) * (MATCH + MISMATCH) / EDIT;
-  return lesser(greater(9 * lead / 2 - 3 * (31 - leading_zeros((u32)seconds)), 0), SUREST);
+  return lesser(greater<i32>(9 * lead / 2 - 3 * (31 - leading_zeros((u32)seconds)), lead > 0), SUREST);
 }
 
 // Chooses the primary alignments of each read, or of each pair.
