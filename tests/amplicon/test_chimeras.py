@@ -122,7 +122,7 @@ def test_candidates_across_tiles(device):
     family = [mutate(rng, LEFT, 30) for _ in range(700)]
     parents = Parents(device, pack(family).upload(device), np.arange(1000, 310, -1), 2)
     parents.add(np.arange(0, 690))
-    found = device.download(parents.candidates(690, np.full(10, 200))).reshape(10, -1)
+    found = parents.candidates(690, np.full(10, 200))
     expected = [plain_candidates(query, [*enumerate(family[:601])]) for query in family[690:]]
     assert [row[row >= 0].tolist() for row in found] == expected
 

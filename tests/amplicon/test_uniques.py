@@ -7,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amplicon.plain import mutate, pack, random_bases, sized, uniques_of, unpack
-from geneloom.amplicon import store, uniques
+from geneloom.amplicon import store
 from geneloom.amplicon.orient import orient
+from geneloom.amplicon.pool import pool_samples
 from geneloom.amplicon.store import SampleUniques
+from geneloom.amplicon.uniques import combine
 from geneloom.errors import InputError
+from geneloom.kernels.cpu import Cpu
 
 
 def plain_uniques(reads, both_strands, least):
@@ -21,18 +24,34 @@ def plain_uniques(reads, both_strands, least):
     return [(bases, size) for bases, size in totals.items() if bases and size >= least]
 
 
-@given(st.integers(0, 10**6), st.booleans(), st.integers(1, 6), st.sampled_from([1, 10**9]))
-def test_pooling_equals_a_counter(device, cpu, monkeypatch, seed, both_strands, least, budget):
+def random_parts(seed):
+    """Reads with many copies, and the same in parts that are each dereplicated."""
     rng = random.Random(seed)
-    kinds = [random_bases(rng, rng.choice([0, 1, 31, 32, 33, 64, 100])) for _ in range(40)]
-    kinds += [*map(reverse_complement, kinds), *(bases + "A" for bases in kinds)]
+    kinds = [random_bases(rng, rng.choice([1, 31, 32, 33, 64, 100])) for _ in range(40)]
+    kinds += [*map(reverse_complement, kinds), *(bases + "A" for bases in kinds), ""]
     reads = [(rng.choice(kinds), rng.randint(1, 3)) for _ in range(rng.randrange(600))]
-    monkeypatch.setattr(uniques, "LEAST_BYTES_TO_COLLAPSE", 0)
-    device.budget, step = budget, rng.randint(20, 600)
-    pool = uniques.Pool(device, cpu, both_strands=both_strands)
-    for start in range(0, len(reads), step):
-        pool.add(uniques_of(reads[start : start + step]))
-    assert sized(cpu, pool.uniques(least)) == plain_uniques(reads, both_strands, least)
+    step = rng.randint(50, 600)
+    parts = (plain_uniques(reads[at : at + step], False, 1) for at in range(0, len(reads), step))
+    return reads, list(map(uniques_of, parts))
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 10**9]))
+def test_dereplicating_equals_a_counter(device, cpu, seed, budget):
+    reads, parts = random_parts(seed)
+    device.budget = budget
+    assert sized(cpu, combine(device, cpu, parts)) == plain_uniques(reads, False, 1)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 9), st.sampled_from([20_000, 10**9]))
+def test_pooling_joins_both_strands_at_any_budget(tmp_path, seed, least, budget):
+    reads, parts = random_parts(seed)
+    paths = [tmp_path / str(number) for number in range(len(parts))]
+    for path, part in zip(paths, parts, strict=True):
+        SampleUniques("s", part, {"input": 1}).save(path)
+    host = Cpu(2, budget)
+    pooled, fate = pool_samples(host, paths, least)
+    assert sized(host, pooled) == sorted(plain_uniques(reads, True, least), key=lambda u: -u[1])
+    assert fate.get("input", 0) == len(parts)
 
 
 def test_relatives_take_the_strand_of_the_first_and_strangers_keep_theirs(device, cpu):

@@ -1,18 +1,17 @@
 """From every sample's uniques to the study's OTUs or sequence variants."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.amplicon.chimeras import Verdicts, find_chimeras
+from geneloom.amplicon.fate import heavy_loss
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.orient import orient
-from geneloom.amplicon.samples import heavy_loss
-from geneloom.amplicon.store import SampleUniques
-from geneloom.amplicon.uniques import Pool, Uniques
+from geneloom.amplicon.pool import pool_samples
+from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.unoise import denoise
 from geneloom.cluster.files import write_clustering
 from geneloom.cluster.greedy import cluster
@@ -77,16 +76,7 @@ def catalogue_files(
 
 
 def _pooled(samples: Sequence[StrPath], least: int, host: Device) -> Uniques:
-    """The sequences seen `least` times on either strand, the commonest first.
-
-    The host pools them in less time than a GPU takes to open.
-    """
-    pool, fate = Pool(host, host, both_strands=True), Counter[str]()
-    for path in samples:
-        sample = SampleUniques.load(path)
-        pool.add(sample.uniques)
-        fate.update(sample.fate)
-    uniques = pool.uniques(least)
+    uniques, fate = pool_samples(host, samples, least)
     if not len(uniques):
         steps = ", ".join(f"{step} {left:,}" for step, left in fate.items())
         cause = heavy_loss(fate) or "add reads, or lower min_abundance"
@@ -94,7 +84,7 @@ def _pooled(samples: Sequence[StrPath], least: int, host: Device) -> Uniques:
             f"there is no catalogue, since no sequence is seen {least} times or more "
             f"(reads: {steps}); {cause}"
         )
-    return uniques.take(host, uniques.by_size())
+    return uniques
 
 
 def _group(device: Device, uniques: Uniques, letters: Strings, options: AmpliconOptions) -> Matches:

@@ -44,13 +44,13 @@ enum Move : u8 { FROM_ABOVE = 1, FROM_LEFT = 2, EXTENDS_DOWN = 4, EXTENDS_RIGHT 
 
 // Gotoh's global alignment, within BAND_MARGIN diagonals of those through the two corners. The
 // query runs down the rows; cell k of row r is the candidate's position r + lowest + k.
-KERNEL(align_candidates, Wave wave, Scratch scratch) {
+KERNEL(align_candidates, Wave wave, const i64* pairs, Scratch scratch) {
   Share<i32> best(scratch.scores, 2 * (scratch.band + 1), WORKER, scratch.workers);
   Share<i32> down = best;
   down.first = &best[scratch.band + 1];
   Share<u8> moves(scratch.moves, scratch.band * wave.longest, WORKER, scratch.workers);
-  FOR_EACH(c) {
-    if (wave.candidates[c] < 0) continue;
+  FOR_EACH(pair) {
+    i64 c = pairs[pair];
     Bases query = wave.sequences[wave.first + c / CANDIDATES];
     Bases parent = wave.sequences[wave.candidates[c]];
     i32 excess = parent.length - query.length, lowest = lesser(excess, 0) - BAND_MARGIN;

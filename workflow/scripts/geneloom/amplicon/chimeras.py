@@ -1,17 +1,22 @@
 """Chimeras, found de novo by the UCHIME method."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.amplicon.packed import Packed
 from geneloom.amplicon.parents import CANDIDATES, Parents
 from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.waves import waves
 from geneloom.kernels import Array, Device
+from geneloom.kernels.launch import Kernels
 
 SKEW, EXACT_SKEW = 2, 16  # how many times as abundant as a chimera its parents are
 BAND_MARGIN = 16
+BAND_CLASSES = (0, 128, 1024, 2**31 - 1)
+BLOCK = 32
 MOST_SCRATCH_BYTES = 1 << 30
 
 
@@ -47,24 +52,43 @@ def find_chimeras(device: Device, uniques: Uniques, *, exact: bool = False) -> V
 
     A parent is no chimera itself. `exact` is the rule for denoised sequences.
     """
-    sizes, count, skew = uniques.sizes, len(uniques), EXACT_SKEW if exact else SKEW
+    sizes, lengths, skew = uniques.sizes, uniques.sequences.lengths, EXACT_SKEW if exact else SKEW
     sequences = uniques.sequences.upload(device)
-    lengths = uniques.sequences.lengths
-    longest = int(lengths.max(initial=1))
-    band = longest - int(lengths.min(initial=longest)) + 2 * BAND_MARGIN + 1
-    room = min(device.budget // 4, MOST_SCRATCH_BYTES)
-    parents = Parents(device, sequences, sizes[sizes >= skew * sizes.min(initial=2**40)], skew)
-    verdicts = Verdicts(*(device.zeros(count, kind) for kind in ("i4", "i4", "i4", "f8")))
-    kernels = device.load("amplicon/chimeras.cu", CANDIDATES=CANDIDATES, BAND_MARGIN=BAND_MARGIN)
-
-    workers = max(1, min(device.workers, count * CANDIDATES, room // (band * (longest + 16))))
-    scores = device.empty(2 * (band + 1) * workers, np.int32)
-    scratch = _Scratch(scores, device.empty(band * longest * workers, np.uint8), band, workers)
-    for start, stop in waves(sizes, skew, max(1, room // (CANDIDATES * longest))):
+    parents = Parents(device, sequences, sizes[sizes >= skew * sizes[-1:]], skew)
+    verdicts = Verdicts(*(device.zeros(len(sizes), kind) for kind in ("i4", "i4", "i4", "f8")))
+    most = max(1, _room(device) // (CANDIDATES * int(lengths.max(initial=1))))
+    for start, stop in waves(sizes, skew, most):
         candidates = parents.candidates(start, sizes[start:stop])
-        columns = device.empty(len(candidates) * longest, np.uint8)
-        wave = _Wave(sequences, start, candidates, columns, longest)
-        kernels.align_candidates(len(candidates), wave, scratch, block=64, workers=workers)
-        kernels.judge(stop - start, wave, exact, verdicts, block=32)
+        longest = int(lengths[start:stop].max())
+        columns = device.empty(candidates.size * longest, np.uint8)
+        wave = _Wave(sequences, start, device.upload(candidates), columns, longest)
+        bands = abs(lengths[candidates] - lengths[start:stop, None]) + 2 * BAND_MARGIN + 1
+        _align(device, wave, np.where(candidates < 0, 0, bands).ravel())
+        _kernels(device).judge(stop - start, wave, exact, verdicts, block=32)
         parents.add(start + np.flatnonzero(device.download(verdicts.left[start:stop]) < 0))
     return Verdicts(*map(device.download, vars(verdicts).values()))
+
+
+def _align(device: Device, wave: _Wave, bands: NDArray[np.int32]) -> None:
+    """Narrow bands go apart from wide ones, whose scratch leaves room for few workers."""
+    for low, high in pairwise(BAND_CLASSES):
+        pairs = np.flatnonzero((low < bands) & (bands <= high))
+        if len(pairs):
+            band = int(bands[pairs].max())
+            fitting = _room(device) // (band * (wave.longest + 16))
+            workers = max(1, min(device.workers, -(-len(pairs) // BLOCK) * BLOCK, fitting))
+            scores = device.empty(2 * (band + 1) * workers, np.int32)
+            moves = device.empty(band * wave.longest * workers, np.uint8)
+            scratch = _Scratch(scores, moves, band, workers)
+            _kernels(device).align_candidates(
+                len(pairs), wave, device.upload(pairs), scratch, block=BLOCK, workers=workers
+            )
+
+
+def _kernels(device: Device) -> Kernels:
+    return device.load("amplicon/chimeras.cu", CANDIDATES=CANDIDATES, BAND_MARGIN=BAND_MARGIN)
+
+
+def _room(device: Device) -> int:
+    """Bytes for a wave's alignments, and as many again for the scratch that makes them."""
+    return min(device.budget // 4, MOST_SCRATCH_BYTES)

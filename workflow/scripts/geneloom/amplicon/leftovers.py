@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from functools import cache
 
+import numpy as np
+
 from geneloom.amplicon.options import reverse_complement
 from geneloom.amplicon.uniques import Uniques
 from geneloom.kernels import Device
@@ -46,7 +48,9 @@ LEAST_FAMILIES, MOST_FAMILIES, LEAST_FAMILY_READS = 3, 10, 10
 
 def leftover_primers(host: Device, uniques: Uniques) -> list[str]:
     """Words for what most reads seem to carry at their start, and at their end."""
-    common = uniques.take(host, uniques.by_size()[:SEQUENCES_FOR_DEGENERATE])
+    common = uniques.take(
+        host, np.argsort(-uniques.sizes, kind="stable")[:SEQUENCES_FOR_DEGENERATE]
+    )
     starts = [letters.decode() for letters in common.sequences.letters(host).tolist()]
     ends = list(map(reverse_complement, starts))
     sizes = common.sizes.tolist()

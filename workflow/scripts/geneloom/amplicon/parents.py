@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.amplicon.packed import Packed
-from geneloom.kernels import Array, Device
+from geneloom.kernels import Device
 
 QUARTER_HITS = 4
 CANDIDATES = 4 * QUARTER_HITS
@@ -33,8 +33,8 @@ class Parents:
         parents = self._device.upload(self._numbers)
         self._kernels.add_parents(len(added), self._sequences, parents, first, self._tiles)
 
-    def candidates(self, first: int, sizes: NDArray[np.int64]) -> Array:
-        """CANDIDATES places for each sequence from `first` on: distinct rising numbers, and -1."""
+    def candidates(self, first: int, sizes: NDArray[np.int64]) -> NDArray[np.int32]:
+        """A row of CANDIDATES for each sequence from `first` on: distinct rising numbers, and -1."""
         device = self._device
         limits = np.searchsorted(-self._sizes[self._numbers], -self._skew * sizes, side="right")
         found = device.empty((len(sizes), CANDIDATES), np.int32)
@@ -44,4 +44,4 @@ class Parents:
         )
         found = np.sort(device.download(found))
         found[:, 1:][found[:, 1:] == found[:, :-1]] = -1
-        return device.upload(found.ravel())
+        return found

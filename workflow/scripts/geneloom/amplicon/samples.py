@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
+from geneloom.amplicon.fate import STEPS, heavy_loss
 from geneloom.amplicon.fragments import PrimerTrimmer
 from geneloom.amplicon.leftovers import leftover_primers
 from geneloom.amplicon.merge import Merger
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.store import SampleUniques
-from geneloom.amplicon.uniques import Pool, Uniques, dereplicate
+from geneloom.amplicon.uniques import Uniques, combine, dereplicate
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats.reads import stream_samples
@@ -28,13 +28,6 @@ log = logging.getLogger(__name__)
 
 # A taxon's reads end alike, so a chance match with an adapter's first bases would cut them all.
 LEAST_ADAPTER_OVERLAP = 10
-ADVICE = {
-    "trimmed": "are mostly adapter",
-    "not_host": "match the host",
-    "with_primers": "lack the primers: give each 5' to 3', and none if they are already cut off",
-    "merged": "do not merge: raise max_differences, or give only fq1 if mates do not overlap",
-    "filtered": "fail the filters: see max_expected_errors, truncate and the length limits",
-}
 
 
 def dereplicate_samples(
@@ -52,18 +45,18 @@ def dereplicate_samples(
         progress("merging and filtering", len(samples), "samples") as advance,
     ):
         steps = ReadSteps(hardware.device, options, read_options, host_index)
-        pools: defaultdict[int, Pool] = defaultdict(lambda: Pool(hardware.device, hardware.host))
+        parts: defaultdict[int, list[Uniques]] = defaultdict(list)
         fates = [Counter(dict.fromkeys(steps.names, 0)) for _ in samples]
         for number, reads in batches:
             name = samples[number].name
             if reads is not None:
                 try:
-                    pools[number].add(steps.run(reads, fates[number]))
+                    parts[number].append(steps.run(reads, fates[number]))
                 except InputError as error:
                     raise InputError(f"sample {name}: {error}") from error
                 continue
-            sample = SampleUniques(name, pools[number].uniques(), dict(fates[number]))
-            del pools[number]
+            uniques = combine(hardware.device, hardware.host, parts.pop(number, []))
+            sample = SampleUniques(name, uniques, dict(fates[number]))
             sample.save(outs[number])
             for warning in _warnings(hardware.host, sample):
                 warnings[warning].append(number)
@@ -98,7 +91,7 @@ class ReadSteps:
             "not_host": host_index,
             "with_primers": options.primers and not options.keep_without_primers,
         }
-        self.names = [name for name in ("input", *ADVICE) if wanted.get(name, True)]
+        self.names = [name for name in STEPS if wanted.get(name, True)]
 
     def run(self, reads: Reads, fate: Counter[str]) -> Uniques:
         """The batch's filtered sequences. Adds to `fate` how many reads each step leaves."""
@@ -121,13 +114,6 @@ class ReadSteps:
         if reads.paired:
             lengths = np.minimum(lengths[::2], lengths[1::2])
         return int(np.count_nonzero(lengths))
-
-
-def heavy_loss(fate: dict[str, int]) -> str | None:
-    """Advice on the step that keeps the least share of its reads, if that is under a half."""
-    kept = {step: left / had for (_, had), (step, left) in pairwise(fate.items()) if had}
-    step = min(kept, key=kept.__getitem__, default=None)
-    return f"most reads {ADVICE[step]}" if step and kept[step] < 0.5 else None
 
 
 def _warnings(host: Device, sample: SampleUniques) -> list[str]:

@@ -37,3 +37,8 @@ KERNEL(add_sizes, Packed sequences, const i64* sizes, const u64* table, const i6
        i64* totals) {
   FOR_EACH(i) if (sequences.lengths[i]) atomic_add(totals + ~table[slots[i]], sizes ? sizes[i] : 1);
 }
+
+// Deals sequences out to `shares` shares, each to the same one as its other strand.
+KERNEL(deal, Packed sequences, u32 shares, u32* share) {
+  FOR_EACH(i) share[i] = ((hash(sequences[i], false) + hash(sequences[i], true)) >> 32) % shares;
+}
