@@ -15,7 +15,15 @@ from geneloom.errors import InputError
 from geneloom.formats import blocks, fasta, fastq, inflate, lanes, sequences, sniff
 from geneloom.formats.faults import DamagedError
 from geneloom.kernels.cpu import Cpu
-from sequence_files.plain import FaultError, plain_fasta, plain_fastq, reads_in, sequences_in
+from sequence_files.plain import (
+    FaultError,
+    id_of,
+    lines_of,
+    plain_fasta,
+    plain_fastq,
+    reads_in,
+    sequences_in,
+)
 
 HOST = Cpu(2)
 TROUBLE = b"\n\n\n\r@@++>> \t-.;#\0\x7f\xffEAuRI"
@@ -87,12 +95,12 @@ def check_fasta(rng, path):
         found, message = outcome(sequences_in, HOST, path)
         reads, complaint = outcome(reads_in, HOST, path, batch_reads=3, interleaved=False)
     if re.search("has no id|duplicate id", f"{message}{complaint}"):
-        ids = re.findall(rb"(?:^|[\r\n])\s*>[ \t]*(\S*)", text)
+        ids = [id_of(line[1:]) for line in lines_of(text) if line.startswith(b">")]
         assert b"" in ids or len(set(ids)) < len(ids), text
         return
     assert found == expected, text
     if not message:
-        expected = [(header.split()[0], bases, b"I" * len(bases)) for header, bases in expected]
+        expected = [(id_of(header), bases, b"I" * len(bases)) for header, bases in expected]
     assert reads == expected, text
 
 

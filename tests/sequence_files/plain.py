@@ -15,6 +15,11 @@ class FaultError(Exception):
     """Holds the number of the first faulty record."""
 
 
+def id_of(header):
+    text = header.strip().decode(errors="surrogateescape")
+    return re.split(r"[\s\0]", text)[0].encode(errors="surrogateescape")
+
+
 def lines_of(text):
     return [line.strip() for line in re.split(rb"[\r\n]", text) if line.strip()]
 
@@ -43,7 +48,7 @@ def plain_fastq(text):
 
     while lines:
         header, bases, qualities = lines.pop(), b"", b""
-        require(header.startswith(b"@") and header[1:])
+        require(header.startswith(b"@") and id_of(header[1:]))
         while lines and not lines[-1].startswith(b"+"):
             bases += lines.pop()
         require(lines and re.fullmatch(LETTERS, bases))
@@ -53,9 +58,7 @@ def plain_fastq(text):
             qualities += lines.pop()
         require(len(qualities) == len(bases) and re.fullmatch(rb"[!-~]*", qualities))
         kept = bytes(q for b, q in zip(bases, qualities, strict=True) if b not in b"~-")
-        records.append(
-            (header[1:].split()[0], bases.translate(None, b"~-").replace(b".", b"N"), kept)
-        )
+        records.append((id_of(header[1:]), bases.translate(None, b"~-").replace(b".", b"N"), kept))
     return records
 
 
@@ -79,7 +82,7 @@ def reads_in(device, *paths, **options):
 
 def sequences_in(host, *paths, **options):
     found = read_sequences(paths, host, **options)
-    assert found.ids.tolist() == [header.split()[0] for header in found.headers.tolist()]
+    assert found.ids.tolist() == [id_of(header) for header in found.headers.tolist()]
     return list(zip(found.headers.tolist(), found.letters.tolist(), strict=True))
 
 

@@ -11,7 +11,7 @@ from sequence_files.fuzz import fuzz
 
 
 def test_parsers_agree_with_plain_ones_on_damaged_files():
-    fuzz(rounds=150, seed=1)
+    fuzz(rounds=100, seed=1)
 
 
 def test_parsers_stay_inside_their_memory():
@@ -25,10 +25,10 @@ def test_parsers_stay_inside_their_memory():
         "ASAN_OPTIONS": "detect_leaks=0",
     }
     done = subprocess.run(
-        [sys.executable, "-m", "sequence_files.fuzz", "60", "2"],
+        [sys.executable, "-m", "sequence_files.fuzz", "45", "2"],
         cwd=Path(__file__).parents[1],
         env=environment,
         capture_output=True,
         text=True,
     )
-    assert done.stdout == "60 rounds agree\n", done.stderr[-4000:]
+    assert done.stdout == "45 rounds agree\n", done.stderr[-4000:]

@@ -46,6 +46,12 @@ def test_usual_files_are_inflated_wholly_in_parallel(write, monkeypatch, pack):
     assert len(pieces) > 2 and b"".join(pieces) == TEXT
 
 
+def test_bgzf_that_stops_between_members_is_suspected(write, caplog):
+    assert b"".join(blocks.text_blocks(write(as_bgzf(b"text")))) == b"text" and not caplog.text
+    assert b"".join(blocks.text_blocks(write(as_bgzf(b"text")[:-20]))) == b"text"
+    assert "may be truncated" in caplog.text
+
+
 def test_a_long_run_of_stored_blocks_is_left_to_the_library(write):
     packed = gzip.compress(TEXT, 1) + gzip.compress(TEXT * 2, 0)
     assert b"".join(blocks.text_blocks(write(packed), threads=3)) == TEXT * 3

@@ -26,6 +26,7 @@ def test_reads_of(device):
     records = [(b"a", b"ACG", b"I5!"), (b"bb", b"", b"")]
     assert listed(device, reads_of(device, records)) == records
     assert len(reads_of(device, [])) == 0
+    assert listed(device, reads_of(device, records).slice(1, 2)) == records[1:]
 
 
 @pytest.mark.parametrize(("batch_reads", "at_once"), [(2, 1), (7, 2), (None, None)])
@@ -157,6 +158,17 @@ def test_mates_from_two_pipes(cpu, tmp_path):
             target=pipe.write_bytes, args=(pack(fastq(*records)),), daemon=True
         ).start()
     assert reads_in(cpu, *pipes) == [read for read in records for _ in pipes]
+
+
+def test_batches_shrink_when_memory_is_short(device, write, monkeypatch):
+    def empty(shape, dtype):
+        if shape == (5, 8):
+            raise MemoryError
+        return device.xp.empty(shape, dtype)
+
+    monkeypatch.setattr(device, "empty", empty)
+    path = write(named(*b"a b c d e f".split()))
+    assert [len(reads) for reads in batches_in(device, path, batch_reads=8)] == [4, 2]
 
 
 def test_a_missing_file_is_named(cpu, tmp_path):

@@ -111,6 +111,13 @@ def test_endless_input_is_refused_at_the_limit(cpu, write, monkeypatch, start, f
             read(cpu, write(b""))
 
 
+def test_an_id_ends_at_any_white_space(cpu, write):
+    spaces = [chr(point) for point in range(0x21, 0x3001) if chr(point).isspace()] + [*" \t\v\f"]
+    path = write("".join(f">é{n}€{space}x\nA\n" for n, space in enumerate(spaces)).encode())
+    ids = [f"é{n}€".encode() for n in range(len(spaces))]
+    assert read_lengths(path, cpu)[0].tolist() == [read[0] for read in reads_in(cpu, path)] == ids
+
+
 def test_colliding_ids_are_refused_or_prefixed(cpu, write):
     first, second = write(b">x 1\nA\n>y\nC\n", "S 1.fa"), write(b">z\nG\n>x 2\nT\n", "S2.fna.gz")
     with pytest.raises(InputError, match=r"S2.fna.gz, record 2 \('x'\).* record 1 of .*S 1.fa"):

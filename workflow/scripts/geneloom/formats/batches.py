@@ -40,28 +40,41 @@ class Batcher:
 
     def next_batch(self, device: Device, parser: ReadParser) -> Reads:
         """Empty only if the parser has ended."""
-        most_reads, fragment_bytes = self._most_reads(device), parser.rules.fragment_bytes
-        room = min(max(most_reads * BYTES_PER_READ, fragment_bytes), 1 << 31)
-        text = device.empty(room + SPARE_BYTES, np.uint8)
-        places = np.empty((5, most_reads), np.uint32)
+        fragment_bytes = parser.rules.fragment_bytes
+        # Allocated before the stream below begins, which waits for the memory's earlier users.
+        text, places = _allocate(device, self._most_reads(device), fragment_bytes)
+        room = len(text) - SPARE_BYTES
         if not device.is_gpu:
             reads, size = parser.fill(Output(text[:room], places))
             return batch_of([text[: size + SPARE_BYTES], *places[:, :reads]], parser.paired)
 
         if self._staging is None:
             self._staging = device.pinned(max(STAGING_BYTES, fragment_bytes))
-        # Allocated before the stream begins, which waits for the memory's earlier users.
-        rows = [device.empty(most_reads, np.uint32) for _ in places]
+        parsed = np.empty(places.shape, np.uint32)
+        rows = [places[row] for row in range(len(parsed))]
         reads = size = 0
         with device.stream():
             while not parser.ended:
-                more, added = parser.fill(Output(self._staging[: room - size], places, reads, size))
+                more, added = parser.fill(Output(self._staging[: room - size], parsed, reads, size))
                 if not more:
                     break
                 device.upload(self._staging[:added], text[size : size + added])
                 reads, size = reads + more, size + added
             columns = [
                 device.upload(row[:reads], out[:reads])
-                for row, out in zip(places, rows, strict=True)
+                for row, out in zip(parsed, rows, strict=True)
             ]
         return batch_of([text[: size + SPARE_BYTES], *columns], parser.paired)
+
+
+def _allocate(device: Device, most_reads: int, fragment_bytes: int) -> tuple[Array, Array]:
+    """A batch's text and places, for fewer reads if memory is short."""
+    while True:
+        room = min(max(most_reads * BYTES_PER_READ, fragment_bytes), 1 << 31)
+        try:
+            places = device.empty((5, most_reads), np.uint32)
+            return device.empty(room + SPARE_BYTES, np.uint8), places
+        except MemoryError:
+            if most_reads < 4:
+                raise
+            most_reads //= 2

@@ -1,7 +1,9 @@
 """A file's text in blocks, whether it is plain, compressed or a pipe."""
 
+import logging
 import mmap
 import os
+import re
 import stat
 import threading
 from collections import deque
@@ -18,9 +20,12 @@ from geneloom.files import StrPath
 from geneloom.formats.faults import DamagedError, damaged
 from geneloom.formats.inflate import inflate_in_parallel
 
+log = logging.getLogger(__name__)
+
 Block = NDArray[np.uint8]
 
 GZIP = b"\x1f\x8b"
+BGZF = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 OTHER_COMPRESSIONS = {b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
 BLOCK_BYTES = 4 << 20
 MAPPED_BYTES = 256 << 20
@@ -38,10 +43,12 @@ def text_blocks(
     With `mapped`, a plain file comes as large views of its pages, for many threads to share.
     """
     with Path(path).open("rb") as file:
-        head = file.peek(8)
+        head = file.peek(16)
         facts = os.fstat(file.fileno())
         size = facts.st_size if stat.S_ISREG(facts.st_mode) else 0
         other = [name for magic, name in OTHER_COMPRESSIONS.items() if head.startswith(magic)]
+        if size and BGZF.match(head):
+            _warn_unless_bgzf_ends(path, file, size)
         if head.startswith(GZIP) and threads >= PARALLEL_THREADS and size >= PARALLEL_BYTES:
             yield from _parallel_gzip(file, threads)
         elif head.startswith(GZIP):
@@ -53,6 +60,12 @@ def text_blocks(
                 yield _mapped(file, start, min(MAPPED_BYTES, size - start))
         else:
             yield from _joined(iter(lambda: file.read(BLOCK_BYTES), b""))
+
+
+def _warn_unless_bgzf_ends(path: StrPath, file: BufferedReader, size: int) -> None:
+    """A bgzip that was killed leaves whole members; only the empty last one shows the end."""
+    if os.pread(file.fileno(), 8, size - 8) != bytes(8):
+        log.warning("%s lacks BGZF's end marker, so it may be truncated", path)
 
 
 def _mapped(file: BufferedReader, start: int, size: int) -> Block:

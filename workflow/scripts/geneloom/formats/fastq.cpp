@@ -82,7 +82,9 @@ struct Parser {
     header_end = before_space(at, line_end);
     if (header_end == at) return NO_ID;
     header = skip_space(at, end), at = line_end;
-    const u8* name_end = rules.whole_headers ? header_end : find(header, end, is_space);
+    const u8* name_end = id_end(header, end);
+    if (name_end == header) return NO_ID;
+    if (rules.whole_headers) name_end = header_end;
     name_length = name_end - header;
     return append(header, name_end) ? PARSED : OUTPUT_FULL;
   }
@@ -148,7 +150,8 @@ struct Parser {
       if (at == end && !ended) return NEEDS_TEXT;
       bool stray = at < end && !is_line_end(*at);
       bool misfits = stray || stop - line > missing;
-      if (misfits && found) return found = first_line, QUALITY_COUNT;  // it ran into the next record
+      // A later line that misfits is the next record's, so the first was too short.
+      if (misfits && found) return found = first_line, QUALITY_COUNT;
       if (!found) first_line = stop - line;
       if (stray) return found = *stop, BAD_QUALITY;
       if (misfits) return found = first_line, QUALITY_COUNT;
@@ -226,11 +229,13 @@ KERNEL(parse, Window first, Window second, i32 files, i32 mates, Rules rules, Ou
       Read read = reads[mate];
       i64 name = output.origin + (read.name - output.text), bases = name + (read.bases - read.name);
       i64 column[] = {name, read.name_length, bases, bases + read.length, read.length};
-      for (i32 row = 0; row < 5; ++row) output.places[row * output.stride + now.reads] = column[row];
+      for (i32 row = 0; row < 5; ++row)
+        output.places[row * output.stride + now.reads] = column[row];
       ++now.reads;
     }
     now.bytes = out - output.text;
-    for (i32 file = 0; file < files; ++file) now.consumed[file] = parsers[file].at - windows[file].text;
+    for (i32 file = 0; file < files; ++file)
+      now.consumed[file] = parsers[file].at - windows[file].text;
   }
   *report = now;
 }

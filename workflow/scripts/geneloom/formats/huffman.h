@@ -121,7 +121,7 @@ struct BlockCodes {
 
   // A dynamic block's header after its first three bits; it takes less than 600 bytes.
   bool read(Bits& bits) {
-    static constexpr u8 ORDER[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
+    constexpr u8 ORDER[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
     u32 length_symbols = 257 + bits.take(5), distance_symbols = 1 + bits.take(5);
     u32 listed = 4 + bits.take(4), symbols = length_symbols + distance_symbols;
     if (length_symbols > 286 || distance_symbols > 30) return false;

@@ -9,7 +9,7 @@ KERNEL(measure, Strings headers, i64* starts, i64* lengths, i64* id_lengths) {
     const u8* begin = skip_space(headers.begin(i), end);
     starts[i] = begin - headers.data;
     lengths[i] = end - begin;
-    id_lengths[i] = find(begin, end, is_space) - begin;
+    id_lengths[i] = id_end(begin, end) - begin;
   }
 }
 

@@ -75,7 +75,10 @@ struct Inflater {
       }
       if (__builtin_expect(entry & (LONGER | BLOCK_END | INVALID), 0)) {
         if (entry & INVALID) return false;
-        if (entry & BLOCK_END) return out = to, position = bits.position(in.data) + (entry & 63), true;
+        if (entry & BLOCK_END) {
+          out = to, position = bits.position(in.data) + (entry & 63);
+          return true;
+        }
         entry = codes.lengths.slow(bits.word);
         continue;
       }

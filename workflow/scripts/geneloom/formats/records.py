@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,3 +54,8 @@ class Reads:
 
     def __len__(self) -> int:
         return len(self.length)
+
+    def slice(self, start: int, stop: int) -> Reads:
+        """Reads `start` to `stop`, sharing their memory with these. Cut pairs at even numbers."""
+        columns = ("name_start", "name_length", "bases_start", "quality_start", "length")
+        return replace(self, **{name: getattr(self, name)[start:stop] for name in columns})

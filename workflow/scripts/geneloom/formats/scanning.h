@@ -50,6 +50,24 @@ INLINE const u8* before_space(const u8* begin, const u8* end) {
   return end;
 }
 
+// Whether UTF-8 text starts with one of the spaces that ASCII lacks, such as a no-break space.
+INLINE bool starts_with_wide_space(const u8* at, const u8* end) {
+  if (end - at >= 2 && at[0] == 0xc2) return at[1] == 0x85 || at[1] == 0xa0;
+  if (end - at < 3 || at[0] >> 4 != 0xe || at[1] >> 6 != 2 || at[2] >> 6 != 2) return false;
+  u32 point = (at[0] & 15) << 12 | (at[1] & 63) << 6 | (at[2] & 63);
+  return (point >= 0x2000 && point <= 0x200a) || point == 0x1680 || point == 0x2028 ||
+         point == 0x2029 || point == 0x202f || point == 0x205f || point == 0x3000;
+}
+
+// An id ends at any white space, or at a NUL.
+INLINE const u8* id_end(const u8* at, const u8* end) {
+  auto is_unusual = [](auto c) { return (c <= ' ') | (c > '~'); };
+  while ((at = find(at, end, is_unusual)) < end && *at && !is_space(*at) &&
+         !starts_with_wide_space(at, end))
+    ++at;
+  return at;
+}
+
 constexpr u32 alphabet(const char* letters) {
   return *letters ? 1u << (*letters - 'a') | alphabet(letters + 1) : 0;
 }

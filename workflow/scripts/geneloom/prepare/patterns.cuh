@@ -15,8 +15,8 @@ struct Pattern {
   i32 length;
   const u8* allowed;
 
-  // The first occurrence of the whole pattern. Of the ends that lie within the allowed edits of
-  // the first possible one, and as many again, it takes the one with fewest edits, then the latest.
+  // The first occurrence of the whole pattern. With k edits allowed, it looks at the first possible
+  // end and the 2k after it, and takes the last of the first run of those with fewest edits.
   INLINE Occurrence first_in(const u8* letters, i32 size) const {
     MyersColumn<u64> column;
     i32 most = allowed[length], edits = length, best = most, end = 0, stop = size;
@@ -38,8 +38,8 @@ struct Pattern {
     i32 edits = 0, best_rows = 0, best_edits = 0;
     for (i32 rows = 1; rows <= length; ++rows) {
       edits += (i32)(column.plus >> (rows - 1) & 1) - (i32)(column.minus >> (rows - 1) & 1);
-      if (rows >= overlap && edits <= allowed[rows] && rows - 2 * edits > best_rows - 2 * best_edits)
-        best_rows = rows, best_edits = edits;
+      if (rows < overlap || edits > allowed[rows]) continue;
+      if (rows - 2 * edits > best_rows - 2 * best_edits) best_rows = rows, best_edits = edits;
     }
     return best_rows ? ending_at(letters, size, best_rows, best_edits) : Occurrence{size, size, -1};
   }
