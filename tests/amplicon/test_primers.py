@@ -96,5 +96,13 @@ def test_primers_left_on_are_noticed(cpu, primer, spacer, expected):
     ]
     reads += [substitute(read, [rng.randrange(200)]) for read in reads[:100]]
     uniques = uniques_of([(read, reads.count(read)) for read in dict.fromkeys(reads)])
-    found = [words.split(" (")[0] for words in leftover_primers(cpu, uniques)]
+    found = [words.split(" (")[0] for words in leftover_primers(cpu, uniques, True)]
     assert found == [expected] * bool(expected)
+
+
+def test_errors_at_the_end_of_single_reads_are_no_primer(cpu):
+    rng = random.Random(5)
+    taxa = [random_bases(rng, 200) for _ in range(6)]
+    uniques = uniques_of([(substitute(t, [at]), 10) for t in taxa for at in (190, 195, 199)])
+    assert leftover_primers(cpu, uniques, True) == ["a degenerate primer"]
+    assert leftover_primers(cpu, uniques, False) == []

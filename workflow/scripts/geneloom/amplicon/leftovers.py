@@ -46,15 +46,21 @@ SEQUENCES_FOR_KNOWN, SEQUENCES_FOR_DEGENERATE = 20, 300
 LEAST_FAMILIES, MOST_FAMILIES, LEAST_FAMILY_READS = 3, 10, 10
 
 
-def leftover_primers(host: Device, uniques: Uniques) -> list[str]:
-    """Words for what most reads seem to carry at their start, and at their end."""
+def leftover_primers(host: Device, uniques: Uniques, merged: bool) -> list[str]:
+    """Words for what most reads seem to carry at their start, and at their end.
+
+    Unless they are `merged` pairs, errors at their end are as common as a primer's variants.
+    """
     common = uniques.take(
         host, np.argsort(-uniques.sizes, kind="stable")[:SEQUENCES_FOR_DEGENERATE]
     )
     starts = [letters.decode() for letters in common.sequences.letters(host).tolist()]
     ends = list(map(reverse_complement, starts))
     sizes = common.sizes.tolist()
-    found = (_known(reads, sizes) or _degenerate(reads, sizes) for reads in (starts, ends))
+    found = [
+        _known(reads, sizes) or (_degenerate(reads, sizes) if accurate else None)
+        for reads, accurate in ((starts, True), (ends, merged))
+    ]
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -88,7 +94,5 @@ def _degenerate(reads: list[str], sizes: list[int]) -> str | None:
             families[read[PRIMER_BASES:-PRIMER_BASES]][read[:PRIMER_BASES]] += size
     large = [starts for starts in families.values() if starts.total() >= LEAST_FAMILY_READS]
     large = large[:MOST_FAMILIES]
-    split = [starts for starts in large if 4 * max(starts.values()) < 3 * starts.total()]
-    if len(split) < max(LEAST_FAMILIES, 2 * len(large) / 3):
-        return None
-    return f"a degenerate primer (as in {split[0].most_common(1)[0][0]})"
+    split = sum(4 * max(starts.values()) < 3 * starts.total() for starts in large)
+    return "a degenerate primer" if split >= max(LEAST_FAMILIES, 2 * len(large) / 3) else None

@@ -34,7 +34,7 @@ class Parents:
         self._kernels.add_parents(len(added), self._sequences, parents, first, self._tiles)
 
     def candidates(self, first: int, sizes: NDArray[np.int64]) -> NDArray[np.int32]:
-        """A row of CANDIDATES for each sequence from `first` on: distinct rising numbers, and -1."""
+        """A row of CANDIDATES for each sequence from `first` on: distinct numbers, and -1."""
         device = self._device
         limits = np.searchsorted(-self._sizes[self._numbers], -self._skew * sizes, side="right")
         found = device.empty((len(sizes), CANDIDATES), np.int32)

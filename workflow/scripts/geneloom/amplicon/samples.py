@@ -46,10 +46,12 @@ def dereplicate_samples(
     ):
         steps = ReadSteps(hardware.device, options, read_options, host_index)
         parts: defaultdict[int, list[Uniques]] = defaultdict(list)
+        single_end: set[int] = set()
         fates = [Counter(dict.fromkeys(steps.names, 0)) for _ in samples]
         for number, reads in batches:
             name = samples[number].name
             if reads is not None:
+                single_end.update([] if reads.paired else [number])
                 try:
                     parts[number].append(steps.run(reads, fates[number]))
                 except InputError as error:
@@ -58,7 +60,7 @@ def dereplicate_samples(
             uniques = combine(hardware.device, hardware.host, parts.pop(number, []))
             sample = SampleUniques(name, uniques, dict(fates[number]))
             sample.save(outs[number])
-            for warning in _warnings(hardware.host, sample):
+            for warning in _warnings(hardware.host, sample, number not in single_end):
                 warnings[warning].append(number)
             advance(1)
     for warning, numbers in sorted(warnings.items()):
@@ -116,9 +118,9 @@ class ReadSteps:
         return int(np.count_nonzero(lengths))
 
 
-def _warnings(host: Device, sample: SampleUniques) -> list[str]:
+def _warnings(host: Device, sample: SampleUniques, merged: bool) -> list[str]:
     found = [loss] if (loss := heavy_loss(sample.fate)) else []
-    if primers := leftover_primers(host, sample.uniques):
+    if primers := leftover_primers(host, sample.uniques, merged):
         found.append(
             f"the reads seem to start with {' and '.join(primers)}. Left on, primers split "
             "sequences and lose OTUs: give the study's own as primers (--primers FORWARD REVERSE)"
