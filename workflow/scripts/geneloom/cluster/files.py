@@ -1,6 +1,7 @@
 """Files of sequences to a catalogue and its membership, or to their matches in one."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -56,7 +57,7 @@ def cluster_files(
     The sequences of `catalogue` come first and stay representatives, under their own names.
     """
     host = hardware.host
-    _refuse_overwriting([*inputs, *([catalogue] if catalogue else [])], prefix)
+    _check_prefix([*inputs, *([catalogue] if catalogue else [])], prefix)
     with _outputs(prefix) as files:
         if catalogue is None:
             sequences, fixed = read_sequences(inputs, host, options.prefix_collisions), 0
@@ -83,7 +84,7 @@ def search_files(
     prefix_collisions: bool = False,
 ) -> Matches:
     """Write each query's match to PREFIX.clstr, .uc and .tsv, and those with none to PREFIX.fa."""
-    _refuse_overwriting([*queries, catalogue], prefix)
+    _check_prefix([*queries, catalogue], prefix)
     with _outputs(prefix) as files:
         known = read_sequences(catalogue, hardware.host)
         asked = read_sequences(queries, hardware.host, prefix_collisions)
@@ -186,7 +187,10 @@ def _concatenated(parts: Sequence[Strings]) -> Strings:
     return Strings(data, np.cumsum(lengths, dtype=np.int64))
 
 
-def _refuse_overwriting(inputs: Sequence[StrPath], prefix: StrPath) -> None:
+def _check_prefix(inputs: Sequence[StrPath], prefix: StrPath) -> None:
+    if (name := os.fspath(prefix)).rpartition("/")[2] in ("", ".", ".."):
+        example = Path(name, "catalogue")
+        raise InputError(f"the output {name!r} is a folder. Give a prefix such as {example}.")
     outputs = {with_ending(prefix, ending).resolve() for ending in ENDINGS}
     for path in inputs:
         if Path(path).resolve() in outputs:

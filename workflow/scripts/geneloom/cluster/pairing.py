@@ -18,6 +18,7 @@ SHARE_OF_BUDGET = 1 / 8  # for the candidates, and again for the filter's cursor
 # The longest pattern of each class, and the GPU threads that align one of its pairs.
 CLASSES = ((1 << 13, 1), (1 << 15, 32), (1 << 18, 128), (1 << 31, 256))
 UNFILTERED_DIAGONALS = 4096  # the least that a candidate may span, besides twice the edits
+MOST_VECTOR_LANES = 8
 PARALLEL_DECISIONS = 24  # rounds, after which one thread follows what chains are left
 
 
@@ -176,12 +177,14 @@ class Matcher:
         columns = (
             self._widest(group) + 2 * self.rule.edits(group.longest) + lanes * word_bits(device)
         )
-        scratch = Scratch.of(device, columns, 1, min(len(numbers), max(1, device.workers // lanes)))
+        rings = 1 if device.is_gpu else MOST_VECTOR_LANES
+        scratch = Scratch.of(device, columns, rings, min(len(numbers), device.workers // lanes))
+        everything = SimpleNamespace(
+            patterns=group.page, texts=group.texts.page, rule=self.rule, found=found
+        )
+        launch = {"block": lanes if lanes > 1 else 64, "workers": scratch.workers * lanes}
         self._kernels.verify(
-            len(numbers) * lanes,
-            *(group.page, group.texts.page, self.rule, found, numbers.start, lanes, scratch),
-            block=lanes if lanes > 1 else 64,
-            workers=scratch.workers * lanes,
+            len(numbers) * lanes, everything, numbers.start, lanes, scratch, **launch
         )
 
     def _widest(self, group: Group) -> int:

@@ -78,7 +78,7 @@ struct Walk {
   }
 
   // Goes on with an open gap if that is as good; otherwise prefers the diagonal, then an insertion.
-  INLINE void step(const Moves& moves, i32 bit) {
+  INLINE void step(const Moves<Word>& moves, i32 bit) {
     bool equal = moves.equal >> bit & 1, level = moves.level >> bit & 1;
     bool above = moves.from_above >> bit & 1, left = moves.from_left >> bit & 1;
     Operation next = equal ? EQUAL : !level ? DIFFERENT : above ? INSERTED : DELETED;
@@ -90,21 +90,20 @@ struct Walk {
   // Walks up to the row of `band`, at most a word of rows above. `edges` is a free ring.
   INLINE void cross(const Goal& goal, Band band, Band edges) {
     i32 rows = row - band.row, word = Band::word_ending(column);
-    Strip strip(goal.pattern, band.row);
-    Moves moves[WORD_BITS];
+    Letters strip = goal.pattern.fetch(band.row).reversed();
+    Moves<Word> moves[WORD_BITS];
     band.widen(goal, {1, 0}, rows);
     Steps edge{ALL_BITS, 0};
     for (i32 before = band.first; before < word; ++before) {
       Cell cell = band[before];
       edges[before].steps = edge;
-      tile(strip.against(goal.text.fetch(before * WORD_BITS)), rows, cell, edge, [](i32, Moves) {});
+      cross_tile(strip, goal.text.fetch(before * WORD_BITS), rows, cell, edge);
     }
     edges[word].steps = edge;
     for (; row > band.row && word >= band.first; --word) {
       Cell cell = band[word];
       i32 left = word * WORD_BITS;
-      tile(strip.against(goal.text.fetch(left)), row - band.row, cell, edge = edges[word].steps,
-           [&](i32 at, Moves seen) { moves[at] = seen; });
+      cross_tile(strip, goal.text.fetch(left), row - band.row, cell, edges[word].steps, moves);
       while (row > band.row && column > left) step(moves[row - band.row - 1], column - left - 1);
     }
     add(INSERTED, row - band.row);  // down the band's left edge

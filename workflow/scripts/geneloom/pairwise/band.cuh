@@ -1,4 +1,4 @@
-// Banded edit distance by Myers' bit vectors (J. ACM 46:395, 1999), for any lengths.
+// Banded edit distance, for any lengths.
 //
 // Row i holds the distances of the pattern's first i letters, and column j follows the text's
 // first j; their diagonal is j - i. A row is stored as its steps from column to column, a word of
@@ -6,7 +6,7 @@
 // cells that no wanted alignment can cross. Every value is the cost of a real alignment, and is
 // the least one wherever a wanted alignment passes.
 #pragma once
-#include "packed.cuh"
+#include "tile.cuh"
 
 // The threads that share one alignment: a single one, or on the GPU a whole block.
 struct Crew {
@@ -32,98 +32,6 @@ struct Crew {
     return value;
   }
 };
-
-// Where the distance rises (`plus`) and falls (`minus`). Along a row, bit b is the step to the
-// word's column b + 1; down a tile's edge, the top bit is the step to its first row.
-struct Steps {
-  Word plus, minus;
-};
-
-struct Cell {
-  Steps steps;
-  i32 score;  // the distance at the word's column 0
-
-  INLINE i32 at(i32 column) const {
-    Word before = column ? ~(Word)0 >> (WORD_BITS - column) : 0;
-    return score + popcount(steps.plus & before) - popcount(steps.minus & before);
-  }
-};
-
-// What a row's cells owe to their neighbours: the letters match, the diagonal adds nothing, or
-// the cell is one more than the one above or the one to the left.
-struct Moves {
-  Word equal, level, from_above, from_left;
-};
-
-// The pattern's letters for a strip of rows, ready to be compared with words of text.
-#if GPU
-struct Strip {
-  Letters letters;
-
-  INLINE Strip(View pattern, i32 row) : letters(pattern.fetch(row).reversed()) {}
-
-  struct Comparer {
-    Letters rows, text;
-
-    INLINE Word next() {
-      Word low = (i32)rows.low >> 31, high = (i32)rows.high >> 31, unknown = (i32)rows.unknown >> 31;
-      rows = {rows.low << 1, rows.high << 1, rows.unknown << 1};
-      return ~((text.low ^ low) | (text.high ^ high) | (text.unknown ^ unknown));
-    }
-  };
-
-  INLINE Comparer against(Letters text) const { return {letters, text}; }
-};
-#else
-struct Strip {
-  u64 codes[8];  // a byte to a letter
-
-  INLINE Strip(View pattern, i32 row) {
-    Letters letters = pattern.fetch(row);
-    for (i32 part = 0; part < 8; ++part) {
-      auto spread = [&](u64 plane) {
-        u64 own_bit = (plane >> 8 * part & 255) * 0x0101010101010101ull & 0x8040201008040201ull;
-        return (own_bit + 0x7f7f7f7f7f7f7f7full) >> 7 & 0x0101010101010101ull;
-      };
-      codes[part] = spread(letters.low) | spread(letters.high) << 1 | spread(letters.unknown) << 2;
-    }
-  }
-
-  struct Comparer {
-    const u8* code;
-    Word equal[5];
-
-    INLINE Word next() { return equal[*code++]; }
-  };
-
-  INLINE Comparer against(Letters text) const {
-    Word low = text.low, high = text.high, unknown = text.unknown;
-    return {(const u8*)codes, {~(low | high | unknown), low & ~high, high & ~low, low & high, unknown}};
-  }
-};
-#endif
-
-// Moves `cell` down `rows` rows (at least 1), and turns its left `edge` into its right one.
-// `note(row, moves)` sees each row.
-template <class Note>
-INLINE void tile(Strip::Comparer comparer, i32 rows, Cell& cell, Steps& edge, Note note) {
-  constexpr i32 TOP = WORD_BITS - 1;
-  i32 unused = WORD_BITS - rows;
-  cell.score += popcount(edge.plus >> unused) - popcount(edge.minus >> unused);
-  Word plus = cell.steps.plus, minus = cell.steps.minus, rises = edge.plus, falls = edge.minus;
-  for (i32 row = 0; row < rows; ++row) {
-    Word equal = comparer.next(), free = equal | minus | falls >> TOP;
-    Word level = (((free & plus) + plus) ^ plus) | free;
-    Word down_plus = minus | ~(level | plus), down_minus = plus & level;
-    Word left_plus = down_plus << 1 | rises >> TOP, left_minus = down_minus << 1 | falls >> TOP;
-    rises = rises << 1 | down_plus >> TOP, falls = falls << 1 | down_minus >> TOP;
-    plus = left_minus | ~(level | left_plus), minus = left_plus & level;
-    note(row, Moves{equal, level, down_plus, plus});
-  }
-  cell.steps = {plus, minus}, edge = {rises << unused, falls << unused};
-}
-
-constexpr Word ALL_BITS = ~(Word)0;
 
 struct Diagonals {
   i32 low, high;
@@ -165,12 +73,17 @@ struct Band {
   // Moves down to row `stop`, or until no cell is left.
   INLINE void advance(const Goal& goal, Crew crew, i32 stop) {
     while (row < stop && alive()) {
-      i32 rows = lesser(stop - row, crew.lanes * WORD_BITS);
+      i32 strips = GPU ? crew.lanes : is_wide() ? VECTOR_LANES : 1;
+      i32 rows = lesser(stop - row, strips * WORD_BITS);
       widen(goal, crew, rows);
-      sweep(goal, crew, rows);
+      if (GPU || rows <= WORD_BITS) sweep(goal, crew, rows);
+      else sweep_in_vectors(goal, rows);
+      row += rows;
       prune(goal, crew);
     }
   }
+
+  INLINE bool is_wide() const { return last - first >= 2 * VECTOR_LANES; }
 
   // Adds the words that the next `rows` rows can reach.
   INLINE void widen(const Goal& goal, Crew crew, i32 rows) {
@@ -185,18 +98,34 @@ struct Band {
   // Each lane takes a strip of the rows, one word behind the lane above it.
   INLINE void sweep(const Goal& goal, Crew crew, i32 rows) {
     i32 above = lesser(crew.lane * WORD_BITS, rows), own = lesser(rows - above, WORD_BITS);
-    Strip strip(goal.pattern, row + above);
+    Letters strip = goal.pattern.fetch(row + above).reversed();
     Steps edge{ALL_BITS, 0};
     for (i32 lead = first; lead <= last + ((rows - 1) >> WORD_SHIFT); ++lead) {
       i32 word = lead - crew.lane;
       if (own && word >= first && word <= last) {
         Cell cell = (*this)[word];
-        tile(strip.against(goal.text.fetch(word * WORD_BITS)), own, cell, edge, [](i32, Moves) {});
+        cross_tile(strip, goal.text.fetch(word * WORD_BITS), own, cell, edge);
         (*this)[word] = cell;
       }
       crew.sync();
     }
-    row += rows;
+  }
+
+  // The same, with the lanes of the CPU's vectors.
+  INLINE void sweep_in_vectors(const Goal& goal, i32 rows) {
+#if !GPU
+    VectorTiles tiles;
+    i32 strips = word_ending(rows) + 1;
+    for (i32 lane = 0; lane < strips; ++lane)
+      tiles.set_strip(lane, goal.pattern.fetch(row + lane * WORD_BITS), lesser(rows - lane * WORD_BITS, WORD_BITS));
+    for (i32 lead = first; lead < last + strips; ++lead) {
+      if (lead - first < strips) tiles.set_left_edge(lead - first);
+      bool feeds = lead <= last;
+      tiles.shift_in(feeds ? (*this)[lead] : Cell{}, goal.text.fetch(feeds ? lead * WORD_BITS : 0));
+      tiles.cross();
+      if (lead - strips + 1 >= first) (*this)[lead - strips + 1] = tiles.cell(strips - 1);
+    }
+#endif
   }
 
   INLINE void prune(const Goal& goal, Crew crew) {

@@ -8,6 +8,7 @@ import numpy as np
 from geneloom.kernels import Array, Device
 
 SHARE_OF_BUDGET = 1 / 8
+SPARE_CELLS = {True: 4, False: 12}  # on a GPU or not: for one sweep's rows, and three more
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,9 @@ class Scratch:
 
     @classmethod
     def of(cls, device: Device, columns: int, rings: int, most_workers: int) -> Self:
-        """Rings for bands of up to `columns` columns."""
+        """Rings for bands of up to `columns` diagonals, with a crew's further rows added."""
         cell_bytes = 12 if device.is_gpu else 24
-        cells = 1 << (columns // word_bits(device) + 3).bit_length()
+        cells = 1 << (columns // word_bits(device) + SPARE_CELLS[device.is_gpu]).bit_length()
         each = rings * cells * cell_bytes
         device.require(each, "aligning the longest sequence")
         workers = max(1, min(most_workers, int(device.budget * SHARE_OF_BUDGET) // each))
