@@ -14,16 +14,14 @@ from pathlib import Path
 import numpy as np
 
 import harness
-
-sys.path[:0] = [str(harness.ROOT / "workflow/scripts"), str(harness.ROOT / "tests")]
-
 from geneloom.formats.sample_counts import ONE, SampleCounts
 from geneloom.formats.table import SparseRows
 from geneloom.formats.table_writer import header_line, table_lines
 from geneloom.kernels import Hardware, Strings
 
+sys.path.append(str(harness.ROOT / "tests"))  # for the made-up run and the browser
+
 SETUP = """
-import sys; sys.path.insert(0, {scripts!r})
 from pathlib import Path
 from geneloom.kernels import Hardware
 host = Hardware("cpu", {threads}, {memory_mb}).host
@@ -118,7 +116,7 @@ def main() -> None:
     parser.add_argument("--filled", type=float, default=0.02, help="share of the sparse cells")
     parser.add_argument("--peer", action="store_true", help="load the table with pandas too")
     options = parser.parse_args()
-    setup = SETUP.format(scripts=sys.path[0], **vars(options))
+    setup = SETUP.format(**vars(options))
 
     def measure(title: str, code: str, path: Path) -> None:
         harness.row(title, harness.timed(sys.executable, "-c", setup + code.format(path)))

@@ -28,7 +28,7 @@ def write_rows(path, rows):
     path.write_text("".join(lines))
 
 
-def make_run(folder, host, samples, features, edges, study="shotgun", **config):
+def make_run(folder, host, /, samples, features, edges, study="shotgun", **config):
     """The second sample has no reads and the third has few. Gives `write_report`'s keywords."""
     random = np.random.default_rng(1)
     means = random.normal(0, 1.5, len(features)) + random.normal(0, 1, (3, len(features)))
@@ -47,8 +47,8 @@ def make_run(folder, host, samples, features, edges, study="shotgun", **config):
 
     sizes = random.geometric(0.5, len(features))
     write_rows(folder / "catalogue/catalogue.uc", (["C", *c, *"******"] for c in enumerate(sizes)))
-    rows = ([name, SITES[number % 3], number * 0.5] for number, name in enumerate(samples))
-    write_rows(folder / "metadata.tsv", [["sample", "site", "age"], *rows])
+    rows = (f"{name}\t{SITES[number % 3]}\t{number / 2}\n" for number, name in enumerate(samples))
+    (folder / "metadata.tsv").write_text("".join(["sample\tsite\tage\n", *rows]))
     make_network(folder / "network", features, edges, len(samples), random)
     options = {"reads": ReadOptions, "align": AlignOptions, "count": CountOptions}
     defaults = {name: asdict(o()) for name, o in (options | {"amplicon": AmpliconOptions}).items()}

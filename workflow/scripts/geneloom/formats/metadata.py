@@ -1,16 +1,20 @@
 """Tables that describe samples or features: a column of names, then columns of text."""
 
+import logging
 import math
-import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import count
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import delimited
-from geneloom.formats.delimited import MISSING, Row, key
+from geneloom.formats.delimited import MISSING, Body, Row, cell, key, read_body
 from geneloom.formats.names import SPREADSHEET
+from geneloom.formats.table_numbers import as_number, find_marks
+
+log = logging.getLogger(__name__)
 
 MOST_METADATA_MB = 100
 MOST_ANNOTATION_MB = 2000
@@ -23,8 +27,6 @@ SHEET_TITLES = {
     "fq2": ("fq2", "fastq2", "r2", "read2", "reads2", "reversereads", "reverseabsolutefilepath"),
     "interleaved": ("interleaved",),
 }  # fmt: skip
-NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
-THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Metadata:
     source: str
     names: tuple[str, ...]
     columns: dict[str, dict[str, str]]  # title, then name; a missing value has no entry
+    separator: str = "\t"
 
     def column(self, title: str) -> dict[str, str]:
         """The column of that title, in any letter case."""
@@ -45,16 +48,14 @@ class Metadata:
     def numbers(self, title: str) -> dict[str, float] | None:
         """The column's values if all are numbers, with a decimal point or comma."""
         cells = self.column(title)
-        if not all(map(NUMBER.fullmatch, cells.values())):
-            return None
-        commas = [cell for cell in cells.values() if "," in cell]
-        if commas and all(map(THOUSANDS.fullmatch, commas)):
-            raise InputError(
-                f"{self.source}, column {title!r}: the comma in {commas[0]} may mark thousands or "
-                "decimals. Save the numbers with a decimal point and no other mark."
-            )
-        numbers = {name: float(cell.replace(",", ".")) for name, cell in cells.items()}
-        return numbers if all(map(math.isfinite, numbers.values())) else None
+        where = f"{self.source}, column {title!r}"
+        marks = find_marks(where, cells.values(), self.separator)
+        read = ((name, as_number(text, marks)) for name, text in cells.items())
+        numbers = {name: x for name, x in read if x is not None and math.isfinite(x)}
+        if len(numbers) < len(cells) < 2 * len(numbers):
+            other = next(text for name, text in cells.items() if name not in numbers)
+            log.warning("%s is read as categories, since %r is not a number", where, other)
+        return numbers if len(numbers) == len(cells) else None
 
 
 def sheet_columns(keys: list[str]) -> dict[str, int]:
@@ -75,40 +76,39 @@ def read_metadata(path: StrPath) -> Metadata:
     """A sample sheet, or a row per sample with its name in the column `sample` or the first."""
     text = delimited.read_text(path, MOST_METADATA_MB)
     if found := delimited.find_header(text, is_sheet_header):
-        separator, header = found
-        return sheet_metadata(path, header, body_of(path, text, separator, header))
+        return sheet_metadata(read_body(path, text, *found))
     separator = delimited.find_separator(text)
-    header = _header(path, delimited.head_of(text, separator))
-    rows = body_of(path, text, separator, header)
-    titles = _titles(header, rows)
-    first = next(at for at in range(len(titles)) if any(cell(row, at) for row in [*rows, header]))
-    name_column = sheet_columns([key(title) for title in titles]).get("sample", first)
-    return _described(path, titles, rows, name_column)
+    body = read_body(path, text, separator, _header(path, delimited.head_of(text, separator)))
+    titles = _titles(body)
+    named = sheet_columns([key(title) for title in titles]).get("sample")
+    return _described(body, titles, _first_used(body) if named is None else named)
 
 
 def read_annotations(path: StrPath, features: Container[str]) -> Metadata:
-    """A file with a row per feature, named in the first column.
+    """A row per feature, named in the column that has most of `features`, or else in the first.
 
-    If it starts with one of `features` it has no header, and its columns are called by number.
+    If the file starts with a feature it has no header, and its columns are called by number.
     """
     text = delimited.read_text(path, MOST_ANNOTATION_MB)
-    separator = delimited.find_separator(text)
-    head = delimited.head_of(text, separator)
-    header = _header(path, head)
-    known = next((row for row in head if SPREADSHEET.decode(row.cells[0]) in features), None)
-    if known and known.line <= header.line:
+    likeliest = delimited.find_separator(text)
+    heads = {mark: delimited.head_of(text, mark) for mark in (likeliest, *"\t,;")}
+    separator = next((mark for mark in heads if _lines_naming(features, heads[mark])), likeliest)
+    head = heads[separator]
+    header, lines = _header(path, head), _lines_naming(features, head)
+    named = max(sorted(lines), key=lambda at: len(lines[at]), default=None)
+    if named is not None and lines[named][0] <= header.line:
         width = max(len(row.cells) for row in head)
-        header = Row(known.line - 1, [f"column {number + 1}" for number in range(width)])
-    rows = body_of(path, text, separator, header)
-    titles = _titles(header, rows)
-    first = next(at for at in range(len(titles)) if any(cell(row, at) for row in [*rows, header]))
+        header = Row(lines[named][0] - 1, [f"column {number + 1}" for number in range(width)])
+    body = read_body(path, text, separator, header)
     if "%" in text:
-        rows = [Row(row.line, [SPREADSHEET.decode(part) for part in row.cells]) for row in rows]
-    return _described(path, titles, rows, first)
+        for row in body.rows:
+            row.cells[:] = map(SPREADSHEET.decode, row.cells)
+    return _described(body, _titles(body), _first_used(body) if named is None else named)
 
 
-def sheet_metadata(path: StrPath, header: Row, rows: list[Row]) -> Metadata:
+def sheet_metadata(body: Body) -> Metadata:
     """The other columns of a sheet. A sample whose lanes differ has all their values."""
+    path, separator, header, rows = body
     places = sheet_columns([key(title) for title in header.cells])
     names = [cell(row, places["sample"]) for row in rows]
     columns = {}
@@ -118,20 +118,17 @@ def sheet_metadata(path: StrPath, header: Row, rows: list[Row]) -> Metadata:
             for name, value in _present(names, rows, at):
                 values.setdefault(name, {})[value] = None
             columns[title] = {name: " / ".join(lanes) for name, lanes in values.items()}
-    return Metadata(str(path), tuple(dict.fromkeys(names)), columns)
+    return Metadata(str(path), tuple(dict.fromkeys(names)), columns, separator)
 
 
-def body_of(path: StrPath, text: str, separator: str, header: Row) -> list[Row]:
-    """The rows under the header, without comments and repeats of the header."""
-    return [
-        row
-        for row in delimited.rows_of(path, text, separator)
-        if row.line > header.line and row.cells != header.cells and not delimited.is_comment(row)
-    ]
-
-
-def cell(row: Row, at: int | None) -> str:
-    return row.cells[at] if at is not None and at < len(row.cells) else ""
+def _lines_naming(features: Container[str], rows: list[Row]) -> dict[int, list[int]]:
+    """For each column, the lines on which it names a feature."""
+    lines: dict[int, list[int]] = {}
+    for row in rows:
+        for at, name in enumerate(row.cells):
+            if SPREADSHEET.decode(name) in features:
+                lines.setdefault(at, []).append(row.line)
+    return lines
 
 
 def _header(path: StrPath, head: list[Row]) -> Row:
@@ -146,10 +143,16 @@ def _header(path: StrPath, head: list[Row]) -> Row:
     return next(named, wide[0])
 
 
-def _titles(header: Row, rows: list[Row]) -> list[str]:
+def _titles(body: Body) -> list[str]:
     """R writes no title above the names."""
-    names_untitled = rows and all(len(row.cells) == len(header.cells) + 1 for row in rows)
-    return ["", *header.cells] if names_untitled else header.cells
+    titles = body.header.cells
+    untitled = body.rows and all(row.width == body.header.width + 1 for row in body.rows)
+    return ["", *titles] if untitled and any(cell(r, len(titles)) for r in body.rows) else titles
+
+
+def _first_used(body: Body) -> int:
+    rows = [*body.rows, body.header]
+    return next(at for at in count() if any(cell(row, at) for row in rows))
 
 
 def _present(names: list[str], rows: list[Row], at: int) -> Iterable[tuple[str, str]]:
@@ -157,7 +160,8 @@ def _present(names: list[str], rows: list[Row], at: int) -> Iterable[tuple[str, 
     return (pair for pair in zip(names, values, strict=True) if pair[1].lower() not in MISSING)
 
 
-def _described(path: StrPath, titles: list[str], rows: list[Row], name_column: int) -> Metadata:
+def _described(body: Body, titles: list[str], name_column: int) -> Metadata:
+    path, separator, _, rows = body
     names = [cell(row, name_column) for row in rows]
     seen: dict[str, Row] = {}
     for name, row in zip(names, rows, strict=True):
@@ -179,4 +183,4 @@ def _described(path: StrPath, titles: list[str], rows: list[Row], name_column: i
             raise InputError(f"{path} has two columns called {title!r}. Rename one.")
         if title and at != name_column:
             columns[title] = dict(_present(names, rows, at))
-    return Metadata(str(path), tuple(seen), columns)
+    return Metadata(str(path), tuple(seen), columns, separator)

@@ -96,7 +96,7 @@ class CountsFile:
             if version > VERSION:
                 raise self._refusal(f"has format {version}, from a newer geneloom")
             header = file.read(min(size, 1 << 20))
-        if zlib.crc32(header) != checksum or not header:
+        if zlib.crc32(header) != checksum or not header or not version:
             raise self._refusal("is damaged")
         summary = json.loads(header)
         self.sample: str = summary["sample"]

@@ -11,12 +11,10 @@ from typing import Any
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import delimited
-from geneloom.formats.delimited import MISSING, Row, key
+from geneloom.formats.delimited import MISSING, Row, cell, key
 from geneloom.formats.metadata import (
     MOST_METADATA_MB,
     Metadata,
-    body_of,
-    cell,
     is_sheet_header,
     sheet_columns,
     sheet_metadata,
@@ -42,8 +40,8 @@ class Sheet:
 def read_sheet(path: StrPath, schema: Mapping[str, Any] | None = None) -> Sheet:
     """Read a sheet, or refuse it with all of its faults. Each row must also pass `schema`."""
     text = delimited.read_text(path, MOST_METADATA_MB)
-    separator, header = _header(path, text)
-    rows = body_of(path, text, separator, header)
+    body = delimited.read_body(path, text, *_header(path, text))
+    header, rows = body.header, body.rows
     places = sheet_columns([key(title) for title in header.cells])
     count = len({cell(row, places["sample"]) for row in rows})
     if not 0 < count <= MOST_SAMPLES:
@@ -73,7 +71,7 @@ def read_sheet(path: StrPath, schema: Mapping[str, Any] | None = None) -> Sheet:
         raise InputError(_listed(path, faults))
     _warn(path, uses, list(lanes))
     samples = tuple(Sample(name, tuple(its_lanes)) for name, its_lanes in lanes.items())
-    return Sheet(samples, sheet_metadata(path, header, rows))
+    return Sheet(samples, sheet_metadata(body))
 
 
 def _header(path: StrPath, text: str) -> tuple[str, Row]:

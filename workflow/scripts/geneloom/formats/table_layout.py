@@ -1,5 +1,6 @@
 """What the first lines of an abundance table say about the rest."""
 
+import logging
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,22 +11,20 @@ from numpy.typing import NDArray
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import delimited
-from geneloom.formats.delimited import MISSING, Row, key
-from geneloom.formats.metadata import NUMBER, cell
+from geneloom.formats.delimited import MISSING, Row, cell, key
 from geneloom.formats.names import SPREADSHEET
+from geneloom.formats.table_numbers import find_marks, is_number
+
+log = logging.getLogger(__name__)
 
 UNUSED, FIRST_TEXT = -1, -2  # roles, as in table_text.cpp
-ANNOTATION_TITLES = ("taxonomy", "consensuslineage", "ncbitaxid")
 WORDS = re.compile(r"[^\W\d]")
-
-# A line that is a number, by its decimal mark and its thousands mark.
-WRITTEN_WITH = {
-    marks: re.compile(
-        rf"^[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{marks[1]}'\xa0\u202f ]\d{{3}})+)"
-        rf"(?:[{marks[0]}]\d*)?(?:[eE][+-]?\d+)?%?$",
-        re.MULTILINE,
-    )
-    for marks in (".,", ",.")
+NAME_TITLE = re.compile(r"(?:feature|otu|asv|gene|sample)(?:id)?|id")  # titles here are keys
+ANNOTATION_TITLES = ("taxonomy", "consensuslineage", "ncbitaxid")
+# Headers whose first columns are no samples, with the place of the names: featureCounts and mothur.
+OPENINGS = {
+    ("geneid", "chr", "start", "end", "strand", "length"): 0,
+    ("label", "group", "numotus"): 1,
 }
 
 
@@ -57,8 +56,8 @@ class Layout:
         return tuple(self.titles[at] for at in np.flatnonzero(self.roles >= 0))
 
     @cached_property
-    def text_titles(self) -> tuple[str, ...]:
-        return tuple(self.titles[at] for at in np.flatnonzero(self.roles <= FIRST_TEXT))
+    def annotation_titles(self) -> tuple[str, ...]:
+        return tuple(self.titles[at] for at in np.flatnonzero(self.roles < FIRST_TEXT))
 
 
 def find_layout(path: StrPath, head: str) -> Layout:
@@ -66,14 +65,16 @@ def find_layout(path: StrPath, head: str) -> Layout:
     rows = [row for row in delimited.head_of(head, separator) if not delimited.is_comment(row)]
     header, rows = _split(path, rows)
     titles = [SPREADSHEET.decode(title) for title in header.cells]
-    if _names_untitled(header, rows):
-        titles.insert(0, "")
+    first_is_title = not titles[0] or NAME_TITLE.fullmatch(key(titles[0]))
+    if not first_is_title and delimited.usual_width(rows) == len(titles) + 1:
+        titles.insert(0, "")  # R writes no cell above the names
+    elif not first_is_title and all(map(is_number, titles[1:])):
+        log.warning("%s: line %d is taken for the header, though it has numbers", path, header.line)
     roles = _roles(titles, rows)
-    if not (roles >= 0).any():
+    if not (places := np.flatnonzero(roles >= 0).tolist()):
         raise InputError(f"{path} has no column of numbers under its header, line {header.line}.")
-    places = np.flatnonzero(roles >= 0).tolist()
-    decimal, thousands = _marks(path, [cell(row, at) for row in rows for at in places], separator)
-    return Layout(header.line, titles, roles, ord(separator), ord(decimal), ord(thousands))
+    marks = find_marks(str(path), (cell(row, at) for row in rows for at in places), separator)
+    return Layout(header.line, titles, roles, *(separator + marks + "\0").encode()[:3])
 
 
 def _split(path: StrPath, rows: list[Row]) -> tuple[Row, list[Row]]:
@@ -88,46 +89,34 @@ def _split(path: StrPath, rows: list[Row]) -> tuple[Row, list[Row]]:
     )
 
 
-def _names_untitled(header: Row, rows: list[Row]) -> bool:
-    """R writes no cell above the names."""
-    return bool(header.cells[0]) and delimited.usual_width(rows) == len(header.cells) + 1
-
-
 def _roles(titles: list[str], rows: list[Row]) -> NDArray[np.int32]:
-    """The first column in use has the names; another holds text if most of its cells are words."""
-    roles, values, texts = [], 0, 0
-    for at, title in enumerate(titles):
-        if not title and (texts or not any(cell(row, at) for row in rows)) and (at or rows):
-            roles.append(UNUSED)
-        elif not texts or key(title) in ANNOTATION_TITLES or _holds_words(rows, at):
-            roles.append(FIRST_TEXT - texts)
-            texts += 1
-        else:
-            roles.append(values)
-            values += 1
-    return np.array(roles, np.int32)
+    """Columns hold values, but for the names, other text and those without a title."""
+    first = next(at for at, title in enumerate(titles) if title or any(cell(r, at) for r in rows))
+    keys = tuple(map(key, titles))
+    texts = [at for at in range(first, len(titles)) if titles[at] and _is_text(keys[at], rows, at)]
+    likely = [*range(len(titles))[first : first + 2], *texts]
+    named = [at for at in likely if NAME_TITLE.fullmatch(keys[at])]
+    # The names come first, unless row numbers, a sample or a taxonomy have been put before them.
+    movable = first not in texts or keys[first] in ANNOTATION_TITLES
+    if not titles[first]:
+        movable = all(cell(row, first).isdigit() for row in rows)
+        texts.append(first)
+    names = named[0] if named and movable else first
+    for opening, place in OPENINGS.items():
+        if keys[: len(opening)] == opening:
+            names, texts = place, [*range(len(opening)), *texts]
+    texts = [names, *sorted(set(texts) - {names})]
+    roles = np.where([bool(title) for title in titles], 0, UNUSED).astype(np.int32)
+    roles[texts] = FIRST_TEXT - np.arange(len(texts))
+    roles[roles == 0] = np.arange(np.count_nonzero(roles == 0))
+    return roles
 
 
-def _holds_words(rows: list[Row], at: int) -> bool:
-    if rows and NUMBER.fullmatch(cell(rows[0], at)) and NUMBER.fullmatch(cell(rows[-1], at)):
+def _is_text(title: str, rows: list[Row], at: int) -> bool:
+    """Most of its cells are words. Under an annotation's title, one that is no number will do."""
+    if title in ANNOTATION_TITLES:
+        return not all(is_number(cell(row, at)) for row in rows)
+    if not rows or (is_number(cell(rows[0], at)) and is_number(cell(rows[-1], at))):
         return False
     cells = [text for row in rows if (text := cell(row, at)).lower() not in MISSING]
-    words = [text for text in cells if WORDS.search(text) and not NUMBER.fullmatch(text)]
-    return 2 * len(words) > len(cells)
-
-
-def _marks(path: StrPath, cells: list[str], separator: str) -> tuple[str, str]:
-    """The decimal mark, and the thousands mark if the cells leave no doubt of it."""
-    marked = {text for text in cells if "." in text or "," in text}
-    lines = "\n".join(marked)
-    point, comma = (len(pattern.findall(lines)) for pattern in WRITTEN_WITH.values())
-    if point != comma:
-        return (".", ",") if point > comma else (",", ".")
-    # Semicolons part the cells where decimals have a comma, so there a point is in doubt too.
-    doubtful = [text for text in marked if "," in text or separator == ";"]
-    if doubtful and point:
-        raise InputError(
-            f"{path}: the mark in {min(doubtful)} may stand for thousands or for decimals. Save "
-            "the table with tabs, decimal points and no thousands marks."
-        )
-    return ".", "\0"
+    return 2 * sum(bool(WORDS.search(text)) and not is_number(text) for text in cells) > len(cells)

@@ -1,5 +1,6 @@
 """Abundance tables from TSV or CSV, parsed on the host's threads."""
 
+import logging
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -15,6 +16,8 @@ from geneloom.formats.names import SPREADSHEET, as_text
 from geneloom.formats.table import Table
 from geneloom.formats.table_layout import Layout, find_layout
 from geneloom.kernels import Device, Strings
+
+log = logging.getLogger(__name__)
 
 KERNELS = "formats/table_text.cpp"
 LONGEST_LINE = 64 << 20
@@ -38,6 +41,8 @@ def text_blocks(path: StrPath, file: IO[bytes], host: Device) -> Iterator[Table]
     head, line_end = _head(path, file)
     whole_lines = head[: head.rfind(line_end) + 1] if len(head) >= HEAD_BYTES else head
     layout = find_layout(path, delimited.decoded(path, whole_lines))
+    if layout.annotation_titles:
+        log.info("%s: columns read as text: %s", path, ", ".join(layout.annotation_titles))
     header_ends = islice(re.finditer(rb"\r\n?|\n|\Z", head), layout.header_line - 1, None)
     rest, first_line = head[next(header_ends).end() :], layout.header_line + 1
     more = True
@@ -112,6 +117,5 @@ def _parsed(
     )
     gapless = not len(rows) or rows[-1] == len(rows) - 1
     values = values[: len(rows)] if gapless else values[rows]
-    return Table(
-        names, layout.value_titles, values, dict(zip(layout.text_titles[1:], notes, strict=True))
-    )
+    annotations = dict(zip(layout.annotation_titles, notes, strict=True))
+    return Table(names, layout.value_titles, values, annotations)

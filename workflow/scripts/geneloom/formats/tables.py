@@ -91,7 +91,8 @@ def _ends_in_total_column(block: Table) -> bool:
 
 
 def _is_total(name: str, values: NDArray[np.float64], sums: NDArray[np.float64]) -> bool:
-    return delimited.key(name) in TOTALS and np.allclose(values, sums, rtol=1e-3, atol=0)
+    called = delimited.key(name) in TOTALS
+    return called and bool(sums.any()) and np.allclose(values, sums, rtol=1e-3, atol=0)
 
 
 def _joined(path: StrPath, host: Device, blocks: Iterable[Table]) -> Table:

@@ -28,8 +28,8 @@ def lay_out(host: Device, nodes: int, edges: NDArray[np.int64]) -> NDArray[np.fl
     xy = np.empty((2, nodes), np.float32)
     host.load("report/figures.cpp").lay_out(len(firsts), graph, *xy)
     low, high = np.minimum.reduceat(xy.T, firsts), np.maximum.reduceat(xy.T, firsts)
-    shifts = _packed((high - low + GAP).tolist()) - low
-    return (xy.T + np.repeat(shifts, np.diff(graph.component_starts), axis=0))[numbers]
+    shifts: NDArray[np.float64] = _packed((high - low + GAP).tolist()) - low
+    return (np.repeat(shifts, np.diff(graph.component_starts), axis=0) + xy.T)[numbers]
 
 
 def _roots(nodes: int, edges: NDArray[np.int64]) -> NDArray[np.int64]:

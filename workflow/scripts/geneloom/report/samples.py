@@ -63,7 +63,7 @@ def _flag(counted: int, usual: float) -> str:
 
 def metadata_columns(paths: Sequence[StrPath], samples: Sequence[str]) -> list[dict[str, Any]]:
     """The columns that tell these samples apart, the most telling first. A later file wins."""
-    columns = {}
+    columns: dict[str, dict[str, Any]] = {}
     for metadata in map(read_metadata, paths):
         for title in metadata.columns:
             numbers = _numbers(metadata, title)

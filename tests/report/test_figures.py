@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from geneloom.formats.table import Table
+from geneloom.kernels import Strings
+from geneloom.report import abundance
+from geneloom.report.abundance import Greatest, bray_curtis, principal_coordinates, survey
+from geneloom.report.catalogue import read_clusters
+from geneloom.report.layout import lay_out
+
+
+def blocks_of(values, rows):
+    samples = tuple(map(str, range(values.shape[1])))
+    for first in range(0, len(values), rows):
+        block = values[first : first + rows]
+        yield Table(Strings.of(f"g{first + n}" for n in range(len(block))), samples, block)
+
+
+def distances_of(points):
+    return np.linalg.norm(points[:, None] - points, axis=2)
+
+
+@given(st.integers(1, 200), st.integers(1, 9))
+def test_bray_curtis_follows_its_definition(cpu, features, samples):
+    shares = np.random.default_rng(features).random((features, samples))
+    expected = [[abs(a - b).sum() / (a + b).sum() for a in shares.T] for b in shares.T]
+    assert np.allclose(bray_curtis(cpu, shares), expected, atol=1e-6)
+
+
+def test_principal_coordinates_recover_points_from_their_distances():
+    distances = distances_of(np.random.default_rng(1).normal(size=(20, 2)) * [3, 1])
+    axes, explained = principal_coordinates(distances)
+    assert np.allclose(distances_of(axes.T), distances)
+    assert explained.sum() == pytest.approx(100) and explained[0] > explained[1]
+
+
+@given(st.lists(st.lists(st.integers(0, 5), min_size=1), min_size=1), st.integers(1, 6))
+def test_the_greatest_rows_are_kept_and_the_earliest_of_equals(batches, size):
+    greatest, keys = Greatest(size, 1), []
+    for batch in batches:
+        greatest.offer(len(keys), np.array(batch, float), np.array(batch, float)[:, None])
+        keys += batch
+    best = sorted((n for n, key in enumerate(keys) if key), key=lambda n: -keys[n])[:size]
+    assert greatest.numbers.tolist() == sorted(best)
+    assert greatest.rows[:, 0].tolist() == [keys[n] for n in sorted(best)]
+
+
+def test_a_sample_of_the_features_gives_nearly_the_same_ordination(cpu, monkeypatch):
+    random = np.random.default_rng(1)
+    means = random.normal(size=(5000, 1)) + random.normal(size=(5000, 1)) * np.linspace(0, 2, 12)
+    values = random.poisson(np.exp(means)) * (np.arange(12) != 4.0).astype(float)
+    whole = survey(blocks_of(values, 5000), cpu)
+    monkeypatch.setattr(abundance, "MOST_CELLS_HELD", 12 * 800)
+    sampled = survey(blocks_of(values, 300), cpu)
+    assert (whole.compared, sampled.compared) == (5000, 801)
+    assert np.allclose(sampled.axes[0], whole.axes[0], atol=0.03)
+    assert sampled.drawn == [0, 1, 2, 3, 5, 6, 7, 8, 9, 10, 11]
+    top = np.argsort(-values.sum(axis=1), kind="stable")[:50]
+    assert sampled.names == [f"g{n}" for n in top]
+    assert np.allclose(
+        np.array(sampled.percents)[:, 0], 100 * values[top, 0] / values[:, 0].sum(), atol=1e-6
+    )
+
+
+def test_the_layout_untangles_a_grid_and_keeps_components_apart(cpu):
+    grid = np.arange(64).reshape(8, 8)
+    across, down = np.stack([grid[:, :-1], grid[:, 1:]], 2), np.stack([grid[:-1], grid[1:]], 2)
+    edges = np.concatenate([across.reshape(-1, 2), down.reshape(-1, 2), [[64, 65], [66, 67]]])
+    distances = distances_of(lay_out(cpu, 68, edges)) + np.eye(68) * 99
+    nearest = np.sort(np.stack([np.arange(68), distances.argmin(axis=1)], 1)).tolist()
+    assert all(pair in edges.tolist() for pair in nearest)
+    assert distances.min() > 0.5
+
+
+def test_cluster_sizes(tmp_path):
+    sizes = [1, 1, 2, 5, 9, 10]
+    lines = ["S\t0\t900\t*", *(f"C\t{number}\t{size}\t*" for number, size in enumerate(sizes))]
+    (tmp_path / "x.uc").write_text("\n".join(lines))
+    clusters = read_clusters(tmp_path / "x.uc")
+    assert (clusters.count, clusters.members, clusters.largest) == (6, 28, 10)
+    assert clusters.counts == [2, 1, 0, 0, 2, 1]
+    assert clusters.labels[4] == "5\N{EN DASH}9"

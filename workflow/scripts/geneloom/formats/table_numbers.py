@@ -1,0 +1,44 @@
+"""Which of point and comma marks the decimals in a file's numbers."""
+
+import re
+from collections.abc import Iterable
+
+from geneloom.errors import InputError
+
+SPACERS = "' \xa0\u202f"  # these mark thousands in either style
+
+# A line that is a number, by its decimal mark and its thousands mark.
+WRITTEN_WITH = {
+    marks: re.compile(
+        rf"^[+-]?(?=[.,]?[0-9])(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{marks[1]}{SPACERS}][0-9]{{3}})+)"
+        rf"(?:[{marks[0]}][0-9]*)?(?:[eE][+-]?[0-9]+)?%?$",
+        re.MULTILINE,
+    )
+    for marks in (".,", ",.")
+}
+
+
+def is_number(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern in WRITTEN_WITH.values())
+
+
+def find_marks(where: str, cells: Iterable[str], separator: str) -> str:
+    """The decimal mark, and then the thousands mark if the cells leave no doubt of it."""
+    marked = {cell for cell in cells if "." in cell or "," in cell}
+    lines = "\n".join(marked)
+    point, comma = (set(pattern.findall(lines)) for pattern in WRITTEN_WITH.values())
+    if point != comma:
+        return ".," if len(point) >= len(comma) else ",."
+    # Semicolons part the cells where decimals have a comma, so there a point is in doubt too.
+    if doubtful := [cell for cell in point if "," in cell or separator == ";"]:
+        raise InputError(
+            f"{where}: the mark in {min(doubtful)} may stand for thousands or for decimals. Save "
+            "the file with tabs, decimal points and no thousands marks."
+        )
+    return "."
+
+
+def as_number(cell: str, marks: str) -> float | None:
+    if not WRITTEN_WITH[".," if marks[0] == "." else ",."].fullmatch(cell):
+        return None
+    return float(cell.translate(str.maketrans(marks[0], ".", f"{marks[1:]}{SPACERS}%")))
