@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from amplicon.plain import fasta, mutate, pack, random_bases, substitute, uniques_of
+from geneloom.amplicon import chimeras
 from geneloom.amplicon.chimeras import find_chimeras
 from geneloom.amplicon.parents import Parents
 
@@ -116,6 +117,20 @@ def test_parents_with_gaps_and_other_lengths(device):
     assert found == plain_uchime(reads)
 
 
+@given(st.integers(0, 10**6))
+def test_alignments_with_parents_are_optimal(device, seed):
+    rng = random.Random(seed)
+    query, parent = (mutate(rng, LEFT[:120], 8)[rng.randrange(6) :] for _ in range(2))
+    parent = (parent + random_bases(rng, 200))[: rng.choice([70, len(parent), 250])]
+    candidates = device.upload(np.array([1] + [-1] * 15, np.int32))
+    columns = device.empty(16 * len(query), np.uint8)
+    wave = chimeras._Wave(pack([query, parent]).upload(device), 0, candidates, columns, len(query))
+    chimeras._align(device, wave, np.array([abs(len(query) - len(parent)) + 33]))
+    found = ["ACGT-"[code & 7] for code in device.download(columns)[: len(query)]]
+    optimal = (zip(*alignment, strict=True) for alignment in ALIGNER.align(query, parent))
+    assert any(found == [b for q, b in pairs if q != "-"] for pairs in optimal)
+
+
 @pytest.mark.large
 def test_candidates_across_tiles(device):
     rng = random.Random(2)
@@ -145,11 +160,11 @@ def test_a_denoised_chimera_is_exact_and_sixteen_times_rarer(device):
 @pytest.mark.large
 def test_the_chimeras_of_a_real_study_are_vsearchs(device, shared):
     folder = shared / "data/amplicon/expected"
-    otus, chimeras = (
+    otus, removed = (
         fasta(gzip.decompress((folder / f"{name}.fa.gz").read_bytes()).decode())
         for name in ("catalogue", "chimeras")
     )
-    reads = [(bases, int(name.split("size=")[1])) for name, bases in (otus | chimeras).items()]
+    reads = [(bases, int(name.split("size=")[1])) for name, bases in (otus | removed).items()]
     reads.sort(key=lambda read: -read[1])
     found = {read[0] for read, model in zip(reads, models_of(device, reads), strict=True) if model}
-    assert found == set(chimeras.values())
+    assert found == set(removed.values())

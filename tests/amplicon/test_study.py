@@ -104,6 +104,17 @@ def test_reads_count_on_their_best_match_in_a_users_catalogue(hardware, tmp_path
     assert run(hardware, tmp_path, study, tmp_path / "own.fa")[1] == {"s": expected}
 
 
+def test_covered_bases_are_the_union_of_the_matches(hardware, tmp_path):
+    gene = random_bases(random.Random(4), 600)
+    (tmp_path / "own.fa").write_text(f">none\n{B}\n>long\n{gene}\n>short\n{A[10:120]}\n")
+    reads = [gene[:100], gene[50:170], reverse_complement(gene[400:510]), gene[405:505], A]
+    run(hardware, tmp_path, [write_sample(tmp_path, "s", reads, 200, False)], tmp_path / "own.fa")
+    counts = SampleCounts.load(tmp_path / "s.counts")
+    assert counts.covered_bases.tolist() == [280, 110]
+    assert (counts.aligned_bases // ONE).tolist() == [430, 110]
+    assert counts.identities[100] == 5
+
+
 @pytest.mark.large
 def test_host_reads_are_removed_first(hardware, tmp_path):
     genome = random_bases(random.Random(3), 3000)

@@ -54,13 +54,15 @@ def test_pooling_joins_both_strands_at_any_budget(tmp_path, seed, least, budget)
     assert fate.get("input", 0) == len(parts)
 
 
-def test_relatives_take_the_strand_of_the_first_and_strangers_keep_theirs(device, cpu):
+def test_relatives_take_one_strand_and_strangers_keep_theirs(device, cpu):
     rng = random.Random(1)
     ancestor = random_bases(rng, 250)
     forward = [mutate(rng, ancestor, 15) for _ in range(50)]
     given = [reverse_complement(bases) if i % 3 else bases for i, bases in enumerate(forward)]
     strangers = [random_bases(rng, 250) for _ in range(50)]
     assert unpack(cpu, orient(device, pack(given + strangers))) == forward + strangers
+    given = [reverse_complement(forward[0]), *forward[1:]]
+    assert unpack(cpu, orient(device, pack(given))) == forward
 
 
 def test_a_stored_sample_comes_back_whole_or_is_refused(cpu, tmp_path, monkeypatch):

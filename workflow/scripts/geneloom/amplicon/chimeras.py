@@ -11,7 +11,6 @@ from geneloom.amplicon.parents import CANDIDATES, Parents
 from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.waves import waves
 from geneloom.kernels import Array, Device
-from geneloom.kernels.launch import Kernels
 
 SKEW, EXACT_SKEW = 2, 16  # how many times as abundant as a chimera its parents are
 BAND_MARGIN = 16
@@ -56,6 +55,7 @@ def find_chimeras(device: Device, uniques: Uniques, *, exact: bool = False) -> V
     sequences = uniques.sequences.upload(device)
     parents = Parents(device, sequences, sizes[sizes >= skew * sizes[-1:]], skew)
     verdicts = Verdicts(*(device.zeros(len(sizes), kind) for kind in ("i4", "i4", "i4", "f8")))
+    kernels = device.load("amplicon/chimeras.cu", CANDIDATES=CANDIDATES)
     most = max(1, _room(device) // (CANDIDATES * int(lengths.max(initial=1))))
     for start, stop in waves(sizes, skew, most):
         candidates = parents.candidates(start, sizes[start:stop])
@@ -64,13 +64,15 @@ def find_chimeras(device: Device, uniques: Uniques, *, exact: bool = False) -> V
         wave = _Wave(sequences, start, device.upload(candidates), columns, longest)
         bands = abs(lengths[candidates] - lengths[start:stop, None]) + 2 * BAND_MARGIN + 1
         _align(device, wave, np.where(candidates < 0, 0, bands).ravel())
-        _kernels(device).judge(stop - start, wave, exact, verdicts, block=32)
+        kernels.judge(stop - start, wave, exact, verdicts, block=32)
         parents.add(start + np.flatnonzero(device.download(verdicts.left[start:stop]) < 0))
     return Verdicts(*map(device.download, vars(verdicts).values()))
 
 
 def _align(device: Device, wave: _Wave, bands: NDArray[np.int32]) -> None:
     """Narrow bands go apart from wide ones, whose scratch leaves room for few workers."""
+    sizes = {"CANDIDATES": CANDIDATES, "BAND_MARGIN": BAND_MARGIN}
+    kernels = device.load("amplicon/parent_alignment.cu", **sizes)
     for low, high in pairwise(BAND_CLASSES):
         pairs = np.flatnonzero((low < bands) & (bands <= high))
         if len(pairs):
@@ -80,13 +82,9 @@ def _align(device: Device, wave: _Wave, bands: NDArray[np.int32]) -> None:
             scores = device.empty(2 * (band + 1) * workers, np.int32)
             moves = device.empty(band * wave.longest * workers, np.uint8)
             scratch = _Scratch(scores, moves, band, workers)
-            _kernels(device).align_candidates(
+            kernels.align_candidates(
                 len(pairs), wave, device.upload(pairs), scratch, block=BLOCK, workers=workers
             )
-
-
-def _kernels(device: Device) -> Kernels:
-    return device.load("amplicon/chimeras.cu", CANDIDATES=CANDIDATES, BAND_MARGIN=BAND_MARGIN)
 
 
 def _room(device: Device) -> int:

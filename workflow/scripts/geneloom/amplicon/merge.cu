@@ -127,8 +127,8 @@ KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, Rules rules, c
     for (i32 start = 0; start < length && errors <= rules.most_errors; start += WORD_BASES) {
       u64 word = 0;
       for (i32 at = start, end = lesser(start + WORD_BASES, length); at < end; ++at) {
-        Call a = at < forward.length ? call(forward, at) : Call{BASE_N, 0};
-        Call b = at >= insert - reverse.length ? reverse_call(reverse, insert, at) : Call{BASE_N, 0};
+        Call none{BASE_N, 0}, a = at < forward.length ? call(forward, at) : none;
+        Call b = at >= insert - reverse.length ? reverse_call(reverse, insert, at) : none;
         u32 base = a.base == BASE_N || b.quality > a.quality ? b.base : a.base;
         errors += rules.errors[cell(a, b)], seen |= base;
         word |= (u64)(base & 3) << 2 * (at - start);

@@ -11,7 +11,8 @@ KMERS = 4**12
 def orient(device: Device, sequences: Packed) -> Packed:
     """Host sequences, each turned to the strand of its relatives among the earlier ones.
 
-    They go in batches that double in size, and a batch is compared with those before it.
+    They go in batches that double in size, and a batch is compared with those before it. If that
+    would turn most of them, the others are turned instead.
     """
     kernels, count = device.load("amplicon/orient.cu"), len(sequences)
     sequences = sequences.upload(device)
@@ -21,4 +22,5 @@ def orient(device: Device, sequences: Packed) -> Packed:
         kernels.vote(size, sequences, first, seen, reverse)
         kernels.learn(size, sequences, first, reverse, seen)
         first += size
-    return sequences.take(device, np.arange(count), device.download(reverse))
+    reverse = device.download(reverse)
+    return sequences.take(device, np.arange(count), reverse ^ (2 * reverse.sum() > count))

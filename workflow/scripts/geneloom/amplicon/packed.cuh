@@ -24,7 +24,9 @@ struct Bases {
   const u64* words;
   i32 length;
 
-  INLINE u32 operator[](u32 at) const { return words[at / WORD_BASES] >> 2 * (at % WORD_BASES) & 3; }
+  INLINE u32 operator[](u32 at) const {
+    return words[at / WORD_BASES] >> 2 * (at % WORD_BASES) & 3;
+  }
 
   // 32 bases from `at`, which is inside the sequence.
   INLINE u64 window(u32 at) const {

@@ -56,7 +56,8 @@ KERNEL(find_candidates, Packed sequences, i64 first, const i32* limits, const i3
         u64 carry[TILE_WORDS];
         UNROLL for (i32 w = 0; w < TILE_WORDS; ++w) carry[w] = holders[w];
         UNROLL for (i32 b = 0; b < COUNT_BITS; ++b)
-          UNROLL for (i32 w = 0; w < TILE_WORDS; ++w) planes[b][w] ^= carry[w], carry[w] &= ~planes[b][w];
+          UNROLL for (i32 w = 0; w < TILE_WORDS; ++w)
+            planes[b][w] ^= carry[w], carry[w] &= ~planes[b][w];
       }
       UNROLL for (i32 w = 0; w < TILE_WORDS; ++w) {
         u64 above = 0;
@@ -70,6 +71,7 @@ KERNEL(find_candidates, Packed sequences, i64 first, const i32* limits, const i3
       }
     }
     UNROLL for (i32 place = 0; place < QUARTER_HITS; ++place)
-      candidates[item * QUARTER_HITS + place] = hits.counts[place] ? parents[hits.parents[place]] : -1;
+      candidates[item * QUARTER_HITS + place] =
+          hits.counts[place] ? parents[hits.parents[place]] : -1;
   }
 }

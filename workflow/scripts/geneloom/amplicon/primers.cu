@@ -15,8 +15,9 @@ INLINE i32 primer_end(Patterns primers, i32 p, const u8* letters, i32 length) {
 
 INLINE i32 before_far_primer(Patterns primers, i32 p, const u8* letters, i32 length) {
   if (2 * p >= primers.count) return length;
-  Occurrence primer = primers[2 * p + 1].first_in(letters, length);
-  return (primer.found() ? primer : primers[2 * p + 1].at_end_of(letters, length, LEAST_PARTIAL)).start;
+  Pattern primer = primers[2 * p + 1];
+  Occurrence whole = primer.first_in(letters, length);
+  return whole.found() ? whole.start : primer.at_end_of(letters, length, LEAST_PARTIAL).start;
 }
 
 INLINE void place(Fragments out, i64 mate, Reads reads, i64 read, i32 start, i32 end) {
@@ -31,13 +32,14 @@ INLINE void place(Fragments out, i64 mate, Reads reads, i64 read, i32 start, i32
 KERNEL(trim, Reads reads, Patterns primers, bool keep_without, Fragments out, bool* found) {
   FOR_EACH(i) {
     i64 first = reads.paired ? 2 * i : i, second = first + reads.paired;
+    const u8* letters = reads.bases(first);
     i32 one = 0, one_end = reads.length[first];
     i32 two = 0, two_end = reads.paired ? reads.length[second] : 0;
     i32 turned = 0, ways = reads.paired || primers.count == 4 ? 2 : 1;
     for (; turned < ways; ++turned) {
-      if ((one = primer_end(primers, turned, reads.bases(first), one_end)) < 0) continue;
+      if ((one = primer_end(primers, turned, letters, one_end)) < 0) continue;
       if (!reads.paired)
-        one_end = one + before_far_primer(primers, !turned, reads.bases(first) + one, one_end - one);
+        one_end = one + before_far_primer(primers, !turned, letters + one, one_end - one);
       else if ((two = primer_end(primers, !turned, reads.bases(second), two_end)) < 0)
         continue;
       break;
