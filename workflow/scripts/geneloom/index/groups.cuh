@@ -11,14 +11,18 @@ constexpr u32 NO_ROW = 0xffffffffu;
 
 struct Suffixes {
   u32* order;  // per row, where its suffix starts
-  u32* ranks;  // per position, the first row of its group; at depth 0, its first symbols as a key
+  u32* ranks;  // per position, the first row of its group; until `ranked`, its first symbols as a key
   u32* heads;  // a bit per row: it starts a group. All are set from row `length` on
   u32 length;
   u32 depth;
+  bool ranked;
 
-  // What orders a suffix within its group. One that ends within `depth` goes first, by its length.
+  // What orders a suffix within its group. Those that end within `depth` go first, by their length
+  // once there are ranks.
   INLINE u32 key(u32 position) const {
-    return position + depth < length ? ranks[position + depth] + depth : length - 1 - position;
+    u32 found = ranks[lesser(position + depth, length - 1)];
+    if (!ranked) return position + depth < length ? found : 0;
+    return position + depth < length ? found + depth : length - 1 - position;
   }
 
   INLINE void mark_head(u32 row) const { atomic_or(heads + (row >> 5), 1u << (row & 31)); }

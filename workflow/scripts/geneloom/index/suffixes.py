@@ -1,7 +1,9 @@
 """Suffix sorting by prefix doubling, in 8.25 bytes a symbol and some spare memory.
 
 The suffixes are first sorted by 32-bit keys of their leading symbols. Each round then sorts the
-groups that still tie by the rank of the suffix `depth` further on, which doubles the depth.
+groups that still tie by the rank of the suffix `depth` further on, which doubles the depth. Writing
+ranks costs the most, so the first round reads those keys instead, and ranks that no round will read
+are left out.
 """
 
 from collections.abc import Iterator
@@ -15,8 +17,10 @@ from geneloom.index.storage import Arena, runs_within
 from geneloom.kernels import Array, Device
 from geneloom.kernels.sort import Pairs, sort_using
 
-TILE = 2048  # rows, as in small_groups.cu
-SMALL = 1024  # as in groups.cuh
+TILE = 2048  # rows; see small_groups.cu
+SMALL = 1024  # see groups.cuh
+THREADS = 256
+WANTED_SHIFT = 2  # see ranks.cu
 BIN_BITS = 12
 LARGEST_KEY = 2**32 - 1
 
@@ -38,15 +42,21 @@ class SuffixSorter:
     """
 
     def __init__(self, device: Device, arena: Arena, length: int) -> None:
-        self.length, self.depth = length, 0
+        self.length, self.depth, self.ranked = length, 0, False
         self.order = arena.take(length, np.uint32)
         self.ranks = arena.take(length, np.uint32)
-        words = (length + TILE + SMALL) // 32 + 2
+        self._words = (length // 1024 + 1) * 32  # whole warps of them
+        words = self._words + (TILE + SMALL) // 32 + 1
         self.heads = arena.take(words, np.uint32)
         self._earlier = arena.take(words, np.uint32)
         self._spare = arena.rest
         self._device = device
-        self._small = device.load("index/small_groups.cu")
+        self._small = device.load(
+            "index/small_groups.cu", SMALL_WORDS=SMALL // 32, TILE_WORDS=TILE // 32, THREADS=THREADS
+        )
+        self._ranks = device.load(
+            "index/ranks.cu", SMALL_WORDS=SMALL // 32, WANTED_SHIFT=WANTED_SHIFT
+        )
         self._large = device.load("index/large_groups.cu")
         self._lanes = 32 if device.is_gpu else 1
         self._readers = -(-length // 512) * 32 if device.is_gpu else -(-length // 4096)
@@ -56,36 +66,50 @@ class SuffixSorter:
     def sort(self, depth: int) -> Array:
         """The suffix array. Keys must order suffixes by their first `depth` symbols, as if the text
         went on with the least symbol. `ranks` is free afterwards."""
-        if self.length:
-            self._small.clear_heads(len(self.heads), self)
-            self._sort_in_pieces(0, self.length)
-            earlier = None
-            while large := self._survey():
-                begins, ends = large
-                sorted_begins = self._device.upload(begins.astype(np.uint32))
-                self._small.update_ranks(self._words, self, earlier, sorted_begins, len(begins))
-                self.depth = 2 * self.depth or depth
-                earlier = self._earlier
-                earlier[:] = self.heads
-                block = 256 if self._device.is_gpu else 1
-                self._small.sort_small_groups(-(-self.length // TILE) * block, self, earlier)
-                self._sort_large_groups(begins, ends - begins)
+        if not self.length:
+            return self.order
+        self._ranks.clear_heads(len(self.heads), self)
+        self._sort_in_pieces(0, self.length)
+        self.depth = depth
+        while large := self._survey():
+            begins, sizes = large
+            # A group that is sorted in pieces is found by its rank, so then every rank is needed.
+            in_pieces = bool((sizes > self._batch_room).any())
+            if self.depth > depth or in_pieces:
+                self._update_ranks(begins, every=in_pieces)
+            self._earlier[:] = self.heads
+            block = THREADS if self._device.is_gpu else 1
+            items = -(-self.length // TILE) * block
+            self._small.sort_small_groups(items, self, self._earlier, block=block)
+            self._sort_large_groups(begins, sizes)
+            self.depth *= 2
         return self.order
 
-    @property
-    def _words(self) -> int:
-        return self.length // 32 + 1
+    def _update_ranks(self, large: NDArray[np.int64], every: bool) -> None:
+        wanted = None
+        if not (self.ranked or every):
+            wanted = Arena(self._spare).take((self.length >> WANTED_SHIFT) // 32 + 1, np.uint32)
+            wanted.fill(0)
+            self._ranks.mark_wanted(self._words, self, wanted)
+        update = SimpleNamespace(
+            earlier=self._earlier if self.ranked else None,
+            wanted=wanted,
+            large=self._device.upload(large.astype(np.uint32)),
+            large_count=len(large),
+        )
+        self._ranks.update_ranks(self._words, self, update)
+        self.ranked = True
 
     def _survey(self) -> tuple[NDArray[np.int64], NDArray[np.int64]] | None:
-        """Where the large groups begin and end, in order; None once no suffixes tie."""
+        """Where the large groups begin, in order, and their sizes; None once no suffixes tie."""
         arena, most = Arena(self._spare), self.length // SMALL
         counts = self._device.zeros(3, np.uint32)
         begins, ends = arena.take(most, np.uint32), arena.take(most, np.uint32)
         survey = SimpleNamespace(counts=counts, begins=begins, ends=ends)
-        self._small.survey_groups(self._words, self, survey)
+        self._ranks.survey_groups(self.length // 32 + 1, self, survey)
         large, _, any_tie = self._device.download(counts).tolist()
         begins, ends = (np.sort(self._device.download(rows[:large])) for rows in (begins, ends))
-        return (begins.astype(np.int64), ends.astype(np.int64)) if any_tie else None
+        return (begins.astype(np.int64), (ends - begins).astype(np.int64)) if any_tie else None
 
     def _sort_large_groups(self, begins: NDArray[np.int64], sizes: NDArray[np.int64]) -> None:
         alone = sizes > self._batch_room
