@@ -53,6 +53,9 @@ def workflow(study: Path, out: Path, args: argparse.Namespace) -> None:
     cost = timed(*GENELOOM, "run", "--study", "amplicon", *where, *hardware, quiet=True)
     counted = table_total(out / "abundance/counts.tsv")
     row("geneloom run", cost, outcome(study, out / "catalogue/catalogue.fa", counted))
+    for path in sorted((out / "benchmarks").rglob("*.tsv"), key=os.path.getmtime):
+        job = path.relative_to(out / "benchmarks").with_suffix("")
+        row(f"  {job}", f"{path.read_text().splitlines()[1].split()[0]} s")
 
 
 def steps(study: Path, out: Path, args: argparse.Namespace) -> None:
