@@ -6,7 +6,7 @@ import numpy as np
 
 from geneloom.align.batch import Batch, Growing
 from geneloom.align.options import MOST_EDITS
-from geneloom.align.ranking import Ranked, find_partners
+from geneloom.align.ranking import Ranked, weigh
 from geneloom.kernels import Array
 
 BANDS = (16, 64)
@@ -38,7 +38,7 @@ class Doubts:
     workers: int
 
 
-def settle_winners(batch: Batch, ranked: Ranked) -> Traces:
+def settle_winners(batch: Batch, ranked: Ranked) -> tuple[Ranked, Traces]:
     """Align until every winner is settled; seldom does an alignment unseat one."""
     device = batch.device
     # With clipping, it takes 7 matches to pay for a gap.
@@ -46,10 +46,12 @@ def settle_winners(batch: Batch, ranked: Ranked) -> Traces:
     traces, nearly = Traces(device.empty(0, np.uint32), most_gaps + 1), NEARLY
     while True:
         lists = [Growing(device, len(ranked)) for _ in BANDS]
-        device.load("align/ranking.cu").list_doubts(len(batch), batch.rules, ranked, nearly, *lists)
+        device.load("align/ranking.cu").list_doubts(
+            len(ranked), batch.rules, ranked, nearly, *lists
+        )
         doubted = [doubts.numbers() for doubts in lists]
         if not (count := sum(map(len, doubted))):
-            return traces
+            return ranked, traces
         earlier, first_trace = traces.gaps, len(traces)
         traces = Traces(
             device.empty(len(earlier) + count * traces.stride, np.uint32), traces.stride
@@ -59,7 +61,7 @@ def settle_winners(batch: Batch, ranked: Ranked) -> Traces:
             if len(which):
                 _settle(batch, ranked, _doubts(batch, which, first_trace, band), traces, band)
             first_trace += len(which)
-        find_partners(batch, ranked)
+        ranked = weigh(batch, ranked)
         nearly = 0
 
 

@@ -68,14 +68,20 @@ class Growing:
         """The items of a list of uint32."""
         return self.items[: 4 * len(self)].view(np.uint32)
 
-    def reserve(self, more: int) -> None:
-        """Make room for `more` items."""
-        count = len(self)
-        if count + more > self.capacity:
+    def reserve(self, more: int, most: int | None = None) -> int:
+        """Make room for `more` items, but for no more than `most` in all; return that total."""
+        count = len(self) if self.capacity else 0
+        wanted = count + more if most is None else min(count + more, most)
+        if wanted > self.capacity:
             held = self.items[: count * self._item_bytes]
-            self.capacity = count + more
-            self.items = self._device.empty(self.capacity * self._item_bytes, np.uint8)
+            self.items = self._device.empty(wanted * self._item_bytes, np.uint8)
             self.items[: len(held)] = held
+            self.capacity = wanted
+        return wanted
+
+
+def total_of(device: Device, offsets: Array) -> int:
+    return int(device.download(offsets[-1:])[0])
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,7 @@ class Batch:
     packed: PackedReads
     longest: int  # read
     room: int  # bytes for candidates, and then for scratch
+    assured: Array  # int32; about the least rank that each read's leads will come to
     best: Array  # int32; each read's best rank so far
     flags: Array  # uint8; as in Alignments
 

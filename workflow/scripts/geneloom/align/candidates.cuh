@@ -9,6 +9,15 @@ enum Certainty : u8 {
   REJECTED,
 };
 
+// A diagonal on which a seed of the read matches.
+struct alignas(16) Lead {
+  u32 read;
+  u32 sequence;
+  i32 diagonal;
+  i16 promise;  // about the best rank that it could have
+  bool reverse;
+};
+
 // What follows from (read, reverse, sequence, diagonal) alone, so the order of finding is no matter.
 // Read offsets run along the strand that matches the sequence.
 struct alignas(16) Candidate {
@@ -51,17 +60,43 @@ struct Growing {
   i64 capacity;
 };
 
-// Appends to a list in no stated order. The CPU's threads claim room for many items at a time.
-template <class Item> struct Appender {
+// Appends to a list in no stated order. Room is claimed for many items at a time: by a block of the
+// GPU, every thread of which must make the appender, or by a thread of the CPU. A kernel's
+// appenders of one kind of item need different `NUMBER`s.
+template <class Item, i32 NUMBER = 0> struct Appender {
+  static constexpr i32 MOST_HELD = 256;
   Growing list;
 #if GPU
-  INLINE explicit Appender(Growing list) : list(list) {}
+  struct Held {
+    Item waiting[MOST_HELD];
+    u32 count;
+    i64 first;
+  };
+  INLINE static Held& held() {
+    __shared__ Held held;
+    return held;
+  }
+
+  INLINE explicit Appender(Growing list) : list(list) {
+    if (threadIdx.x == 0) held().count = 0;
+    __syncthreads();
+  }
+  INLINE ~Appender() {
+    __syncthreads();
+    u32 count = lesser<u32>(held().count, MOST_HELD);
+    if (threadIdx.x == 0 && count) held().first = atomic_add(list.count, count);
+    __syncthreads();
+    for (u32 at = threadIdx.x; at < count; at += blockDim.x) store(held().first + at, held().waiting[at]);
+  }
   INLINE void add(const Item& item) {
-    i64 at = atomic_add(list.count, 1);
+    u32 at = atomic_add(&held().count, 1);
+    if (at < MOST_HELD) held().waiting[at] = item;
+    else store(atomic_add(list.count, 1), item);
+  }
+  INLINE void store(i64 at, const Item& item) {
     if (at < list.capacity) ((Item*)list.items)[at] = item;
   }
 #else
-  static constexpr i32 MOST_HELD = 256;
   i32 held = 0;
   Item waiting[MOST_HELD];
 
@@ -79,6 +114,9 @@ template <class Item> struct Appender {
 #endif
 };
 
-INLINE void raise_to(i32* best, i32 rank) {
-  if (rank > *(volatile i32*)best) atomic_max(best, rank);
+// Raises `best` to `rank`, and returns a value that it has reached.
+INLINE i32 raise_to(i32* best, i32 rank) {
+  i32 seen = *(volatile i32*)best;
+  if (rank > seen) atomic_max(best, rank);
+  return greater(seen, rank);
 }

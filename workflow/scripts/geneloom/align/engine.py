@@ -11,7 +11,7 @@ from geneloom.align.banded import settle_winners
 from geneloom.align.batch import Batch, PackedReads, Rules, TooManyCandidatesError
 from geneloom.align.inserts import InsertRange
 from geneloom.align.options import LONGEST_READ, AlignOptions
-from geneloom.align.ranking import rank_candidates
+from geneloom.align.ranking import arrange, rescue_mates
 from geneloom.align.report import join_alignments, report, with_cigars
 from geneloom.errors import DeviceMemoryError, InputError
 from geneloom.formats.alignments import Alignments
@@ -23,7 +23,7 @@ from geneloom.kernels import Array, Device
 SHARE_FOR_INDEX = 0.75
 LEAST_ROOM = 16 << 20  # holds the candidates of the most repetitive pair
 MOST_ROOM = 8 << 30
-USUAL_CANDIDATES = 16  # of a read
+USUAL_CANDIDATES = 32  # of a read
 READS_PER_CPU_THREAD = 8192  # at a time, so that their arrays stay in the cache
 
 
@@ -75,11 +75,12 @@ class Aligner:
     def longest_read(self, reads: Reads) -> int:
         """Refuses a read that is too long."""
         device = self._device
-        found = device.zeros(1, np.uint64)
-        device.load("align/seeds.cu").find_longest(len(reads), reads.length, found)
-        length, inverted = divmod(int(device.download(found)[0]), 2**32)
+        found = device.zeros(1, np.uint32)
+        find = device.load("align/seeds.cu").find_longest
+        find(len(reads), reads.length, found, workers=max(device.workers // 16, 1))
+        length = int(device.download(found)[0])
         if length > LONGEST_READ:
-            read = 2**32 - 1 - inverted
+            read = int(device.download(reads.length).argmax())
             start, size = int(reads.name_start[read]), int(reads.name_length[read])
             name = device.download(reads.text[start : start + size]).tobytes()
             raise InputError(
@@ -97,7 +98,7 @@ class Aligner:
         longest = self.longest_read(reads)
         start, size = 0, self._reads_at_once(longest)
         while True:
-            part = _slice(reads, start, start + size)
+            part = reads.slice(start, start + size)
             try:
                 yield self._align(part, rules, longest, cigars)
             except TooManyCandidatesError as error:
@@ -130,12 +131,20 @@ class Aligner:
             packed=PackedReads.of(device, reads, longest),
             longest=longest,
             room=self._room,
+            assured=device.zeros(len(reads), np.int32),
             best=device.zeros(len(reads), np.int32),
             flags=device.zeros(len(reads), np.uint8),
         )
         most_edits = int(self._edit_budget[: longest + 1].max())
-        ranked = rank_candidates(batch, seeding.find_candidates(batch, most_edits))
-        traces = settle_winners(batch, ranked)
+        kept = seeding.find_candidates(batch, most_edits)
+        # End to end, the seeds miss nothing; nor does measuring inserts need every mate.
+        if (
+            reads.paired
+            and not rules.end_to_end
+            and rules.most_insert < inserts.POSSIBLE_INSERTS.most
+        ):
+            rescue_mates(batch, kept)
+        ranked, traces = settle_winners(batch, arrange(batch, kept))
         alignments, choices = report(batch, ranked, traces)
         if cigars:
             alignments = with_cigars(batch, ranked, traces, choices.primary, alignments)
@@ -176,11 +185,6 @@ class SampleAligner:
     def _learn(self, paired: list[Reads]) -> InsertRange | None:
         seen, wanted = [], 2 * inserts.PAIRS_TO_LEARN_FROM
         for reads in paired:
-            seen.append(self._aligner.insert_sizes(_slice(reads, 0, wanted)))
+            seen.append(self._aligner.insert_sizes(reads.slice(0, wanted)))
             wanted = max(wanted - len(reads), 0)
         return inserts.likely_inserts(np.concatenate(seen)) if seen else None
-
-
-def _slice(reads: Reads, start: int, stop: int) -> Reads:
-    names = ("name_start", "name_length", "bases_start", "quality_start", "length")
-    return replace(reads, **{name: getattr(reads, name)[start:stop] for name in names})

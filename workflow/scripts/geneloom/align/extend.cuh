@@ -43,23 +43,23 @@ INLINE void extend_without_gaps(Strand read, Subject subject, Candidate& candida
 }
 
 // What lies beyond one end of an alignment, read outwards.
-template <bool LEFT> struct Beyond {
+struct Beyond {
   Strand read;
   Subject subject;
+  bool leftward;
   i32 read_at, subject_at;
 
-  INLINE i32 read_left() const { return LEFT ? read_at : read.length - read_at; }
-  INLINE i32 subject_left() const { return LEFT ? subject_at : subject.length - subject_at; }
+  INLINE i32 read_left() const { return leftward ? read_at : read.length - read_at; }
+  INLINE i32 subject_left() const { return leftward ? subject_at : subject.length - subject_at; }
   INLINE i32 room() const { return lesser(read_left(), subject_left()); }
-  INLINE Bases ours(i32 skip) const {
-    return LEFT ? read.from_anywhere(read_at - skip - 32).reversed() : read.from_anywhere(read_at + skip);
+  template <class Bearer> INLINE Bases outward(const Bearer& bearer, i32 edge, i32 skip) const {
+    Bases bases = bearer.from_anywhere(leftward ? edge - skip - 32 : edge + skip);
+    return leftward ? bases.reversed() : bases;
   }
-  INLINE Bases theirs(i32 skip) const {
-    return LEFT ? subject.from_anywhere(subject_at - skip - 32).reversed()
-                : subject.from_anywhere(subject_at + skip);
-  }
+  INLINE Bases ours(i32 skip) const { return outward(read, read_at, skip); }
+  INLINE Bases theirs(i32 skip) const { return outward(subject, subject_at, skip); }
   INLINE void advance(i32 in_read, i32 in_subject) {
-    read_at += LEFT ? -in_read : in_read, subject_at += LEFT ? -in_subject : in_subject;
+    read_at += leftward ? -in_read : in_read, subject_at += leftward ? -in_subject : in_subject;
   }
 
   // The gap after which the next 32 bases match best: a deletion if above 0, or else an insertion.
@@ -99,27 +99,31 @@ template <bool LEFT> struct Beyond {
   }
 };
 
-// Lengthens one end of the alignment across gaps for as long as each gap pays for itself.
-template <bool LEFT> INLINE void cross_gaps(Strand read, Subject subject, Candidate& candidate) {
-  i16& edge = LEFT ? candidate.read_start : candidate.read_end;
-  i8& shift = LEFT ? candidate.start_shift : candidate.end_shift;
-  for (;;) {
-    Beyond<LEFT> beyond{read, subject, edge, candidate.diagonal + shift + edge};
-    if (beyond.room() < WORTH_A_GAP) return;
-    i32 gap = beyond.likeliest_gap(), moved = shift + (LEFT ? -gap : gap);
-    i32 low = lesser<i32>(candidate.low_shift, moved), high = greater<i32>(candidate.high_shift, moved);
-    if (gap == 0 || high - low > WIDEST_DRIFT) return;
-    beyond.advance(greater(-gap, 0), greater(gap, 0));
-    i32 gain = beyond.run_on() - GAP_OPEN - GAP_EXTEND * greater(gap, -gap);
-    if (gain <= 0) return;
-    candidate.score += gain - (beyond.read_left() == 0 ? CLIP : 0);
-    edge = beyond.read_at, shift = moved, candidate.low_shift = low, candidate.high_shift = high;
-  }
-}
-
+// Lengthens the alignment's right end, then its left, across gaps for as long as each pays for
+// itself. One loop serves both ends, so that the GPU's threads stay in step.
 INLINE void extend_across_gaps(Strand read, Subject subject, Candidate& candidate) {
-  cross_gaps<false>(read, subject, candidate);
-  cross_gaps<true>(read, subject, candidate);
+  auto beyond_end = [&](bool leftward) {
+    i32 read_at = leftward ? candidate.read_start : candidate.read_end;
+    return Beyond{read, subject, leftward, read_at, leftward ? candidate.start() : candidate.end()};
+  };
+  for (i32 side = 0;;) {
+    while (side < 2 && beyond_end(side).room() < WORTH_A_GAP) ++side;
+    if (side == 2) break;
+    Beyond beyond = beyond_end(side);
+    i32 gap = beyond.likeliest_gap();
+    i32 moved = side ? candidate.start_shift - gap : candidate.end_shift + gap;
+    i32 low = lesser<i32>(candidate.low_shift, moved), high = greater<i32>(candidate.high_shift, moved);
+    beyond.advance(greater(-gap, 0), greater(gap, 0));
+    i32 gain = gap && high - low <= WIDEST_DRIFT ? beyond.run_on() - GAP_OPEN - GAP_EXTEND * greater(gap, -gap) : 0;
+    if (gain <= 0) {
+      ++side;
+      continue;
+    }
+    candidate.score += gain - (beyond.read_left() == 0 ? CLIP : 0);
+    candidate.low_shift = low, candidate.high_shift = high;
+    if (side) candidate.read_start = beyond.read_at, candidate.start_shift = moved;
+    else candidate.read_end = beyond.read_at, candidate.end_shift = moved;
+  }
   candidate.rank_by_score(read.length, subject.length);
 }
 

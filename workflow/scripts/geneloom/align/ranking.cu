@@ -55,61 +55,63 @@ KERNEL(sort_groups, const Candidate* found, SortEntry* entries, Ranked ranked) {
 
 // A proper pair's reads face each other on one sequence at a distance within the rules, and at
 // least one of them stands alone. Of equally good partners, the first is taken.
-KERNEL(find_partners, Rules rules, PackedReads packed, Ranked ranked) {
+INLINE i32 find_partner(const Rules& rules, const PackedReads& packed, const Ranked& ranked, const Candidate& mine) {
   constexpr i32 SLACK = 128;  // between a candidate's diagonal and those of its ends
+  const Candidate* all = ranked.candidates;
+  u32 mate = mine.read ^ 1;
+  i32 mate_length = packed.length[mate], outer = mine.outer_end(packed.length[mine.read]);
+  Diagonals likely = mate_diagonals(rules, mine.reverse, outer, mate_length);
+  u64 from = sort_key(mine.sequence, likely.first - SLACK, false);
+  u64 to = sort_key(mine.sequence, likely.last + SLACK, true);
+  i32 other = ranked.first[mate], last = ranked.first[mate + 1], partner = -1, partner_rank = 0;
+  for (i32 count = last - other; count > 1; count -= count >> 1)
+    other += (count >> 1) * (sort_key(all[other + (count >> 1)]) < from);
+  for (; other < last && sort_key(all[other]) <= to; ++other) {
+    const Candidate& theirs = all[other];
+    if (theirs.sequence != mine.sequence || theirs.reverse == mine.reverse) continue;
+    if (theirs.certainty == REJECTED || theirs.rank <= partner_rank) continue;
+    i32 insert = (theirs.outer_end(mate_length) - outer) * (mine.reverse ? -1 : 1);
+    if (insert < rules.least_insert || insert > rules.most_insert) continue;
+    if (stands_alone(rules, mine) || stands_alone(rules, theirs)) partner = other, partner_rank = theirs.rank;
+  }
+  return partner;
+}
+
+// Finds each candidate's partner, and raises its read's standing.
+KERNEL(weigh, Rules rules, PackedReads packed, Ranked ranked) {
   FOR_EACH(at) {
-    const Candidate* all = ranked.candidates;
-    Candidate mine = all[at];
-    u32 mate = mine.read ^ 1;
-    i32 mate_length = packed.length[mate], outer = mine.outer_end(packed.length[mine.read]);
-    Diagonals likely = mate_diagonals(rules, mine.reverse, outer, mate_length);
-    u64 from = sort_key(mine.sequence, likely.first - SLACK, false);
-    u64 to = sort_key(mine.sequence, likely.last + SLACK, true);
-    i32 other = ranked.first[mate], last = ranked.first[mate + 1], partner = -1, partner_rank = 0;
-    for (i32 count = last - other; count > 0;) {
-      i32 half = count >> 1;
-      bool right = sort_key(all[other + half]) < from;
-      other += right ? half + 1 : 0, count = right ? count - half - 1 : half;
-    }
-    for (; other < last && mine.certainty != REJECTED; ++other) {
-      Candidate theirs = all[other];
-      if (sort_key(theirs) > to) break;
-      if (theirs.reverse == mine.reverse || theirs.certainty == REJECTED || theirs.rank <= partner_rank) continue;
-      i32 insert = (theirs.outer_end(mate_length) - outer) * (mine.reverse ? -1 : 1);
-      if (insert < rules.least_insert || insert > rules.most_insert) continue;
-      if (stands_alone(rules, mine) || stands_alone(rules, theirs)) partner = other, partner_rank = theirs.rank;
-    }
-    ranked.partner[at] = partner;
+    Candidate mine = ranked.candidates[at];
+    bool may_pair = ranked.paired && mine.certainty != REJECTED;
+    ranked.partner[at] = may_pair ? find_partner(rules, packed, ranked, mine) : -1;
+    if (stands_alone(rules, mine)) raise_to(&ranked.standings[mine.read].alone, mine.rank);
+    raise_to(&ranked.standings[mine.read].paired, Contest::pair_total(ranked, at));
   }
 }
 
 // Lists each read's leading candidates that have no partner, near which to look for its mate.
 KERNEL(list_anchors, Rules rules, Ranked ranked, Growing anchors) {
   Appender<u32> out(anchors);
-  FOR_EACH(read) {
-    Contest contest(rules, ranked, read);
-    i32 least = contest.best - (contest.proper ? 5 : 10);
-    for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
-      const Candidate& candidate = ranked.candidates[at];
-      if (ranked.partner[at] < 0 && candidate.rank >= least && stands_alone(rules, candidate)) out.add(at);
-    }
+  FOR_EACH(at) {
+    if (ranked.partner[at] >= 0) continue;
+    Candidate candidate = ranked.candidates[at];
+    Contest contest(rules, ranked, candidate.read);
+    if (candidate.rank >= contest.best - (contest.proper ? 5 : 10) && stands_alone(rules, candidate)) out.add(at);
   }
 }
 
 // Lists the estimated candidates that win or nearly do, by the band that they need.
 KERNEL(list_doubts, Rules rules, Ranked ranked, i32 nearly, Growing narrow, Growing wide) {
-  Appender<u32> for_narrow(narrow), for_wide(wide);
-  FOR_EACH(read) {
-    Contest contest(rules, ranked, read);
+  Appender<u32, 0> for_narrow(narrow);
+  Appender<u32, 1> for_wide(wide);
+  FOR_EACH(at) {
+    Candidate candidate = ranked.candidates[at];
+    if (candidate.certainty != ESTIMATED) continue;
+    Contest contest(rules, ranked, candidate.read);
     i32 least = contest.winning_total() - nearly, spare = rules.end_to_end() ? 0 : 10;
-    for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
-      const Candidate& candidate = ranked.candidates[at];
-      if (candidate.certainty != ESTIMATED) continue;
-      bool alone = candidate.rank + contest.mate_alone >= least &&
-                   (rules.end_to_end() || candidate.score >= rules.min_score - nearly);
-      if (!alone && Contest::pair_total(ranked, at) < greater(least, 1)) continue;
-      if (candidate.high_shift - candidate.low_shift + spare < NARROW_BAND) for_narrow.add(at);
-      else for_wide.add(at);
-    }
+    bool alone = candidate.rank + contest.mate_alone >= least &&
+                 (rules.end_to_end() || candidate.score >= rules.min_score - nearly);
+    if (!alone && Contest::pair_total(ranked, at) < greater(least, 1)) continue;
+    if (candidate.high_shift - candidate.low_shift + spare < NARROW_BAND) for_narrow.add(at);
+    else for_wide.add(at);
   }
 }

@@ -2,11 +2,18 @@
 #pragma once
 #include "candidates.cuh"
 
+// The best of a read's candidates, or 0 where there is none.
+struct alignas(8) Standing {
+  i32 alone;   // rank, of those that stand alone
+  i32 paired;  // total, of those that have a partner
+};
+
 // The kernels' view of ranking.Ranked: candidates by read, sequence, diagonal and strand.
 struct Ranked {
   Candidate* candidates;
   const i64* first;  // for each read, then their number
   i32* partner;  // for each candidate, the best that makes a proper pair with it, or -1
+  Standing* standings;  // for each read
   bool paired;
 };
 
@@ -28,21 +35,15 @@ INLINE Diagonals mate_diagonals(const Rules& rules, bool reverse, i64 outer_end,
 // A read and its mate. A candidate's total is its rank and what the mate then adds: its partner's
 // rank, or else the mate's best less UNPAIRED.
 struct Contest {
-  i32 best;        // rank among the read's candidates that stand alone, or 0
-  i32 mate_best;
-  i32 best_pair;   // total of a proper pair, or 0
+  i32 best;
+  i32 best_pair;
   i32 mate_alone;  // what the mate adds if it is no partner
   bool proper;     // whether a proper pair wins
 
-  INLINE Contest(const Rules& rules, const Ranked& ranked, i64 read) : best(0), mate_best(0), best_pair(0) {
-    const Candidate* all = ranked.candidates;
-    for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
-      if (stands_alone(rules, all[at])) best = greater<i32>(best, all[at].rank);
-      best_pair = greater(best_pair, pair_total(ranked, at));
-    }
-    if (ranked.paired)
-      for (i32 at = ranked.first[read ^ 1]; at < ranked.first[(read ^ 1) + 1]; ++at)
-        if (stands_alone(rules, all[at])) mate_best = greater<i32>(mate_best, all[at].rank);
+  INLINE Contest(const Rules& rules, const Ranked& ranked, i64 read) {
+    const Standing* standings = ranked.standings;
+    best = standings[read].alone, best_pair = standings[read].paired;
+    i32 mate_best = ranked.paired ? standings[read ^ 1].alone : 0;
     // A mate too weak to be placed adds nearly as much as the weakest partner would.
     auto alone = [&](i32 rank) { return greater(rank - UNPAIRED, rules.min_paired_score() - 1); };
     mate_alone = alone(mate_best);
@@ -50,7 +51,7 @@ struct Contest {
   }
 
   INLINE static i32 pair_total(const Ranked& ranked, i32 at) {
-    if (!ranked.paired || ranked.partner[at] < 0) return 0;
+    if (ranked.partner[at] < 0) return 0;
     return ranked.candidates[at].rank + ranked.candidates[ranked.partner[at]].rank;
   }
   INLINE i32 total(const Ranked& ranked, i32 at) const {

@@ -1,10 +1,10 @@
 """Candidates in order with their partners, and mates rescued where there is none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geneloom.align.batch import CANDIDATE_BYTES, Batch, Growing
+from geneloom.align.batch import CANDIDATE_BYTES, Batch, Growing, total_of
 from geneloom.kernels import Array
 
 
@@ -15,43 +15,43 @@ class Ranked:
     candidates: Array
     first: Array
     partner: Array
+    standings: Array
     paired: bool
 
     def __len__(self) -> int:
         return len(self.partner)
 
 
-def rank_candidates(batch: Batch, kept: Growing) -> Ranked:
-    ranked = _arrange(batch, kept)
-    if not ranked.paired or batch.rules.end_to_end:  # end to end, the seeds miss nothing
-        return ranked
+def rescue_mates(batch: Batch, kept: Growing) -> None:
+    """Add what the seeds missed beside the leading candidates of each read's mate."""
+    ranked = arrange(batch, kept)
     anchors = Growing(batch.device, len(ranked))
-    batch.device.load("align/ranking.cu").list_anchors(len(batch), batch.rules, ranked, anchors)
+    batch.device.load("align/ranking.cu").list_anchors(len(ranked), batch.rules, ranked, anchors)
     which = anchors.numbers()
     kept.reserve(len(which))
     rescue = batch.device.load("align/rescue.cu").rescue
     for text in batch.index.texts():
         rescue(len(which), text, batch.rules, batch.packed, ranked, which, batch.best, kept)
-    return _arrange(batch, kept)
 
 
-def find_partners(batch: Batch, ranked: Ranked) -> None:
-    if ranked.paired:
-        kernels = batch.device.load("align/ranking.cu")
-        kernels.find_partners(len(ranked), batch.rules, batch.packed, ranked)
+def weigh(batch: Batch, ranked: Ranked) -> Ranked:
+    """With partners and standings that follow the candidates' present ranks."""
+    ranked = replace(ranked, standings=batch.device.zeros(len(batch), np.uint64))
+    batch.device.load("align/ranking.cu").weigh(len(ranked), batch.rules, batch.packed, ranked)
+    return ranked
 
 
-def _arrange(batch: Batch, found: Growing) -> Ranked:
+def arrange(batch: Batch, found: Growing) -> Ranked:
     device, count = batch.device, len(found)
     kernels = device.load("align/ranking.cu")
     counts, numbers = device.zeros(len(batch), np.uint32), device.empty(count, np.uint32)
     kernels.count_kept(count, batch.rules, found.items, batch.best, counts, numbers)
     first = device.offsets(counts)
-    kept = int(device.download(first[-1:])[0])
+    kept = total_of(device, first)
     entries = device.empty(2 * kept, np.uint64)
     kernels.group_by_read(count, found.items, numbers, first, entries)
     candidates = device.empty(kept * CANDIDATE_BYTES, np.uint8)
-    ranked = Ranked(candidates, first, device.empty(kept, np.int32), batch.reads.paired)
+    partner, standings = device.empty(kept, np.int32), device.empty(0, np.uint64)
+    ranked = Ranked(candidates, first, partner, standings, batch.reads.paired)
     kernels.sort_groups(kept if device.is_gpu else len(batch), found.items, entries, ranked)
-    find_partners(batch, ranked)
-    return ranked
+    return weigh(batch, ranked)

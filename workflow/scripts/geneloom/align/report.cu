@@ -1,6 +1,7 @@
 // From settled candidates to alignments: the primary, its ties, its MAPQ and its CIGAR.
 #include "../formats/alignments.cuh"
 #include "../formats/reads.cuh"
+#include "crew.cuh"
 #include "path.cuh"
 #include "ranking.cuh"
 
@@ -17,57 +18,70 @@ INLINE u64 hash_name(const Reads& reads, i64 read) {
   return mix_bits(hash);
 }
 
-// Of the winners, the one that the read's name draws; and on how many sequences there are winners.
-INLINE i32 draw_winner(const Rules& rules, const Ranked& ranked, const Contest& contest, const Reads& reads,
-                       i64 read, u32& places) {
-  i32 drawn = -1, last = -1;
-  u64 name = 0, lowest = 0;
-  auto lot = [&](i32 at) {
-    return mix_bits(name + ((u64)ranked.candidates[at].sequence << 32 | (u32)ranked.candidates[at].start()));
-  };
-  places = 0;
-  for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+// Whether a candidate is the first winner on its sequence.
+INLINE bool is_place(const Rules& rules, const Ranked& ranked, const Contest& contest, i32 first, i32 at) {
+  if (!contest.wins(rules, ranked, at)) return false;
+  for (i32 other = at - 1; other >= first && ranked.candidates[other].sequence == ranked.candidates[at].sequence; --other)
+    if (contest.wins(rules, ranked, other)) return false;
+  return true;
+}
+
+struct Winners {
+  i32 drawn;  // by the read's name, or -1
+  i32 places;
+};
+
+INLINE Winners draw_winner(const Rules& rules, const Ranked& ranked, const Contest& contest, const Reads& reads,
+                           i64 read, Crew crew) {
+  i32 first = ranked.first[read], last = ranked.first[read + 1], winners = 0, places = 0, drawn = -1;
+  for (i32 at = first + crew.lane; at < last; at += CREW)
+    if (contest.wins(rules, ranked, at)) ++winners, places += is_place(rules, ranked, contest, first, at), drawn = at;
+  if (crew.sum(winners) <= 1) return {crew.most(drawn), crew.sum(places)};
+  u64 name = hash_name(reads, read), highest = 0;  // lot << 32 | candidate
+  for (i32 at = first + crew.lane; at < last; at += CREW) {
     if (!contest.wins(rules, ranked, at)) continue;
-    places += last < 0 || ranked.candidates[at].sequence != ranked.candidates[last].sequence;
-    if (last < 0) drawn = at;
-    else if (!name) name = hash_name(reads, read) | 1, lowest = lot(drawn);
-    if (name && lot(at) < lowest) drawn = at, lowest = lot(at);
-    last = at;
+    const Candidate& winner = ranked.candidates[at];
+    highest = greater(highest, mix_bits(name + ((u64)winner.sequence << 32 | (u32)winner.start())) << 32 | at);
   }
-  return drawn;
+  return {(i32)crew.most(highest), crew.sum(places)};
 }
 
 // 4.5 for each point by which the best other place falls short, so that one mismatch makes 22; less
 // 3 for each doubling of the places that good. Only a tie makes 0.
-INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Contest& contest, i64 read, i32 primary) {
+INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Contest& contest, i64 read, i32 primary, Crew crew) {
   constexpr i32 SUREST = 60;
-  i32 second = rules.min_paired_score() + contest.mate_alone, seconds = 1;
-  for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+  i32 second = rules.min_paired_score() + contest.mate_alone, seconds = 0;
+  Candidate chosen = ranked.candidates[primary];
+  for (i32 at = ranked.first[read] + crew.lane; at < ranked.first[read + 1]; at += CREW) {
     const Candidate& other = ranked.candidates[at];
-    if (other.certainty == REJECTED || other.same_place(ranked.candidates[primary])) continue;
+    if (other.certainty == REJECTED || other.same_place(chosen)) continue;
     i32 total = contest.total(ranked, at);
     seconds = total > second ? 1 : seconds + (total == second), second = greater(second, total);
   }
-  i32 lead = contest.winning_total() - second;
+  i32 overall = crew.most(second), lead = contest.winning_total() - overall;
+  seconds = greater(crew.sum(second == overall ? seconds : 0), 1);
   if (rules.end_to_end()) lead = (lead + 1) * (MATCH + MISMATCH) / EDIT;
   return lesser(greater<i32>(9 * lead / 2 - 3 * (31 - leading_zeros((u32)seconds)), lead > 0), SUREST);
 }
 
-// Chooses the primary alignments of each read, or of each pair.
+// Chooses the primary alignments of each read, or of each pair, with a crew.
 KERNEL(choose, Rules rules, Reads reads, Ranked ranked, Choices choices, u8* mapq, u8* flags) {
   constexpr i32 CAPPED_MAPQ = 3, SOLID = 45;
-  FOR_EACH(fragment) {
-    i64 first = fragment << ranked.paired;
+  FOR_EACH(item) {
+    Crew crew(item);
+    i64 first = crew.task << ranked.paired;
     i32 primary[2] = {-1, -1}, quality[2] = {0, 0};
     bool proper = false;
     UNROLL for (i32 mate = 0; mate < 2; ++mate) {
       if (mate && !ranked.paired) break;
       Contest contest(rules, ranked, first + mate);
       proper = contest.proper;
-      primary[mate] = draw_winner(rules, ranked, contest, reads, first + mate, choices.places[first + mate]);
-      if (mate && proper) primary[1] = ranked.partner[primary[0]];
-      if (primary[mate] >= 0) quality[mate] = mapping_quality(rules, ranked, contest, first + mate, primary[mate]);
+      Winners winners = draw_winner(rules, ranked, contest, reads, first + mate, crew);
+      primary[mate] = mate && proper ? ranked.partner[primary[0]] : winners.drawn;
+      if (crew.lane == 0) choices.places[first + mate] = winners.places;
+      if (primary[mate] >= 0) quality[mate] = mapping_quality(rules, ranked, contest, first + mate, primary[mate], crew);
     }
+    if (crew.lane) continue;
     i32 insert = 0;
     if (proper) {
       const Candidate &one = ranked.candidates[primary[0]], &other = ranked.candidates[primary[1]];
@@ -97,21 +111,22 @@ INLINE void write_place(const Alignments& out, i64 place, const Candidate& candi
   out.edits[place] = candidate.edits, out.score[place] = candidate.score;
 }
 
-// Writes each read's primary, then the first winner on each other sequence.
+// Writes each read's primary, then the first winner on each other sequence, with a crew.
 KERNEL(write_places, Rules rules, Ranked ranked, Traces traces, const i32* primary, Alignments out) {
-  FOR_EACH(read) {
+  FOR_EACH(item) {
+    Crew crew(item);
+    i64 read = crew.task, place = out.first[read] + 1;
     if (primary[read] < 0) continue;
     Candidate chosen = ranked.candidates[primary[read]];
-    i64 place = out.first[read];
-    write_place(out, place++, chosen, traces.of(chosen));
-    if (out.places(read) == 1) continue;
+    if (crew.lane == 0) write_place(out, place - 1, chosen, traces.of(chosen));
     Contest contest(rules, ranked, read);
-    u32 last = chosen.sequence;
-    for (i32 at = ranked.first[read]; at < ranked.first[read + 1]; ++at) {
+    for (i32 first = ranked.first[read], at = first + crew.lane; place < out.first[read + 1]; at += CREW) {
+      bool is_tie = at < ranked.first[read + 1] && is_place(rules, ranked, contest, first, at) &&
+                    ranked.candidates[at].sequence != chosen.sequence;
+      u32 ties = crew.votes(is_tie);
       const Candidate& tie = ranked.candidates[at];
-      if (tie.sequence == last || tie.sequence == chosen.sequence || !contest.wins(rules, ranked, at)) continue;
-      write_place(out, place++, tie, traces.of(tie));
-      last = tie.sequence;
+      if (is_tie) write_place(out, place + popcount(ties & low_bits(crew.lane)), tie, traces.of(tie));
+      place += popcount(ties);
     }
   }
 }

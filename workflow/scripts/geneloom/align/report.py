@@ -6,10 +6,12 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from geneloom.align.banded import Traces
-from geneloom.align.batch import Batch
+from geneloom.align.batch import Batch, total_of
 from geneloom.align.ranking import Ranked
 from geneloom.formats.alignments import Alignments
 from geneloom.kernels import Array, Device
+
+GPU_CREW = 8  # as in crew.cuh
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,10 @@ def report(batch: Batch, ranked: Ranked, traces: Traces) -> tuple[Alignments, Ch
     choices = Choices(*(device.empty(reads, kind) for kind in (np.int32, np.uint32, np.int32)))
     mapq = device.empty(reads, np.uint8)
     fragments = reads // 2 if ranked.paired else reads
-    kernels.choose(fragments, batch.rules, batch.reads, ranked, choices, mapq, batch.flags)
+    crew = GPU_CREW if device.is_gpu else 1
+    kernels.choose(fragments * crew, batch.rules, batch.reads, ranked, choices, mapq, batch.flags)
     first = device.offsets(choices.places)
-    places = int(device.download(first[-1:])[0])
+    places = total_of(device, first)
     alignments = Alignments(
         first=first,
         mapq=mapq,
@@ -43,7 +46,7 @@ def report(batch: Batch, ranked: Ranked, traces: Traces) -> tuple[Alignments, Ch
         edits=device.empty(places, np.uint16),
         score=device.empty(places, np.int16),
     )
-    kernels.write_places(reads, batch.rules, ranked, traces, choices.primary, alignments)
+    kernels.write_places(reads * crew, batch.rules, ranked, traces, choices.primary, alignments)
     return alignments, choices
 
 
@@ -62,8 +65,8 @@ def with_cigars(
 
     visit(alignments)
     cigar_first, changed_first = device.offsets(operations), device.offsets(letters)
-    cigar = device.empty(int(device.download(cigar_first[-1:])[0]), np.uint32)
-    changed = device.empty(int(device.download(changed_first[-1:])[0]), np.uint8)
+    cigar = device.empty(total_of(device, cigar_first), np.uint32)
+    changed = device.empty(total_of(device, changed_first), np.uint8)
     room = {"cigar_first": cigar_first, "changed_first": changed_first}
     return visit(replace(alignments, cigar=cigar, changed=changed, **room))
 

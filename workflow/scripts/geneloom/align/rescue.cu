@@ -5,6 +5,19 @@
 constexpr i32 MOST_PIECES = 3;
 constexpr i32 LEAST_MERIT = 5;  // up to 9 mismatches in 32 bases, or 4 in 19
 
+// On the CPU, in forms that the compiler can apply to a vector of shifts at once.
+INLINE u32 slide(u32 near, u32 next, u32 shift) {
+  return GPU ? Text::join(near, next, shift) : near >> shift | (next << 1) << (31 - shift);
+}
+INLINE i32 count_bits(u32 x) {
+  if (GPU) return popcount(x);
+  x -= x >> 1 & 0x55555555;
+  x = (x & 0x33333333) + (x >> 2 & 0x33333333);
+  x = (x + (x >> 4)) & 0x0f0f0f0f;
+  x += x >> 8;
+  return (x + (x >> 16)) & 63;
+}
+
 // The diagonal on which one of the read's pieces of 32 bases, spread from end to end, matches best:
 // by the bases that lie in the sequence, less 3 for each mismatch.
 INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 least_overlap, i32& diagonal) {
@@ -21,10 +34,11 @@ INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 le
       u32 near_inside = next_inside;
       next = subject.from_anywhere(at + 32), next_inside = subject.inside(at + 32);
       i32 most = 0;  // merit << 5 | 31 - shift
-      for (i32 shift = 0; shift < lesser(last - at + 1, 32); ++shift) {
-        u32 differ = (ours.low ^ Text::join(near.low, next.low, shift)) | (ours.high ^ Text::join(near.high, next.high, shift));
-        u32 compared = usable & Text::join(near_inside, next_inside, shift);
-        most = greater(most, 32 * (popcount(compared) - 3 * popcount(differ & compared)) + 31 - shift);
+      for (u32 shift = 0; shift < 32; ++shift) {
+        u32 differ = (ours.low ^ slide(near.low, next.low, shift)) | (ours.high ^ slide(near.high, next.high, shift));
+        u32 compared = usable & slide(near_inside, next_inside, shift);
+        i32 merit = count_bits(compared) - 3 * count_bits(differ & compared);
+        most = greater<i32>(most, (i32)shift <= last - at ? 32 * merit + 31 - shift : 0);
       }
       if (most >> 5 > best) best = most >> 5, diagonal = at + 31 - (most & 31) - offset;
     }

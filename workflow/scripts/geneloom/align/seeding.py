@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geneloom.align.batch import CANDIDATE_BYTES, Batch, Growing, TooManyCandidatesError
+from geneloom.align.batch import CANDIDATE_BYTES, Batch, Growing, TooManyCandidatesError, total_of
 from geneloom.index.shard import Shard
 from geneloom.kernels import Array
 
 MOST_SEEDS = 64
 SLOT_BYTES = 12
+LEAD_BYTES = 16
 HITS_IN_CPU_RUN = 64
-# What a candidate takes at the peak: found, kept, a sort entry, and sorted.
-PEAK_CANDIDATE_BYTES = 4 * CANDIDATE_BYTES
+# What a candidate takes at the peak: kept, sorted, and on its way there.
+PEAK_CANDIDATE_BYTES = 3 * CANDIDATE_BYTES
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,16 @@ def seeds_per_strand(longest: int, dense: bool) -> int:
 
 def find_candidates(batch: Batch, most_edits: int) -> Growing:
     """At least every candidate that comes near its read's best, in no stated order."""
-    kept = Growing(batch.device, 0, CANDIDATE_BYTES)
-    if batch.rules.end_to_end:
-        _follow_seeds(batch, _empty_seeds(batch, most_edits + 1), kept)
-        return kept
-    _follow_seeds(batch, _empty_seeds(batch, seeds_per_strand(batch.longest, False)), kept)
-    weak = Growing(batch.device, len(batch))
-    batch.device.load("align/seeds.cu").list_weak(len(batch), batch.packed, batch.best, weak)
-    if len(reads := weak.numbers()):
-        _follow_seeds(
-            batch, _empty_seeds(batch, seeds_per_strand(batch.longest, True), reads), kept
-        )
+    device, end_to_end = batch.device, batch.rules.end_to_end
+    kept = Growing(device, 0, CANDIDATE_BYTES)
+    per_strand = most_edits + 1 if end_to_end else seeds_per_strand(batch.longest, dense=False)
+    _verify(batch, _find_leads(batch, _empty_seeds(batch, per_strand)), kept)
+    if not end_to_end:
+        weak = Growing(device, len(batch))
+        device.load("align/seeds.cu").list_weak(len(batch), batch.packed, batch.best, weak)
+        if len(reads := weak.numbers()):
+            per_strand = seeds_per_strand(batch.longest, dense=True)
+            _verify(batch, _find_leads(batch, _empty_seeds(batch, per_strand, reads)), kept)
     return kept
 
 
@@ -70,7 +70,7 @@ def _empty_seeds(batch: Batch, per_strand: int, weak: Array | None = None) -> Se
     )
 
 
-def _follow_seeds(batch: Batch, seeds: Seeds, kept: Growing) -> None:
+def _find_leads(batch: Batch, seeds: Seeds) -> Growing:
     """Seeds are chosen by their hits in all shards, so the choice does not depend on sharding."""
     device, index = batch.device, batch.index
     kernels = device.load("align/seeds.cu")
@@ -78,32 +78,43 @@ def _follow_seeds(batch: Batch, seeds: Seeds, kept: Growing) -> None:
     for number in reversed(range(len(index))):
         kernels.search(items, index[number], batch.rules, batch.packed, seeds, False)
     kernels.choose(2 * len(seeds), batch.rules, batch.packed, seeds, batch.flags)
+    leads = Growing(device, 0, LEAD_BYTES)
     for number in range(len(index)):
         shard = index[number]
-        if number:
+        if number:  # the first shard's rows are still there
             kernels.search(items, shard, batch.rules, batch.packed, seeds, True)
-        _score_hits(batch, shard, seeds, kept)
+        _follow_hits(batch, shard, seeds, leads)
         del shard
+    return leads
 
 
-def _score_hits(batch: Batch, shard: Shard, seeds: Seeds, kept: Growing) -> None:
-    device, packed = batch.device, batch.packed
-    kernels = batch.kernels_of_mode("align/verify.cu")
+def _follow_hits(batch: Batch, shard: Shard, seeds: Seeds, leads: Growing) -> None:
+    device = batch.device
     rows = device.empty(len(seeds), np.uint32)
     device.load("align/seeds.cu").count_rows(len(seeds), seeds, rows)
     first_hit = device.offsets(rows)
-    hits = int(device.download(first_hit[-1:])[0])
-    spare = batch.room // PEAK_CANDIDATE_BYTES - len(kept)
-    if spare < 0:
-        raise TooManyCandidatesError
-    found = Growing(device, min(hits, spare), CANDIDATE_BYTES)
+    hits = total_of(device, first_hit)
+    leads.reserve(hits, most=batch.room // 2 // LEAD_BYTES)
     runs = hits if device.is_gpu else -(-hits // HITS_IN_CPU_RUN)
-    kernels.score_hits(
-        runs, shard, batch.rules, packed, seeds, first_hit, len(seeds), batch.best, found
-    )
-    count = len(found)
-    kept.reserve(count)
-    hopeful = Growing(device, count)
-    kernels.narrow(count, shard.text, packed, found.items, batch.best, kept, hopeful)
-    which = hopeful.numbers()
-    kernels.try_gaps(len(which), shard.text, packed, found.items, which, batch.best, kept)
+    sources = (shard, batch.rules, batch.packed, seeds, first_hit, len(seeds))
+    device.load("align/leads.cu").find_leads(runs, *sources, batch.assured, leads)
+
+
+def _verify(batch: Batch, leads: Growing, kept: Growing) -> None:
+    device, packed, best = batch.device, batch.packed, batch.best
+    kernels = batch.kernels_of_mode("align/verify.cu")
+    count = len(leads)
+    for text in batch.index.texts():
+        promising = Growing(device, count)
+        device.load("align/leads.cu").list_promising(
+            count, text, leads.items, batch.assured, promising
+        )
+        which = promising.numbers()
+        if kept.reserve(len(which)) * PEAK_CANDIDATE_BYTES > batch.room:
+            raise TooManyCandidatesError
+        found = device.empty(len(which) * CANDIDATE_BYTES, np.uint8)
+        kernels.score_leads(len(which), text, batch.rules, packed, leads.items, which, best, found)
+        hopeful = Growing(device, len(which))
+        kernels.narrow(len(which), text, packed, found, best, kept, hopeful)
+        which = hopeful.numbers()
+        kernels.try_gaps(len(which), text, packed, found, which, best, kept)

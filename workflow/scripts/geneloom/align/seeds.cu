@@ -4,39 +4,25 @@
 #include "candidates.cuh"
 #include "seeds.cuh"
 
-// Raises `longest` to the greatest length << 32 | read.
-KERNEL(find_longest, const u32* length, u64* longest) {
-  FOR_EACH(read) {
-    u64 mine = (u64)length[read] << 32 | (u32)~read;
-    if (mine > *(volatile u64*)longest) atomic_max(longest, mine);
-  }
+KERNEL(find_longest, const u32* length, u32* longest) {
+  u32 mine = 0;
+  FOR_EACH(read) mine = greater(mine, length[read]);
+  if (mine) atomic_max(longest, mine);
 }
 
+// `count` (1 to 32) letters, coded as by base_code but eight at a time. Reads up to 15 bytes more.
 INLINE Bases pack_letters(const u8* letters, i32 count) {
+  constexpr u64 ONES = 0x0101010101010101ull;
+  const u64* words = (const u64*)((u64)letters & ~7ull);
+  i32 skipped = 8 * ((u64)letters & 7);
   Bases bases{0, 0, 0};
-#if GPU
-  for (i32 at = 0; at < count; ++at) {
-    u32 code = base_code(letters[at]);
-    bases.low |= (code & 1) << at, bases.high |= (code >> 1 & 1) << at, bases.unknown |= code >> 2 << at;
+  for (i32 at = 0; at < count; at += 8, ++words) {
+    u64 places = (words[0] >> skipped | (words[1] << 1) << (63 - skipped)) & 31 * ONES;
+    auto is = [](u64 places, u64 place) { return 128 * ONES - (places ^ place * ONES); };  // in bit 7
+    u64 a = is(places, 1), c = is(places, 3), g = is(places, 7), t = is(places | ONES, 21);
+    auto gather = [&](u64 bits) { return (u32)((bits & 128 * ONES) * 0x0002040810204081ull >> 56) << at; };
+    bases.low |= gather(c | t), bases.high |= gather(g | t), bases.unknown |= gather(~(a | c | g | t));
   }
-#else  // the same codes, in a form that the compiler turns into vector instructions
-  u8 codes[32] = {};
-  if (count == 32) __builtin_memcpy(codes, letters, 32);
-  else __builtin_memcpy(codes, letters, count);
-  for (u8& code : codes) {
-    u8 place = code & 31;
-    code = place == 1 ? 0 : place == 3 ? 1 : place == 7 ? 2 : (place | 1) == 21 ? 3 : BASE_N;
-  }
-  for (i32 at = 0; at < 32; at += 8) {
-    u64 eight;
-    __builtin_memcpy(&eight, codes + at, 8);
-    auto plane = [&](i32 bit) {
-      return (u32)((eight >> bit & 0x0101010101010101ull) * 0x0102040810204080ull >> 56) << at;
-    };
-    bases.low |= plane(0), bases.high |= plane(1), bases.unknown |= plane(2);
-  }
-  bases.unknown &= low_bits(count);
-#endif
   return bases;
 }
 
