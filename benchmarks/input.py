@@ -1,7 +1,6 @@
 """How fast sequences and reads come in: python benchmarks/input.py [JOB...] [--device D]."""
 
 import argparse
-import resource
 import shutil
 import sys
 import tempfile
@@ -89,11 +88,8 @@ def drain(args: argparse.Namespace) -> None:
             if reads:
                 trim_adapters(device, reads, options)
     device.synchronize()
-    rest, system = time.perf_counter() - opened, resource.getrusage(resource.RUSAGE_SELF).ru_stime
-    print(
-        f"  {opened - started:.2f} s to open the device, {rest:.2f} s more; {system:.1f} system s",
-        file=sys.stderr,
-    )
+    rest = time.perf_counter() - opened
+    print(f"  {opened - started:.2f} s to open the device, {rest:.2f} s more", file=sys.stderr)
 
 
 def trim(args: argparse.Namespace) -> None:

@@ -126,13 +126,13 @@ def check_gzip(rng, path):
     text = b"".join(rng.choices(records, k=rng.randrange(100)))
     data = damage(rng, packed(rng, text), 10, range(256))
     path.write_bytes(data)
-    sizes = {"TEXT_BYTES": rng.choice([3000, 20_000]), "MOST_SYMBOLS": rng.choice([9000, 10**6])}
+    sizes = {"LONGEST_STRETCH_BYTES": 3000, "MOST_SYMBOLS": rng.choice([9000, 30_000, 10**6])}
     with (
         patch.multiple(inflate, FIRST_STRETCH_BYTES=1500, OVERSHOOT_BYTES=5000, **sizes),
-        patch.object(blocks, "PARALLEL_BYTES", 1),
+        patch.object(blocks, "LARGE_GZIP_BYTES", 1),
     ):
         try:
-            found = b"".join(blocks.text_blocks(path, 3))
+            found = b"".join(blocks.text_blocks(path, rng.choice([1, 3])))
         except DamagedError:
             found = None
     try:
@@ -147,6 +147,7 @@ def fuzz(rounds, seed):
     with (
         tempfile.TemporaryDirectory() as folder,
         patch.object(fastq, "BRIDGE_BYTES", 3),
+        patch.object(lanes, "PIECE_BYTES", 1),
         patch.object(sniff, "LONGEST_SIGN", 1),
     ):
         path = Path(folder, "input")

@@ -1,6 +1,7 @@
 import gzip
 import io
 import random
+from functools import partial
 
 import pytest
 from Bio import bgzf
@@ -35,14 +36,17 @@ def with_name(text):
 @pytest.fixture(autouse=True)
 def small_stretches(monkeypatch):
     monkeypatch.setattr(inflate, "FIRST_STRETCH_BYTES", 20_000)
-    monkeypatch.setattr(inflate, "TEXT_BYTES", 100_000)
-    monkeypatch.setattr(blocks, "PARALLEL_BYTES", 1)
+    monkeypatch.setattr(inflate, "MOST_SYMBOLS", 300_000)
+    monkeypatch.setattr(blocks, "LARGE_GZIP_BYTES", 1)
 
 
-@pytest.mark.parametrize("pack", [with_name, igzip.compress, as_bgzf])
-def test_usual_files_are_inflated_wholly_in_parallel(write, monkeypatch, pack):
+@pytest.mark.parametrize(
+    "pack", [with_name, igzip.compress, as_bgzf, partial(gzip.compress, compresslevel=0)]
+)
+@pytest.mark.parametrize("threads", [1, 3])
+def test_usual_files_need_no_library(write, monkeypatch, pack, threads):
     monkeypatch.delattr(blocks, "_gzip_pieces")
-    pieces = list(blocks.text_blocks(write(pack(TEXT)), threads=3))
+    pieces = list(blocks.text_blocks(write(pack(TEXT)), threads))
     assert len(pieces) > 2 and b"".join(pieces) == TEXT
 
 
@@ -52,9 +56,9 @@ def test_bgzf_that_stops_between_members_is_suspected(write, caplog):
     assert "may be truncated" in caplog.text
 
 
-def test_a_long_run_of_stored_blocks_is_left_to_the_library(write):
-    packed = gzip.compress(TEXT, 1) + gzip.compress(TEXT * 2, 0)
-    assert b"".join(blocks.text_blocks(write(packed), threads=3)) == TEXT * 3
+def test_a_huge_block_is_left_to_the_library(write):
+    packed = gzip.compress(TEXT, 1) + gzip.compress(b"A" * 10**6)
+    assert b"".join(blocks.text_blocks(write(packed), 3)) == TEXT + b"A" * 10**6
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from geneloom.errors import InputError
-from geneloom.formats import batches
+from geneloom.formats import batches, lanes
 from geneloom.formats.reads import reads_of, stream_samples
 from geneloom.formats.records import Lane, Sample
 from geneloom.prepare.options import ReadOptions
@@ -31,7 +31,8 @@ def test_reads_of(device):
 
 @pytest.mark.parametrize(("batch_reads", "at_once"), [(2, 1), (7, 2), (None, None)])
 def test_each_samples_lanes_arrive_in_order(hardware, write, monkeypatch, batch_reads, at_once):
-    monkeypatch.setattr(batches, "STAGING_BYTES", 1)
+    monkeypatch.setattr(batches, "STAGING_BYTES", 1000)
+    monkeypatch.setattr(lanes, "PIECE_READS", 10)
     hardware.host.threads = 8
     rng, device = random.Random(1), hardware.device
     samples, expected = [], []
@@ -39,12 +40,12 @@ def test_each_samples_lanes_arrive_in_order(hardware, write, monkeypatch, batch_
         names = [b"s%d.r%d" % (number, read) for read in range(9 * number)]
         pairs = random_reads(rng, [name for name in names for _ in range(2)])
         singles = random_reads(rng, names)
-        lanes = (
+        files = (
             Lane(write(fastq(*pairs[::2]), f"{number}a"), write(fastq(*pairs[1::2]), f"{number}b")),
             Lane(write(gzip.compress(fastq(*singles)), f"{number}c")),
             Lane(write(fastq(*pairs), f"{number}d"), interleaved=True),
         )
-        samples.append(Sample(str(number), lanes))
+        samples.append(Sample(str(number), files))
         in_pairs = [(True, read) for read in pairs]
         expected.append([*in_pairs, *((False, read) for read in singles), *in_pairs, None])
 

@@ -1,16 +1,16 @@
 """Parsed reads, gathered into batches on the device."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from geneloom.formats.blocks import Block
-from geneloom.formats.fastq import Output, ReadParser
+from geneloom.formats.ahead import Block
+from geneloom.formats.fastq import PLACES, STARTS, Piece
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array, Device
 
 SPARE_BYTES = 64  # after a batch's text, so that kernels may load whole words
-BYTES_PER_READ = 384  # a batch ends early if its reads average more
+BYTES_PER_READ = 352  # a batch ends early if its reads average more
 GPU_BATCH_READS = 1 << 19
 CPU_BATCH_READS_PER_THREAD = 1 << 14
 SHARE_OF_BUDGET = 0.15
@@ -23,58 +23,62 @@ def batch_of(arrays: Sequence[Array], paired: bool) -> Reads:
 
 
 class Batcher:
-    """Parses straight into a batch on the CPU, and through one pinned buffer on the GPU.
+    """Copies pieces to the device, through one pinned buffer if it is a GPU.
 
     Without `batch_reads`, the batches of `open_samples` batchers fit a share of the budget.
     """
 
-    def __init__(self, batch_reads: int | None, open_samples: int) -> None:
-        self._batch_reads, self._open_samples = batch_reads, open_samples
-        self._staging: Block | None = None
-
-    def _most_reads(self, device: Device) -> int:
+    def __init__(self, device: Device, batch_reads: int | None, open_samples: int) -> None:
         best = GPU_BATCH_READS if device.is_gpu else CPU_BATCH_READS_PER_THREAD * device.threads
-        batches = 2 * self._open_samples + 2  # in the making, waiting and in use
+        batches = 3 * open_samples + 2  # in the making, just made, waiting and in use
         fitting = int(device.budget * SHARE_OF_BUDGET) // (batches * BYTES_PER_READ)
-        return max(2, self._batch_reads or min(best, GPU_BATCH_READS, fitting))
+        self._most_reads = max(2, batch_reads or min(best, GPU_BATCH_READS, fitting))
+        self._device = device
+        self._staging = device.pinned(STAGING_BYTES) if device.is_gpu else None
 
-    def next_batch(self, device: Device, parser: ReadParser) -> Reads:
-        """Empty only if the parser has ended."""
-        fragment_bytes = parser.rules.fragment_bytes
-        # Allocated before the stream below begins, which waits for the memory's earlier users.
-        text, places = _allocate(device, self._most_reads(device), fragment_bytes)
-        room = len(text) - SPARE_BYTES
-        if not device.is_gpu:
-            reads, size = parser.fill(Output(text[:room], places))
-            return batch_of([text[: size + SPARE_BYTES], *places[:, :reads]], parser.paired)
+    def batches(self, pieces: Iterator[Piece]) -> Iterator[Reads]:
+        """Each is as full as may be, but holds only pairs or only single reads."""
+        piece = next(pieces, None)
+        while piece:
+            # Allocated before the stream begins, which waits for the memory's earlier users.
+            text, columns = self._allocate(piece)
+            places = np.empty(columns.shape, np.uint32)
+            paired, reads, size = piece.paired, 0, 0
+            with self._device.stream():
+                while piece and piece.paired == paired:
+                    part, rest = piece.split(
+                        places.shape[1] - reads, len(text) - SPARE_BYTES - size
+                    )
+                    self._copy(part.text, text[size:])
+                    places[:, reads : reads + len(part)] = part.places
+                    places[STARTS, reads : reads + len(part)] += size
+                    reads, size = reads + len(part), size + len(part.text)
+                    piece = rest or next(pieces, None)
+                    if rest:
+                        break
+                rows = [columns[row, :reads] for row in range(PLACES)]
+                for row, out in zip(places, rows, strict=True):
+                    self._copy(row[:reads].view(np.uint8), out.view(np.uint8))
+            yield batch_of([text[: size + SPARE_BYTES], *rows], paired)
 
-        if self._staging is None:
-            self._staging = device.pinned(max(STAGING_BYTES, fragment_bytes))
-        parsed = np.empty(places.shape, np.uint32)
-        rows = [places[row] for row in range(len(parsed))]
-        reads = size = 0
-        with device.stream():
-            while not parser.ended:
-                more, added = parser.fill(Output(self._staging[: room - size], parsed, reads, size))
-                if not more:
-                    break
-                device.upload(self._staging[:added], text[size : size + added])
-                reads, size = reads + more, size + added
-            columns = [
-                device.upload(row[:reads], out[:reads])
-                for row, out in zip(parsed, rows, strict=True)
-            ]
-        return batch_of([text[: size + SPARE_BYTES], *columns], parser.paired)
+    def _allocate(self, piece: Piece) -> tuple[Array, Array]:
+        """Room for a batch that starts with `piece`, for fewer reads if memory is short."""
+        fragment = len(piece.split(1 + piece.paired, len(piece.text))[0].text)
+        most_reads = self._most_reads
+        while True:
+            room = min(max(most_reads * BYTES_PER_READ, fragment), 1 << 31)
+            try:
+                columns = self._device.empty((PLACES, most_reads), np.uint32)
+                return self._device.empty(room + SPARE_BYTES, np.uint8), columns
+            except MemoryError:
+                if most_reads < 4:
+                    raise
+                most_reads //= 2
 
-
-def _allocate(device: Device, most_reads: int, fragment_bytes: int) -> tuple[Array, Array]:
-    """A batch's text and places, for fewer reads if memory is short."""
-    while True:
-        room = min(max(most_reads * BYTES_PER_READ, fragment_bytes), 1 << 31)
-        try:
-            places = device.empty((5, most_reads), np.uint32)
-            return device.empty(room + SPARE_BYTES, np.uint8), places
-        except MemoryError:
-            if most_reads < 4:
-                raise
-            most_reads //= 2
+    def _copy(self, source: Block, out: Array) -> None:
+        for start in range(0, len(source), STAGING_BYTES):
+            part = source[start : start + STAGING_BYTES]
+            if self._staging is not None:
+                self._staging[: len(part)] = part
+                part = self._staging[: len(part)]
+            self._device.upload(part, out[start : start + len(part)])

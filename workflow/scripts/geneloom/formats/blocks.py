@@ -5,8 +5,6 @@ import mmap
 import os
 import re
 import stat
-import threading
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from io import BufferedReader
@@ -14,23 +12,20 @@ from pathlib import Path
 
 import numpy as np
 from isal import igzip_lib
-from numpy.typing import NDArray
 
 from geneloom.files import StrPath
+from geneloom.formats.ahead import Block, Buffers
 from geneloom.formats.faults import DamagedError, damaged
-from geneloom.formats.inflate import inflate_in_parallel
+from geneloom.formats.inflate import inflated
 
 log = logging.getLogger(__name__)
-
-Block = NDArray[np.uint8]
 
 GZIP = b"\x1f\x8b"
 BGZF = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 OTHER_COMPRESSIONS = {b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 MAPPED_BYTES = 256 << 20
-# With fewer threads or a smaller file, ISA-L on one thread is as quick.
-PARALLEL_THREADS, PARALLEL_BYTES = 3, 4 << 20
+LARGE_GZIP_BYTES = 1 << 20
 GZIP_INPUT_BYTES = 256 << 10
 TRUNCATED = "the compressed data ends early, so the file is truncated. Copy or download it again."
 
@@ -49,8 +44,8 @@ def text_blocks(
         other = [name for magic, name in OTHER_COMPRESSIONS.items() if head.startswith(magic)]
         if size and BGZF.match(head):
             _warn_unless_bgzf_ends(path, file, size)
-        if head.startswith(GZIP) and threads >= PARALLEL_THREADS and size >= PARALLEL_BYTES:
-            yield from _parallel_gzip(file, threads)
+        if head.startswith(GZIP) and size >= LARGE_GZIP_BYTES:
+            yield from _large_gzip(file, threads)
         elif head.startswith(GZIP):
             yield from _joined(_gzip_pieces(file))
         elif other:
@@ -59,7 +54,9 @@ def text_blocks(
             for start in range(0, size, MAPPED_BYTES):
                 yield _mapped(file, start, min(MAPPED_BYTES, size - start))
         else:
-            yield from _joined(iter(lambda: file.read(BLOCK_BYTES), b""))
+            buffers = Buffers(BLOCK_BYTES)
+            while filled := file.readinto((block := buffers.take()).data):
+                yield block[:filled]
 
 
 def _warn_unless_bgzf_ends(path: StrPath, file: BufferedReader, size: int) -> None:
@@ -73,10 +70,10 @@ def _mapped(file: BufferedReader, start: int, size: int) -> Block:
     return np.frombuffer(pages, np.uint8)
 
 
-def _parallel_gzip(file: BufferedReader, threads: int) -> Iterator[Block]:
-    """Where the parallel inflater stops early, ISA-L starts over, to go on or name the fault."""
+def _large_gzip(file: BufferedReader, threads: int) -> Iterator[Block]:
+    """Where our own inflater stops early, ISA-L starts over, to go on or name the fault."""
     given = 0
-    with closing(inflate_in_parallel(file.fileno(), threads)) as blocks:
+    with closing(inflated(file.fileno(), threads)) as blocks:
         while True:
             try:
                 block = next(blocks)
@@ -141,53 +138,3 @@ def _joined(pieces: Iterable[bytes]) -> Iterator[Block]:
         yield np.frombuffer(b"".join(waiting), np.uint8)
     if fault:
         raise fault
-
-
-class ReadAhead:
-    """Draws `blocks` on a thread of its own, up to `most_bytes` ahead of the reader."""
-
-    def __init__(self, blocks: Generator[Block, None, None], most_bytes: int) -> None:
-        self.most_bytes = most_bytes
-        self._ready: deque[Block | BaseException] = deque()
-        self._bytes = 0
-        self._closed = False
-        self._changed = threading.Condition()
-        threading.Thread(target=self._draw, args=(blocks,), daemon=True).start()
-
-    def _draw(self, blocks: Generator[Block, None, None]) -> None:
-        last: BaseException = StopIteration()
-        try:
-            for block in blocks:
-                with self._changed:
-                    self._ready.append(block)
-                    self._bytes += len(block)
-                    self._changed.notify_all()
-                    self._changed.wait_for(lambda: self._closed or self._bytes < self.most_bytes)
-                    if self._closed:
-                        break
-            blocks.close()
-        except BaseException as error:
-            last = error
-        with self._changed:
-            self._ready.append(last)
-            self._changed.notify_all()
-
-    def __iter__(self) -> "ReadAhead":
-        return self
-
-    def __next__(self) -> Block:
-        with self._changed:
-            self._changed.wait_for(lambda: self._ready or self._closed)
-            block = StopIteration() if self._closed else self._ready[0]
-            if isinstance(block, BaseException):
-                raise block
-            self._ready.popleft()
-            self._bytes -= len(block)
-            self._changed.notify_all()
-            return block
-
-    def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._ready.clear()
-            self._changed.notify_all()

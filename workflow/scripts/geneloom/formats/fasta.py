@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from geneloom.files import StrPath
 from geneloom.formats import faults
-from geneloom.formats.blocks import Block
+from geneloom.formats.ahead import Block
 from geneloom.kernels import Device, Strings
 
 PIECE_BYTES = 256 << 10

@@ -18,7 +18,7 @@ struct Rules {
 };
 
 // Room for `most_reads` reads in `room` bytes. `places` has five rows, `stride` apart, in the
-// order of records.Reads; starts count from `origin`, the place of `text` in its batch.
+// order of records.Reads; starts count from `origin`, the place of `text` in its piece.
 struct Output {
   u8* text;
   i64 room;
@@ -128,7 +128,7 @@ struct Parser {
     if (++at < end && *at == '\n') return PARSED;
     const u8* line_end = find(at, end, is_line_end);
     if (line_end - at > rules.longest_header) return LONG_HEADER;
-    if (line_end == end) return !ended ? NEEDS_TEXT : length ? CUT_SHORT : (at = end, PARSED);
+    if (line_end == end && (!ended || length)) return ended ? CUT_SHORT : NEEDS_TEXT;
     const u8* title_end = before_space(at, line_end);
     const u8* title = skip_space(at, title_end);
     i64 size = title_end - title;

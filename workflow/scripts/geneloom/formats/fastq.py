@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import faults
-from geneloom.formats.blocks import Block
+from geneloom.formats.ahead import Block
 from geneloom.formats.faults import Status
 from geneloom.kernels import Device
 
 NOTHING = np.empty(0, np.uint8)
 BRIDGE_BYTES = 16 << 10
+PLACES, STARTS = 5, [0, 2, 3]  # a piece's rows, and those that point into its text
 REPORT = np.dtype(
     [
         *((name, np.int64) for name in ("status", "mate", "reads", "bytes")),
@@ -71,13 +72,36 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Output:
-    """Room for reads. `places` has a row for each array of records.Reads, after `text`."""
+class Piece:
+    """Reads on the host, end to end in `text`. `places` has the other arrays of records.Reads."""
 
     text: Block
     places: NDArray[np.uint32]
-    first_read: int = 0  # the column to start at
-    origin: int = 0  # where `text` will lie in its batch
+    paired: bool
+
+    def __len__(self) -> int:
+        return self.places.shape[1]
+
+    @property
+    def nbytes(self) -> int:
+        return self.text.nbytes + self.places.nbytes
+
+    def names(self) -> list[bytes]:
+        return [self.text[start:][:size].tobytes() for start, size in self.places[:2].T.tolist()]
+
+    def split(self, most_reads: int, most_bytes: int) -> tuple["Piece", "Piece | None"]:
+        """As many whole fragments as fit, and the rest."""
+        if len(self) <= most_reads and len(self.text) <= most_bytes:
+            return self, None
+        starts = self.places[0]
+        cut = min(most_reads, int(starts.searchsorted(np.uint32(most_bytes), "right")) - 1)
+        cut -= cut % (1 + self.paired)
+        rest = self.places[:, cut:].copy()
+        rest[STARTS] -= starts[cut]
+        return (
+            Piece(self.text[: starts[cut]], self.places[:, :cut], self.paired),
+            Piece(self.text[starts[cut] :], rest, self.paired),
+        )
 
 
 @dataclass(frozen=True)
@@ -100,42 +124,42 @@ class ReadParser:
         self._windows, self.rules = windows, rules
         self._fragments = 0
 
-    def fill(self, output: Output) -> tuple[int, int]:
-        """Parse until `output` is full or the reads have `ended`. Returns reads and bytes."""
+    def take(self, text: Block, most_reads: int) -> Piece:
+        """Parse into `text` until it is full, it has `most_reads`, or the reads have `ended`."""
+        places = np.empty((PLACES, most_reads), np.uint32)
         reads = size = 0
         while True:
-            report = self._parse(output, reads, size)
+            report = self._parse(text, places, reads, size)
             reads, size = reads + int(report["reads"]), size + int(report["bytes"])
-            status = Status(report["status"])
             self._fragments += int(report["reads"]) // (1 + self.paired)
-            if status > Status.ENDED:
+            if report["status"] > Status.ENDED:
                 raise self._error(report, self._cause(report))
             report["header_at"] -= report["consumed"][[0, len(self._windows) - 1]]
             for window, consumed in zip(self._windows, report["consumed"], strict=False):
                 window.text = window.text[consumed:]
-            if status != Status.NEEDS_TEXT:
-                self.ended = status == Status.ENDED
-                return reads, size
+            if report["status"] != Status.NEEDS_TEXT:
+                self.ended = report["status"] == Status.ENDED
+                return Piece(text[:size], places[:, :reads], self.paired)
             self._widen(report)
 
-    def peek(self, output: Output) -> int:
-        """Parse reads into `output` but leave them unread. Returns how many there were."""
-        while (report := self._parse(output, 0, 0))["status"] == Status.NEEDS_TEXT:
+    def peek(self, text: Block, most_reads: int) -> Piece:
+        """Like `take`, but it leaves the reads unread and stops quietly at a fault."""
+        places = np.empty((PLACES, most_reads), np.uint32)
+        while (report := self._parse(text, places, 0, 0))["status"] == Status.NEEDS_TEXT:
             try:
                 self._widen(report)
             except InputError:
                 break
-        return int(report["reads"])
+        return Piece(text[: report["bytes"]], places[:, : report["reads"]], self.paired)
 
-    def _parse(self, output: Output, reads: int, size: int) -> np.void:
-        column, stride = output.first_read + reads, output.places.shape[1]
-        text, places = output.text[size:], output.places.reshape(-1)[column:]
-        room = _Room(text, len(text), output.origin + size, places, stride, stride - column)
-        report = np.empty(1, REPORT)
-        first, second = self._windows[0], self._windows[-1]
-        self._kernel(
-            1, first, second, len(self._windows), 1 + self.paired, self.rules, room, report
-        )
+    def _parse(self, text: Block, places: NDArray[np.uint32], reads: int, size: int) -> np.void:
+        """Add to the `reads` reads and `size` bytes that are there."""
+        stride = places.shape[1]
+        free = places.reshape(-1)[reads:]
+        room = _Room(text[size:], len(text) - size, size, free, stride, stride - reads)
+        report, windows = np.empty(1, REPORT), self._windows
+        mates = 1 + self.paired
+        self._kernel(1, windows[0], windows[-1], len(windows), mates, self.rules, room, report)
         return report[0]
 
     def _widen(self, report: np.void) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from geneloom.files import StrPath
 from geneloom.formats import faults
-from geneloom.formats.blocks import Block
+from geneloom.formats.ahead import Block
 
 ENTRY_END = re.compile(rb"[\r\n]//[ \t]*[\r\n]")
 LONGEST_ENTRY = 2 * faults.LONGEST_SEQUENCE

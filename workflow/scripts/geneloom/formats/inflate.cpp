@@ -1,8 +1,8 @@
-// Inflates a stretch from the middle of a gzip file, before the text ahead of it is known.
+// Inflates a stretch of a gzip file, even before the text ahead of it is known.
 //
-// Output is in 16-bit symbols: a byte, or 256 + i for byte i of the unknown 32 KB window, which
-// `resolve` fills in later. Stretches meet at the starts of dynamic blocks, since those can be
-// recognised. The idea is that of pugz (Kerbiriou and Chikhi, IPDPSW 2019).
+// Then output is in 16-bit symbols: a byte, or 256 + i for byte i of the unknown 32 KB window,
+// which `resolve` fills in later. Stretches meet at the starts of dynamic blocks, since those can
+// be recognised. The idea is that of pugz (Kerbiriou and Chikhi, IPDPSW 2019).
 #include "huffman.h"
 
 constexpr i64 WINDOW = 32768;
@@ -14,14 +14,14 @@ struct Stretch {
   i64 size;
   bool ends_file;
   bool starts_file;
-  i64 start;  // of a dynamic block, or -1 to search for the first before `limit`
+  i64 start;  // of a block, or -1 to search for the first dynamic one before `limit`
   i64 limit;  // stop at the first dynamic block that starts here or later
 };
 
 // `symbols` starts with the window's own WINDOW symbols. A member that ends gets a row of three
 // in `members`: the number of symbols before its end, and its trailer's checksum and size.
 struct Room {
-  u16* symbols;
+  void* symbols;
   i64 most_symbols;
   i64* members;
   i64 most_members;
@@ -36,30 +36,33 @@ struct Progress {
   i64 finished;
 };
 
-INLINE void copy_match(u16* out, u32 length, u32 back) {
-  const u16* from = out - back;
+template <class Symbol> INLINE void copy_match(Symbol* out, u32 length, u32 back) {
+  constexpr u32 STEP = 16 * sizeof(Symbol);
+  const Symbol* from = out - back;
   if (__builtin_expect(back >= 16, 1)) {
-    __builtin_memcpy(out, from, 32);
-    for (u32 i = 16; i < length; i += 16) __builtin_memcpy(out + i, from + i, 32);
+    __builtin_memcpy(out, from, STEP);
+    for (u32 i = 16; i < length; i += 16) __builtin_memcpy(out + i, from + i, STEP);
   } else if (back == 1) {
-    using Run = u16 __attribute__((vector_size(32)));
+    typedef Symbol Run __attribute__((vector_size(STEP)));
     Run run = Run{} + *from;
-    for (u32 i = 0; i < length; i += 16) __builtin_memcpy(out + i, &run, 32);
-  } else {
-    for (u32 i = 0; i < length; ++i) ((volatile u16*)out)[i] = from[i];
+    for (u32 i = 0; i < length; i += 16) __builtin_memcpy(out + i, &run, STEP);
+  } else {  // volatile, since vectorising so short a loop only slows it
+    for (u32 i = 0; i < length; ++i) ((volatile Symbol*)out)[i] = from[i];
   }
 }
 
-struct Inflater {
+template <class Symbol> struct Inflater {
   Stretch in;
   Room room;
   BlockCodes codes;
   i64 position, members;
-  u16* out;
+  Symbol* out;
+
+  Symbol* symbols() const { return (Symbol*)room.symbols; }
 
   bool coded_block(Bits bits) {
     const u8* data_end = in.data + in.size + 8;
-    u16 *to = out, *full = room.symbols + room.most_symbols - LONGEST_COPY;
+    Symbol *to = out, *full = symbols() + room.most_symbols - LONGEST_COPY;
     bits.refill();
     Entry entry = codes.lengths.quick(bits.word);
     while (to < full && bits.next <= data_end) {
@@ -100,7 +103,7 @@ struct Inflater {
     u64 lengths = load_word(in.data + at);
     i64 length = (u16)lengths;
     if ((u16)(lengths ^ lengths >> 16) != 0xffff || at + 4 + length > in.size) return false;
-    if (length > room.symbols + room.most_symbols - out) return false;
+    if (length > symbols() + room.most_symbols - out) return false;
     for (i64 i = 0; i < length; ++i) out[i] = in.data[at + 4 + i];
     out += length, position = 8 * (at + 4 + length);
     return true;
@@ -125,7 +128,7 @@ struct Inflater {
     if (at + 8 > in.size || members == room.most_members) return false;
     i64* row = room.members + 3 * members++;
     u64 trailer = load_word(in.data + at);
-    row[0] = out - room.symbols - WINDOW, row[1] = (u32)trailer, row[2] = trailer >> 32;
+    row[0] = out - symbols() - WINDOW, row[1] = (u32)trailer, row[2] = trailer >> 32;
     for (at += 8; at < in.size && !in.data[at];) ++at;
     position = 8 * at;
     return true;
@@ -133,15 +136,16 @@ struct Inflater {
 
   Progress run(i64 start) {
     Progress done{start, start};
-    position = start, members = 0, out = room.symbols + WINDOW;
+    position = start, members = 0, out = symbols() + WINDOW;
     auto reached = [&](bool finished) {
-      return Progress{start, position, out - room.symbols - WINDOW, members, finished};
+      return Progress{start, position, out - symbols() - WINDOW, members, finished};
     };
     if (in.starts_file && !member_header()) return done;
     while (position < 8 * in.size) {
       Bits bits(in.data, position);
       u32 last = bits.take(1), kind = bits.take(2);
-      if (kind == 2 && (done = reached(false), position >= in.limit)) break;
+      done = reached(false);
+      if (kind == 2 && position >= in.limit) break;
       bool whole = kind == 0   ? stored_block()
                    : kind == 1 ? codes.build_fixed() && coded_block(bits)
                                : kind == 2 && codes.read(bits) && coded_block(bits);
@@ -172,11 +176,15 @@ INLINE bool opens_with_a_code(const u8* data, i64 position) {
   return leaves == 128;
 }
 
-// Launch it on one item. A start that the search finds may be false: it holds only if the stretch
-// before ends there.
-KERNEL(inflate, Stretch in, Room room, Progress* progress) {
-  Inflater inflater{in, room};
-  for (i64 i = 0; i < WINDOW; ++i) room.symbols[i] = 256 + i;
+// Each kernel is launched on one item. This one writes bytes, after a window that is known.
+KERNEL(inflate_bytes, Stretch in, Room room, Progress* progress) {
+  *progress = Inflater<u8>{in, room}.run(in.start);
+}
+
+// A start that the search finds may be false: it holds only if the stretch before ends there.
+KERNEL(inflate_symbols, Stretch in, Room room, Progress* progress) {
+  Inflater<u16> inflater{in, room};
+  for (i64 i = 0; i < WINDOW; ++i) inflater.symbols()[i] = 256 + i;
   *progress = in.start >= 0 ? inflater.run(in.start) : Progress{-1, -1};
   i32 attempts = in.start >= 0 ? 0 : 4;
   for (i64 byte = 0; attempts && byte < lesser(in.size, in.limit / 8); byte += 6) {
@@ -192,7 +200,7 @@ KERNEL(inflate, Stretch in, Room room, Progress* progress) {
   }
 }
 
-// Symbols to bytes. `bytes_of` holds the bytes 0 to 255 and then the window. Launch it on one item.
+// Symbols to bytes. `bytes_of` holds the bytes 0 to 255 and then the window.
 KERNEL(resolve, const u16* symbols, i64 count, const u8* bytes_of, u8* __restrict__ text) {
   constexpr i64 RUN = 32;
   i64 at = 0;

@@ -1,88 +1,76 @@
-"""One lane's files, opened and ready to be parsed."""
+"""One lane's files as pieces of parsed reads, on the host."""
 
 import logging
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-import numpy as np
-
 from geneloom.errors import InputError
-from geneloom.formats.blocks import ReadAhead, text_blocks
-from geneloom.formats.fastq import Output, ReadParser, Rules, Window
+from geneloom.formats.ahead import Buffers, ReadAhead
+from geneloom.formats.blocks import text_blocks
+from geneloom.formats.fastq import Piece, ReadParser, Rules, Window
 from geneloom.formats.records import Lane
 from geneloom.formats.sniff import sniff
 from geneloom.kernels import Device
 
 log = logging.getLogger(__name__)
 
-PEEKED_READS = 1000
+PIECE_BYTES = 16 << 20
+PIECE_READS = 1 << 16
+TEXT_AHEAD_BYTES = 16 << 20
+PEEKED_READS = 200
 
 
 @dataclass(frozen=True)
-class Pace:
-    """What each file may use to stay ahead of its parser."""
+class LaneReader:
+    host: Device
+    rules: Rules
+    interleaved: bool | None  # of a lone file; None lets its names tell
 
-    threads: int
-    ahead_bytes: int
+    def buffers(self) -> Buffers:
+        return Buffers(max(PIECE_BYTES, self.rules.fragment_bytes))
 
-
-class OpenLane:
-    """Starts to read and inflate at once."""
-
-    def __init__(self, lane: Lane, pace: Pace) -> None:
-        self._lane = lane
-        self._paths = [path for path in (lane.first, lane.second) if path]
-        self._texts = [
-            ReadAhead(text_blocks(path, pace.threads), pace.ahead_bytes) for path in self._paths
-        ]
-
-    def stay_within(self, ahead_bytes: int) -> None:
-        for text in self._texts:
-            text.most_bytes = ahead_bytes // len(self._texts)
-
-    def close(self) -> None:
-        for text in self._texts:
-            text.close()
-
-    def parser(self, host: Device, rules: Rules, interleaved: bool | None) -> ReadParser:
-        """Unless the lane or `interleaved` says so, its names tell if a lone file holds pairs."""
-        lane = self._lane
+    def pieces(self, lane: Lane, threads: int, buffers: Buffers) -> Generator[Piece, None, None]:
+        """The lane's reads in order, with `threads` to inflate its files. No piece is empty."""
         if lane.second and lane.first.samefile(lane.second):
             raise InputError(f"{lane.first} is given for both mates. Give each mate's own file.")
-        windows = []
-        for path, text in zip(self._paths, self._texts, strict=True):
-            found, blocks = sniff(path, text)
-            if found not in ("FASTA", "FASTQ"):
-                raise InputError(f"{path} is a {found} file, but reads must be FASTQ or FASTA.")
-            windows.append(Window(path, blocks, is_fasta=found == "FASTA"))
+        paths = [path for path in (lane.first, lane.second) if path]
+        with ExitStack() as stack:
+            sources = [text_blocks(path, threads // len(paths)) for path in paths]
+            texts = [stack.enter_context(closing(ReadAhead(s, TEXT_AHEAD_BYTES))) for s in sources]
+            windows = []
+            for path, text in zip(paths, texts, strict=True):
+                found, blocks = sniff(path, text)
+                if found not in ("FASTA", "FASTQ"):
+                    raise InputError(f"{path} is a {found} file, but reads must be FASTQ or FASTA.")
+                windows.append(Window(path, blocks, is_fasta=found == "FASTA"))
+            paired = self._inspect(lane, windows, buffers)
+            parser = ReadParser(self.host, windows, self.rules, paired)
+            while not parser.ended:
+                if piece := parser.take(buffers.take(), PIECE_READS):
+                    yield piece
 
-        scratch = Output(
-            np.empty(rules.fragment_bytes, np.uint8), np.empty((5, PEEKED_READS), np.uint32)
-        )
-        singles = ReadParser(host, windows[:1], rules, paired=False).peek(scratch)
-        if not rules.phred64 and _look_like_phred64(scratch, singles):
+    def _inspect(self, lane: Lane, windows: Sequence[Window], buffers: Buffers) -> bool:
+        """Whether the lane holds pairs. Warns if its qualities seem to be in another scale."""
+        singly = ReadParser(self.host, windows[:1], self.rules, paired=False)
+        singles = singly.peek(buffers.take(), PEEKED_READS)
+        if not self.rules.phred64 and _look_like_phred64(singles):
             log.warning("the qualities in %s look like Phred+64; if so, set phred64", lane.first)
-        paired = bool(lane.second or lane.interleaved or interleaved)
-        if not paired and interleaved is None and singles >= 2:
-            paired = _start_with_pairs(
-                ReadParser(host, windows, rules, paired=True), scratch, singles
-            )
-        return ReadParser(host, windows, rules, paired)
+        if lane.second or lane.interleaved or self.interleaved is not None:
+            return bool(lane.second or lane.interleaved or self.interleaved)
+        pairs = ReadParser(self.host, windows, self.rules, paired=True).peek(buffers.take(), 4)
+        return _start_with_pairs(singles, pairs)
 
 
-def _start_with_pairs(parser: ReadParser, scratch: Output, singles: int) -> bool:
+def _start_with_pairs(singles: Piece, pairs: Piece) -> bool:
     """Whether the first four records are two pairs with different names, or all is one pair."""
-    wanted = 2 if singles == 2 else 4
-    places = np.empty((5, wanted), np.uint32)
-    if parser.peek(Output(scratch.text, places)) < wanted:
-        return False
-    names = {scratch.text[start : start + size].tobytes() for start, size in places[:2].T}
-    # Two reads that end in .1 and .2 are more likely the first two of a run.
-    counted = wanted == 2 and scratch.text[places[1, 0] : places[2, 0]].tobytes() in (b".1", b"_1")
-    return len(names) == wanted // 2 and not counted
+    if len(singles) == 2:  # two reads that end in .1 and .2 are more likely the first of a run
+        return len(pairs) == 2 and not singles.names()[0].endswith((b".1", b"_1"))
+    return len(set(pairs.names())) == 2
 
 
-def _look_like_phred64(parsed: Output, reads: int) -> bool:
+def _look_like_phred64(reads: Piece) -> bool:
     """None is below Phred+64's 0, and the best is one that Illumina gives only in that scale."""
-    spans = parsed.places[3:, :reads].T.tolist()
-    seen = set(b"".join(parsed.text[start : start + size].tobytes() for start, size in spans))
+    spans = reads.places[3:].T.tolist()
+    seen = set(b"".join(reads.text[start:][: min(size, 300)].tobytes() for start, size in spans))
     return bool(seen) and min(seen) >= ord("@") and ord("^") <= max(seen) <= ord("j")

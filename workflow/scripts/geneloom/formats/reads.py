@@ -3,18 +3,18 @@
 import queue
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
 
+from geneloom.formats.ahead import Buffers, ReadAhead
 from geneloom.formats.batches import SPARE_BYTES, Batcher, batch_of
-from geneloom.formats.fastq import Rules
+from geneloom.formats.fastq import Piece, Rules
 from geneloom.formats.faults import LONGEST_READ
-from geneloom.formats.lanes import OpenLane, Pace
+from geneloom.formats.lanes import LaneReader
 from geneloom.formats.records import Reads, Sample
 from geneloom.kernels import Device, Hardware, Strings
 from geneloom.kernels.cpu import Cpu
@@ -24,9 +24,10 @@ Text = bytes | str
 Item = tuple[int, Reads | None]
 
 MOST_OPEN_SAMPLES = 8
-# Text that all files together may inflate ahead; on a GPU it covers the time that opening takes.
-GPU_AHEAD_BYTES = 1 << 30
-CPU_AHEAD_BYTES = 64 << 20
+# Reads parsed ahead of the device, in all and for one sample: enough for the time a GPU takes to
+# open, if the host has the memory.
+AHEAD_BYTES, SAMPLE_AHEAD_BYTES = 3 << 30, 1 << 30
+CPU_AHEAD_BYTES = 32 << 20
 
 
 def reads_of(
@@ -54,55 +55,38 @@ def stream_samples(
     """Yield (sample number, batch), and (sample number, None) after a sample's last batch.
 
     Up to `at_once` samples are open at a time, and each one's batches come in file order, none
-    empty and none from two lanes. Reading starts with this call, so given a `Hardware` it overlaps
+    empty or partly paired. Reading starts with this call, so given a `Hardware` it overlaps
     the opening of the GPU. A read of more than `longest` bases is refused. Close what is returned.
     """
     host = device.host if isinstance(device, Hardware) else Cpu(device.threads)
     width = min(
         len(samples), at_once or MOST_OPEN_SAMPLES, MOST_OPEN_SAMPLES, -(-host.threads // 2)
     )
-    rules = Rules(longest, options.phred64)
-    return SampleStream(
-        _Plan(device, host, rules, options.interleaved, batch_reads, width), samples
-    )
-
-
-@dataclass(frozen=True)
-class _Plan:
-    processor: Device | Hardware
-    host: Device
-    rules: Rules
-    interleaved: bool | None
-    batch_reads: int | None
-    width: int  # samples that are read at once
-
-    @property
-    def device(self) -> Device:
-        return self.processor.device if isinstance(self.processor, Hardware) else self.processor
-
-    def pace(self, files: int) -> Pace:
-        files *= self.width
-        return Pace(max(1, self.host.threads // files), GPU_AHEAD_BYTES // files)
-
-
-class _ClosedError(Exception):
-    """Nobody wants the reads any more."""
+    reader = LaneReader(host, Rules(longest, options.phred64), options.interleaved)
+    return SampleStream(device, reader, samples, width, batch_reads)
 
 
 class SampleStream:
-    """A thread for each open sample parses its lanes and copies the batches to the device."""
+    """Each of `width` samples has threads that inflate, one that parses and one that copies."""
 
-    def __init__(self, plan: _Plan, samples: Sequence[Sample]) -> None:
-        self._plan = plan
+    def __init__(
+        self,
+        processor: Device | Hardware,
+        reader: LaneReader,
+        samples: Sequence[Sample],
+        width: int,
+        batch_reads: int | None,
+    ) -> None:
+        self._processor, self._reader = processor, reader
+        self._width, self._batch_reads = width, batch_reads
         self._waiting = deque(enumerate(samples))
+        self._unparsed = set(range(len(samples)))
         self._unfinished = len(samples)
         self._items: queue.SimpleQueue[Item | BaseException] = queue.SimpleQueue()
-        self._vacancies = threading.Semaphore(plan.width + 1)
-        self._lanes: set[OpenLane] = set()
+        self._vacancies = threading.Semaphore(width + 1)
+        self._open: dict[int, ReadAhead[Piece]] = {}
         self._closed = False
-        self._threads = [
-            threading.Thread(target=self._work, daemon=True) for _ in range(plan.width)
-        ]
+        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(width)]
         for thread in self._threads:
             thread.start()
 
@@ -124,43 +108,46 @@ class SampleStream:
         self._closed = True
         self._items.put(StopIteration())
         self._vacancies.release(len(self._threads) + 1)
-        for lane in self._lanes.copy():
-            lane.close()
+        for pieces in self._open.copy().values():
+            pieces.close()
         for thread in self._threads:
             thread.join()
 
     def _work(self) -> None:
-        batcher = Batcher(self._plan.batch_reads, self._plan.width)
         try:
-            with suppress(_ClosedError):
-                while taken := self._next_sample():
-                    number, sample = taken
-                    for reads in chain(self._batches(sample, batcher), [None]):
-                        self._vacancies.acquire()
-                        self._check_wanted()
-                        self._items.put((number, reads))
+            for item in self._one_sample_after_another():
+                self._vacancies.acquire()
+                if self._closed:
+                    break
+                self._items.put(item)
         except BaseException as error:
             self._items.put(error)
 
-    def _next_sample(self) -> tuple[int, Sample] | None:
-        with suppress(IndexError):
-            return self._waiting.popleft()
-        return None
+    def _one_sample_after_another(self) -> Iterator[Item]:
+        host, buffers, batcher = self._reader.host, self._reader.buffers(), None
+        ahead_bytes = min(SAMPLE_AHEAD_BYTES, min(AHEAD_BYTES, host.budget // 4) // self._width)
+        while not self._closed:
+            try:
+                number, sample = self._waiting.popleft()
+            except IndexError:
+                return
+            with closing(ReadAhead(self._pieces(number, sample, buffers), ahead_bytes)) as pieces:
+                self._open[number] = pieces
+                if self._closed:
+                    return
+                processor = self._processor
+                device = processor.device if isinstance(processor, Hardware) else processor
+                if not device.is_gpu:
+                    ahead_bytes = pieces.most_bytes = min(ahead_bytes, CPU_AHEAD_BYTES)
+                batcher = batcher or Batcher(device, self._batch_reads, self._width)
+                yield from zip(repeat(number), batcher.batches(pieces))
+                del self._open[number]
+            yield number, None
 
-    def _check_wanted(self) -> None:
-        if self._closed:
-            raise _ClosedError
-
-    def _batches(self, sample: Sample, batcher: Batcher) -> Iterator[Reads]:
-        plan = self._plan
+    def _pieces(
+        self, number: int, sample: Sample, buffers: Buffers
+    ) -> Generator[Piece, None, None]:
         for lane in sample.lanes:
-            with closing(OpenLane(lane, plan.pace(2 if lane.second else 1))) as opened:
-                self._lanes.add(opened)
-                self._check_wanted()
-                parser = opened.parser(plan.host, plan.rules, plan.interleaved)
-                if not plan.device.is_gpu:
-                    opened.stay_within(CPU_AHEAD_BYTES // plan.width)
-                while not parser.ended:
-                    if reads := batcher.next_batch(plan.device, parser):
-                        yield reads
-                self._lanes.discard(opened)
+            threads = self._reader.host.threads // min(self._width, len(self._unparsed))
+            yield from self._reader.pieces(lane, threads, buffers)
+        self._unparsed.discard(number)

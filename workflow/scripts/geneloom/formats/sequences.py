@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.files import StrPath, atomic
-from geneloom.formats.blocks import Block, ReadAhead, text_blocks
+from geneloom.formats.ahead import Block, ReadAhead
+from geneloom.formats.blocks import text_blocks
 from geneloom.formats.fasta import Collected, GrowingStrings, collect_fasta, formatted
-from geneloom.formats.fastq import Output, ReadParser, Rules, Window
+from geneloom.formats.fastq import ReadParser, Rules, Window
 from geneloom.formats.flat_files import as_fasta
 from geneloom.formats.ids import Sources, refuse_repeated_files, spans, unique_ids
 from geneloom.formats.records import Sequences
@@ -65,13 +66,12 @@ def _read(
 def _fastq_as_fasta(path: StrPath, blocks: Iterator[Block], host: Device) -> Iterator[Block]:
     parser = ReadParser(host, [Window(path, blocks, is_fasta=False)], FASTQ_RULES, paired=False)
     text = np.empty(FASTQ_RULES.fragment_bytes, np.uint8)
-    places = np.empty((5, FASTQ_BATCH_READS), np.uint32)
     while not parser.ended:
-        reads, _ = parser.fill(Output(text, places))
-        name_start, name_length, bases_start, _, length = places[:, :reads].astype(np.int64)
+        piece = parser.take(text, FASTQ_BATCH_READS)
+        name_start, name_length, bases_start, _, length = piece.places.astype(np.int64)
         headers = spans(host, text, name_start, name_length)
         yield from formatted(
-            host, headers, spans(host, text, bases_start, length), np.arange(reads)
+            host, headers, spans(host, text, bases_start, length), np.arange(len(piece))
         )
 
 

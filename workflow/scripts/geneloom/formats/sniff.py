@@ -10,7 +10,7 @@ import numpy as np
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
-from geneloom.formats.blocks import Block
+from geneloom.formats.ahead import Block
 from geneloom.formats.faults import LONGEST_HEADER, DamagedError, record_error
 
 Format = Literal["FASTA", "FASTQ", "GenBank", "EMBL"]
