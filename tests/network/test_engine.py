@@ -132,14 +132,14 @@ def test_covariates_are_regressed_out_and_cost_their_rank(device):
 
 def test_the_same_bytes_on_any_device_threads_and_memory(device, cpu, monkeypatch):
     rng = np.random.default_rng(3)
-    values = simulate(3, 45, 203, 0.05) + rng.uniform(0.5, 1, (45, 2)) @ rng.normal(size=(2, 203))
+    values = simulate(3, 24, 203, 0.1) + rng.uniform(0.5, 1, (24, 2)) @ rng.normal(size=(2, 203))
     values[7], options = values[8], SkeletonOptions(alpha=0.3)
     expected = skeleton(cpu, values, options)
     assert expected.level >= 5 and expected.singular_sets
     monkeypatch.setattr(correlations, "LARGEST_MATRIX_BYTES", 0)
     for name in ("GPU_STRIP_BYTES", "CPU_STRIP_BYTES"):
-        monkeypatch.setattr(correlations, name, 8 * 45 * 20)
-    monkeypatch.setattr(rounds, "LARGEST_BLOCKS_BYTES", 20_000)
+        monkeypatch.setattr(correlations, name, 8 * 24 * 10)
+    monkeypatch.setattr(rounds, "LARGEST_BLOCKS_BYTES", 8000)
     monkeypatch.setattr(rounds, "SHARED_WORDS", 100)
     device.threads = 1
     assert as_bytes(skeleton(device, values, options)) == as_bytes(expected)

@@ -95,7 +95,7 @@ def matrix_network_file(
         raise InputError(
             f"{matrix} is no correlation matrix: row {source.features[row]!r}, column "
             f"{source.features[other]!r} holds {r[row, other]:g}, not "
-            f"{1 if row == other else r[other, row]:g}. It must be symmetric, with 1 on its diagonal."
+            f"{1 if row == other else r[other, row]:g}. It must be symmetric with a diagonal of 1."
         )
     network = Network(source, options)
     _annotate(network, annotations)

@@ -93,7 +93,7 @@ class Graph:
     def found(self) -> NDArray[np.void]:
         """The edges as FOUND records, sorted by their ends."""
         device = self.device
-        words = device.empty(int(self.degrees.sum()) // 2 * len(FOUND), np.uint64)
+        words = device.empty(int(self.degrees.sum()) // 2 * FOUND.itemsize // 8, np.uint64)
         count = device.zeros(1, np.uint64)
         self._kernels.collect(self._warps, self, self._pairs.q_in_run, count, words)
         found = device.download(words).view(FOUND)

@@ -61,7 +61,8 @@ def filtered(
     if not kept.all():
         names = list(compress(rows.names, kept))
         rows = replace(rows, names=names, sizes=rows.sizes[kept], values=rows.values[kept])
-    if not options.plain and not (filled := rows.values.any(axis=0)).all():
+    filled: Array = rows.values.any(axis=0)
+    if not options.plain and not filled.all():
         ledger.drop("sample", compress(rows.samples, ~filled), f"holds no {rows.kind} that is kept")
         left = np.flatnonzero(filled)
         source.require_samples(len(left))

@@ -1,6 +1,14 @@
 // Greedy grouping of unit rows around seeds.
 #include "lanes.cuh"
 #include "rows.cuh"
+#include "screen.cuh"
+
+KERNEL(coarsen, const f64* rows, i64 width, i64 coarse_width, u16* out) {
+  FOR_EACH_WARP(i) {
+    for (i64 at = LANE; at < coarse_width; at += LANES)
+      out[i * coarse_width + at] = at < width ? coarse(rows[i * width + at]) : 0;
+  }
+}
 
 KERNEL(take_rows, const f64* rows, i64 width, const i64* chosen, f64* out) {
   FOR_EACH_WARP(i) {
@@ -14,25 +22,37 @@ struct Rule {
   INLINE f64 strength(f64 r) const { return either_sign ? fabs(r) : r; }
 };
 
-// Row i of `r` holds item `first + i`'s correlations with the `seeds`, which are item numbers and
-// rise. Where a seed before the item meets the rule and beats its `best`, the first such strongest
-// becomes its `seed_of`.
-KERNEL(choose, const f64* r, const i64* seeds, i64 count, i64 first, Rule rule, f64* best, i64* seed_of) {
+// The unit rows of some items, and their numbers, which rise.
+struct Shard {
+  const f64* rows;
+  const i64* numbers;
+  i64 count;
+  i64 width;
+};
+
+// Each item of `batch` meets the earlier `seeds` that the screen has marked in `bits`. If one meets
+// the rule and beats the item's `best`, the first of the strongest becomes its `seed_of`.
+KERNEL(choose, Shard batch, Shard seeds, const u64* bits, Rule rule, f64* best, i64* seed_of) {
   FOR_EACH_WARP(i) {
-    const f64* row = r + i * count;
-    i64 earlier = upper_bound(seeds, count, first + i - 1), place = count;
-    f64 strongest = -1;
-    for (i64 at = LANE; at < earlier; at += LANES)
-      if (rule.strength(row[at]) > strongest) strongest = rule.strength(row[at]), place = at;
+    const u64* marks = bits + i * ((seeds.count + SQUARE - 1) / SQUARE);
+    i64 earlier = upper_bound(seeds.numbers, seeds.count, batch.numbers[i] - 1), place = earlier;
+    f64 strongest = 0;
+    for (i64 word = LANE; word * SQUARE < earlier; word += LANES)
+      for (u64 left = marks[word]; left; left &= left - 1) {
+        i64 at = word * SQUARE + trailing_zeros(left);
+        if (at >= earlier) break;
+        f64 r = correlation_of(batch.rows + i * batch.width, seeds.rows + at * batch.width, batch.width);
+        if (rule.strength(r) > rule.strength(strongest)) strongest = r, place = at;
+      }
 #if GPU
     for (i32 by = LANES / 2; by; by /= 2) {
-      f64 other = __shfl_xor_sync(ALL_LANES, strongest, by);
+      f64 other = __shfl_xor_sync(ALL_LANES, strongest, by), lead = rule.strength(other) - rule.strength(strongest);
       i64 its_place = __shfl_xor_sync(ALL_LANES, place, by);
-      if (other > strongest || (other == strongest && its_place < place)) strongest = other, place = its_place;
+      if (lead > 0 || (lead == 0 && its_place < place)) strongest = other, place = its_place;
     }
 #endif
-    if (LANE == 0 && strongest >= rule.least && strongest > rule.strength(best[i]))
-      best[i] = row[place], seed_of[i] = seeds[place];
+    if (LANE == 0 && rule.strength(strongest) >= rule.least && rule.strength(strongest) > rule.strength(best[i]))
+      best[i] = strongest, seed_of[i] = seeds.numbers[place];
   }
 }
 
