@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from geneloom.formats.table import Table
 from geneloom.kernels import Strings
 from geneloom.report import abundance
-from geneloom.report.abundance import Greatest, bray_curtis, principal_coordinates, survey
+from geneloom.report.abundance import Greatest, survey
 from geneloom.report.catalogue import read_clusters
 from geneloom.report.layout import lay_out
+from geneloom.report.ordination import bray_curtis, principal_coordinates
 
 
 def blocks_of(values, rows):
@@ -34,6 +35,20 @@ def test_principal_coordinates_recover_points_from_their_distances():
     axes, explained = principal_coordinates(distances)
     assert np.allclose(distances_of(axes.T), distances)
     assert explained.sum() == pytest.approx(100) and explained[0] > explained[1]
+
+
+@pytest.mark.parametrize("samples", [3, 4, 49, 300])
+def test_the_axes_are_those_of_a_full_decomposition_even_without_structure(cpu, samples):
+    distances = bray_curtis(cpu, np.random.default_rng(1).lognormal(size=(100, samples)))
+    centring = np.eye(samples) - 1 / samples
+    values, vectors = np.linalg.eigh(centring @ distances**2 @ centring / -2)
+    axes, explained = principal_coordinates(distances)
+    assert np.allclose(explained, 100 * values[:-3:-1] / values.sum())
+    assert np.allclose(abs(axes), abs(vectors[:, :-3:-1] * values[:-3:-1] ** 0.5).T, atol=1e-4)
+
+
+def test_samples_equally_far_apart_still_get_two_axes():
+    assert principal_coordinates(1 - np.eye(3))[1].tolist() == pytest.approx([50, 50])
 
 
 @given(st.lists(st.lists(st.integers(0, 5), min_size=1), min_size=1), st.integers(1, 6))

@@ -53,6 +53,12 @@ def test_faults_name_their_cause(saved, text, cause):
         read_metadata(saved(text)).numbers("dose")
 
 
+def test_the_column_that_has_the_tables_samples_gives_the_names(saved):
+    path = saved("Run,Sample Name,age\nSRR1,a,1\nSRR2,b,2\n")
+    assert read_metadata(path).names == ("a", "b")
+    assert read_metadata(path, {"SRR2"}).names == ("SRR1", "SRR2")
+
+
 def test_one_stray_word_among_numbers_is_warned_of(saved, caplog):
     assert read_metadata(saved("sample,age\na,1\nb,2\nc,about 3")).numbers("age") is None
     assert "'about 3' is not a number" in caplog.text

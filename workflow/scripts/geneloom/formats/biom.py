@@ -116,7 +116,7 @@ def json_blocks(path: StrPath, file: IO[bytes]) -> Iterator[Table]:
 def _checked(path: StrPath) -> Iterator[None]:
     try:
         yield
-    except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path} is damaged, or is not a BIOM table: {error}") from error
 
 

@@ -46,7 +46,7 @@ def opened(path: StrPath) -> Iterator[IO[bytes]]:
     try:
         with xopen(path, "rb", threads=0) as file:
             yield file
-    except (EOFError, OSError, LZMAError, zlib.error, IsalError) as error:
+    except (EOFError, OSError, LZMAError, zlib.error, IsalError) as error:  # type: ignore[misc]
         if getattr(error, "errno", None):
             raise
         raise InputError(f"{path} is damaged or cut short ({error}). Copy it again.") from error

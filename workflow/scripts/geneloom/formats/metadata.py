@@ -72,8 +72,11 @@ def is_sheet_header(keys: list[str]) -> bool:
     return {"sample", "fq1"} <= sheet_columns(keys).keys()
 
 
-def read_metadata(path: StrPath) -> Metadata:
-    """A sample sheet, or a row per sample with its name in the column `sample` or the first."""
+def read_metadata(path: StrPath, samples: Container[str] = ()) -> Metadata:
+    """A sample sheet, or a row per sample.
+
+    The names are in the column that has most of `samples`, or else in `sample` or the first.
+    """
     text = delimited.read_text(path, MOST_METADATA_MB)
     if found := delimited.find_header(text, is_sheet_header):
         return sheet_metadata(read_body(path, text, *found))
@@ -81,7 +84,9 @@ def read_metadata(path: StrPath) -> Metadata:
     body = read_body(path, text, separator, _header(path, delimited.head_of(text, separator)))
     titles = _titles(body)
     named = sheet_columns([key(title) for title in titles]).get("sample")
-    return _described(body, titles, _first_used(body) if named is None else named)
+    found_in = [sum(cell(row, at) in samples for row in body.rows) for at in range(len(titles))]
+    named = _first_used(body) if named is None else named
+    return _described(body, titles, max(named, *range(len(titles)), key=found_in.__getitem__))
 
 
 def read_annotations(path: StrPath, features: Container[str]) -> Metadata:

@@ -35,7 +35,7 @@ def find_marks(where: str, cells: Iterable[str], separator: str) -> str:
             f"{where}: the mark in {min(doubtful)} may stand for thousands or for decimals. Save "
             "the file with tabs, decimal points and no thousands marks."
         )
-    return "."
+    return "," if separator == ";" else "."
 
 
 def as_number(cell: str, marks: str) -> float | None:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 KERNELS = "formats/table_text.cpp"
 LONGEST_LINE = 64 << 20
-HEAD_BYTES = 1 << 18
+HEAD_BYTES = 1 << 17
 HEAD_LINES = 8  # at least, however long they are
 BLOCK_BYTES = 16 << 20
 SEARCH_STEP = 1 << 18

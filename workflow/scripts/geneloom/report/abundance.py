@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from geneloom.formats.names import as_text
 from geneloom.formats.table import Table
 from geneloom.kernels import Device
+from geneloom.report.ordination import bray_curtis, principal_coordinates
 
 HEAT_MAP_ROWS = 50
 MOST_SAMPLES_DRAWN = 2000
-AXES = 3
 MOST_CELLS_HELD = 1 << 23
 MOST_COMPARISONS = 1 << 31
 
@@ -114,30 +114,3 @@ def survey(blocks: Iterable[Table], host: Device) -> Abundance:
         explained=explained.round(1).tolist(),
         compared=len(shares) if found.chosen.bar else found.features,
     )
-
-
-def bray_curtis(host: Device, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The dissimilarity of each pair of columns."""
-    features, samples = shares.shape
-    padded = np.zeros((samples, -(-features // 64) * 64), np.float32)
-    padded[:, :features] = shares.T
-    distances = np.zeros((samples, samples))
-    host.load("report/figures.cpp").manhattan(samples, padded, padded.shape[1], distances)
-    sums = shares.sum(axis=0)
-    return (distances + distances.T) / np.maximum(sums[:, None] + sums, 1e-300)
-
-
-def principal_coordinates(
-    distances: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Up to `AXES` axes, and each one's percentage of the sum of the positive eigenvalues."""
-    if len(distances) < 3:
-        return np.empty((0, 0)), np.empty(0)
-    products = distances**2 / -2
-    products -= products.mean(axis=0)
-    products -= products.mean(axis=1, keepdims=True)
-    values, vectors = np.linalg.eigh(products)
-    best = np.flatnonzero(values > 1e-9)[::-1][:AXES]
-    axes = (vectors[:, best] * np.sqrt(values[best])).T
-    axes *= np.where((axes**3).sum(axis=1, keepdims=True) < 0, -1, 1)
-    return axes, 100 * values[best] / max(values[values > 0].sum(), 1e-300)

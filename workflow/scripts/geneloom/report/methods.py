@@ -97,6 +97,14 @@ def _alignment(align: Config, count: Config) -> Iterator[str]:
     )
 
 
+def _lost_in_merging(results: Results) -> bool:
+    """Only pairs can be, so this shows that the study has some."""
+    if not results.fate or "merged" not in results.fate.steps:
+        return False
+    step = results.fate.steps.index("merged")
+    return any(row[step] < row[step - 1] for row in results.fate.left)
+
+
 def _amplicon(options: Config, results: Results, own: bool) -> Iterator[str]:
     if primers := options["primers"]:
         were = "Primers ({} and {}) were" if len(primers) == 2 else "The primer ({}) was"
@@ -104,8 +112,9 @@ def _amplicon(options: Config, results: Results, own: bool) -> Iterator[str]:
         yield f"{were.format(*primers)} removed, and reads without a match were {rest}."
     cut = f"cut to {options['truncate']} bases and " if options["truncate"] else ""
     yield (
-        f"Paired reads were merged (an overlap of at least {options['min_overlap']} bases, with at "
-        f"most {plural(options['max_differences'], 'difference')}). Sequences were {cut}kept if "
+        f"{'Paired' if _lost_in_merging(results) else 'Any paired'} reads were merged (an overlap "
+        f"of at least {options['min_overlap']} bases, with at most "
+        f"{plural(options['max_differences'], 'difference')}). Sequences were {cut}kept if "
         f"they had {options['min_amplicon_length']:,} to {options['max_amplicon_length']:,} bases, "
         f"no N and expected errors of at most {options['max_expected_errors']:g}."
     )

@@ -28,7 +28,7 @@ class Fate:
     rates: list[float | None]  # the percentage of the reads that came to be mapped, and were
     flags: list[str]  # "failed", "few reads" or ""
     identities: list[int]  # reads of all samples, by whole percent
-    mean_identities: list[float | None]
+    exact: list[float | None]  # the percentage of the mapped reads that have no difference
 
 
 def read_fate(path: Path, count_files: Sequence[StrPath], host: Device) -> Fate | None:
@@ -41,7 +41,6 @@ def read_fate(path: Path, count_files: Sequence[StrPath], host: Device) -> Fate 
     usual = median(row[-1] for row in left)
     stored = {file.sample: file.identities for file in map(CountsFile, count_files)}
     identities = np.array([stored.get(name, np.zeros(IDENTITY_BINS, int)) for name in samples])
-    percents = identities @ np.arange(IDENTITY_BINS)
     return Fate(
         samples=samples,
         steps=steps,
@@ -49,7 +48,7 @@ def read_fate(path: Path, count_files: Sequence[StrPath], host: Device) -> Fate 
         rates=[_ratio(100 * row[mapped], row[max(0, mapped - 1)]) for row in left],
         flags=[_flag(row[-1], usual) for row in left],
         identities=identities.sum(axis=0).tolist(),
-        mean_identities=list(map(_ratio, percents.tolist(), identities.sum(axis=1).tolist())),
+        exact=[_ratio(100 * reads[100], sum(reads)) for reads in identities.tolist()],
     )
 
 
@@ -64,7 +63,7 @@ def _flag(counted: int, usual: float) -> str:
 def metadata_columns(paths: Sequence[StrPath], samples: Sequence[str]) -> list[dict[str, Any]]:
     """The columns that tell these samples apart, the most telling first. A later file wins."""
     columns: dict[str, dict[str, Any]] = {}
-    for metadata in map(read_metadata, paths):
+    for metadata in (read_metadata(path, set(samples)) for path in paths):
         for title in metadata.columns:
             numbers = _numbers(metadata, title)
             values = list(map((numbers or metadata.columns[title]).get, samples))

@@ -69,7 +69,7 @@ def _notices(results: Results) -> Iterator[str]:
             yield "The table has negative values, so it gets no heat map and no ordination."
     if network := results.network:
         if network["skipped"]:
-            yield _about_network(results)
+            yield f"There is no network: {network['skipped'].rstrip('.')}."
         notes = dict.fromkeys([*network["warnings"], network.get("stopped")])
         yield from (f"Network: {note.rstrip('.')}." for note in notes if note)
 
@@ -81,10 +81,8 @@ def _named(samples: list[str]) -> str:
 
 def _about_network(results: Results) -> str:
     network, graph = results.network, results.graph
-    if not network:
+    if not network or network["skipped"]:
         return ""
-    if network["skipped"]:
-        return f"There is no network: {network['skipped'].rstrip('.')}."
     grouped = f" ({network['groups']} groups)" if network["groups"] else ""
     about = (
         f"{plural(network['edges'], 'direct association')} among {plural(network['nodes'], 'node')}"

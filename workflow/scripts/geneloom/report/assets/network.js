@@ -26,7 +26,8 @@ class NetworkView {
   }
 
   radius(node) {
-    return Math.min(Math.max(this.scale * 0.16, 1.1), 4.5) * Math.min(0.7 + 0.36 * Math.sqrt(this.edgesOf[node].length), 2.6);
+    const usual = Math.min(Math.max(this.scale * 0.16, 42 / Math.sqrt(this.nodes.length), 1.1), 5);
+    return usual * Math.min(0.7 + 0.36 * Math.sqrt(this.edgesOf[node].length), 2.6);
   }
 
   fit(nodes = this.nodes) {
@@ -244,7 +245,7 @@ function connectControls(view, columns) {
 
   offer(select, columns.map(({ title }) => title), () => { recolour(); view.redraw(); });
   const fewKinds = columns.findIndex(({ numeric, values, title }) => !numeric && title !== "copies" && new Set(values).size <= 2 * KINDS.length);
-  select.selectedIndex = fewKinds >= 0 ? fewKinds : Math.max(0, columns.findIndex(({ title }) => title === "prevalence"));
+  select.selectedIndex = fewKinds >= 0 ? fewKinds : Math.max(0, columns.findIndex(({ title }) => title === "mean share"));
   recolour();
   find("#edge-legend").append(
     swatch(POSITIVE, `positive (${whole(weights.length - negatives)})`),

@@ -4,7 +4,7 @@
 const INK = "#1c2733", SOFT = "#5a6877", GRID = "#e9edf1", ACCENT = "#1f6f8b", ABSENT = "#b9c1ca";
 const FONT = "system-ui, Arial, sans-serif";
 const KINDS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a51a3", "#a6a327", "#8c564b", "#333f4b"];
-const COOL_TO_WARM = [[58, 42, 122], [44, 110, 158], [37, 163, 142], [134, 200, 82], [240, 205, 50]];
+const YELLOW_TO_VIOLET = [[236, 200, 50], [134, 200, 82], [37, 163, 142], [44, 110, 158], [58, 42, 122]];
 const LIGHT_TO_DARK = [[247, 250, 226], [184, 226, 186], [78, 182, 194], [36, 106, 172], [14, 32, 92]];
 
 const find = (selector) => document.querySelector(selector);
@@ -74,10 +74,12 @@ function colouring(values, numeric) {
   const missing = known.length < values.length ? [swatch(ABSENT, "no value")] : [];
   if (numeric) {
     const low = least(known), high = most(known);
-    const colour = (value) => `rgb(${shade(COOL_TO_WARM, (value - low) / (high - low || 1))})`;
+    const scale = low > 0 && high > 50 * low ? Math.log : Number;
+    const share = (value) => (scale(value) - scale(low)) / (scale(high) - scale(low) || 1);
+    const colour = (value) => `rgb(${shade(YELLOW_TO_VIOLET, share(value))})`;
     return {
       colours: values.map((value) => (value === null ? ABSENT : colour(value))),
-      legend: [rampLegend(COOL_TO_WARM, brief(low), brief(high)), ...missing],
+      legend: [rampLegend(YELLOW_TO_VIOLET, brief(low), brief(high) + (scale === Number ? "" : " (log scale)")), ...missing],
     };
   }
   const uses = new Map();

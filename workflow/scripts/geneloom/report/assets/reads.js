@@ -2,6 +2,8 @@
 
 const ROWS_AT_ONCE = 100;
 const LOSSES = ["#d9dee4", "#f3d9a4", "#d9b8d4", "#f0b49a", "#b5d6c3", "#b7d3e6"];
+const LOSS_NAMES = { trimmed: "too short", not_host: "host", with_primers: "no primer", filtered: "filtered out" };
+const lossName = (step) => LOSS_NAMES[step] ?? `not ${spaced(step)}`;
 
 function drawFate(fate) {
   const last = fate.steps.length - 1, deepest = most(fate.left.map((left) => left[0])) || 1;
@@ -11,7 +13,7 @@ function drawFate(fate) {
     { title: "sample", value: (i) => fate.samples[i] },
     ...fate.steps.map((step, at) => ({ title: spaced(step), value: (i) => fate.left[i][at], format: whole })),
     { title: "mapping rate", value: (i) => fate.rates[i], format: percent },
-    { title: "mean identity", value: (i) => fate.mean_identities[i], format: percent },
+    { title: "exact matches", value: (i) => fate.exact[i], format: percent },
   ];
   const urgency = (i) => ["failed", "few reads", ""].indexOf(fate.flags[i]);
   const order = range(fate.samples.length).sort((a, b) => urgency(a) - urgency(b));
@@ -42,6 +44,7 @@ function drawFate(fate) {
   function refill() {
     const wanted = search.value.trim().toLowerCase();
     waiting = order.filter((i) => `${fate.samples[i]}\n${fate.flags[i]}`.toLowerCase().includes(wanted));
+    find("#samples-found").value = `${whole(waiting.length)} of ${whole(order.length)} samples`;
     body.replaceChildren();
     scroller.scrollTop = 0;
     showMore();
@@ -59,8 +62,7 @@ function drawFate(fate) {
   find("#fate thead").append(html("tr", {}, ...heads, html("th")));
   find("#fate-legend").append(
     swatch(ACCENT, spaced(fate.steps[last])),
-    "lost before:",
-    ...range(last).map((k) => swatch(lossColour(last - k), spaced(fate.steps[last - k]))),
+    ...range(last).map((k) => swatch(lossColour(last - k), lossName(fate.steps[last - k]))),
   );
   search.oninput = refill;
   scroller.onscroll = () => scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight && showMore();
