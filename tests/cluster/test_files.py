@@ -98,7 +98,8 @@ def test_search_lists_matches_and_keeps_the_rest(hardware, tmp_path):
     search_files([queries], catalogue, tmp_path / "o", MatchOptions(), hardware)
     assert outputs(tmp_path / "o") == [
         f">a new\n{OTHER}\n",
-        ">Cluster 0\n0\t120nt, >x... *\n>Cluster 1\n0\t100nt, >a... *\n1\t60nt, >b... at +/98.33%\n",
+        ">Cluster 0\n0\t120nt, >x... *\n"
+        ">Cluster 1\n0\t100nt, >a... *\n1\t60nt, >b... at +/98.33%\n",
         "N\t*\t*\t*\t.\t*\t*\t*\ta\t*\nH\t1\t60\t98.3\t+\t0\t0\t10I60M30I\tb\ta\n",
         clusters.TSV_COLUMNS.decode() + "a\t\t\t\t\t100\t\t\nb\ta\t98.33\t+\t1\t60\t60\t1\n",
     ]

@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.cluster.greedy import cluster
+from geneloom.cluster.greedy import cluster_queue, queue_up
 from geneloom.cluster.matches import Clustering, Matches
 from geneloom.cluster.members import align_members
 from geneloom.cluster.options import ClusterOptions, MatchOptions
@@ -68,7 +68,9 @@ def cluster_files(
         if options.order == "abundance":
             added = sequences.headers.slice(fixed, len(sequences))
             sizes = np.concatenate((np.zeros(fixed, np.int64), clusters.sizes_of(host, added)))
-        clustering = cluster(hardware.device, sequences.letters, options, sizes, fixed)
+        queue = queue_up(host, sequences.letters, options, sizes, fixed)
+        clustering = cluster_queue(hardware.device, queue, options)
+        del queue
         contents = _contents_of(sequences, clustering)
         _write(files, contents, hardware)
     log.info("%s sequences form %s clusters", f"{len(sequences):,}", f"{len(contents.fasta):,}")

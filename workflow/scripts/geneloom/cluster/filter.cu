@@ -202,8 +202,9 @@ INLINE void filter_query(const Query& query, Segments segments, Tally tally) {
   i32 length = query.view.length, edits = query.demand.edits, texts = query.texts_in_reach();
   i32 intact = index.word ? query.demand.intact_segments(query.pairing.rule, index.word) : 0;
   tally.shift = greater(32 - leading_zeros((u32)edits), NARROWEST_BIN_SHIFT);
-  if (intact < 1 || (i64)(length / index.word) * 3 << tally.shift >> 2 * index.word >= intact)
-    return query.offer_all(texts);  // chance alone would fill most bins
+  // Words are of no use where chance alone would fill most pairs of bins.
+  f64 chance = intact < 1 ? 0 : (f64)(length / index.word) * (2ll << tally.shift) / (1ll << 2 * index.word);
+  if (1.1 * chance + 1.5 * sqrt(chance) >= intact) return query.offer_all(texts);
 
   segments.look_up(query);
   i64 places = index.starts[index.count], usual = 8 + (4 * places >> 2 * index.word);

@@ -5,6 +5,7 @@ with itself and resolved in order; then every later sequence is offered its repr
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from numpy.typing import NDArray
 
 from geneloom.cluster.matches import Clustering, Matches
 from geneloom.cluster.options import ClusterOptions
-from geneloom.cluster.pages import REPRESENTATIVE, UNDECIDED, Page, numbers_where, paginate
+from geneloom.cluster.pages import REPRESENTATIVE, UNDECIDED, Page, Selection, paginate
 from geneloom.cluster.pairing import Matcher
 from geneloom.cluster.rule import Rule
 from geneloom.cluster.search import offer_representatives, rows_of
 from geneloom.errors import InputError
 from geneloom.kernels import Device, Strings
-from geneloom.pairwise.packed import Spans
+from geneloom.pairwise.packed import Packed, Spans, host_of, pack
 from geneloom.progress import progress
 
 FIRST_BATCH = {"gpu": 8192, "cpu": 1024}
@@ -29,6 +30,15 @@ GROWTH = 8  # the most that a batch exceeds the last
 CANDIDATES_PER_SEQUENCE = {"gpu": 256, "cpu": 64}
 CANDIDATES_PER_WORKER = {"gpu": 4, "cpu": 2048}
 CANDIDATES_PER_LATER = 2
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Sequences packed in the `order` in which they are taken, the `fixed` ones first."""
+
+    order: NDArray[np.int64]
+    packed: Packed
+    fixed: int
 
 
 def cluster(
@@ -44,6 +54,13 @@ def cluster(
     The first `fixed` sequences are a catalogue that is added to: they come first, as they are
     given, and all stay representatives.
     """
+    return cluster_queue(device, queue_up(host_of(device), letters, options, sizes, fixed), options)
+
+
+def queue_up(
+    host: Device, letters: Strings, options: ClusterOptions, sizes: NDArray[Any] | None, fixed: int
+) -> Queue:
+    """The part of `cluster` that can be done while a GPU opens."""
     if sizes is not None and len(sizes) != len(letters):
         raise InputError(f"there are {len(letters):,} sequences but {len(sizes):,} sizes")
     if not 0 <= fixed <= len(letters):
@@ -53,10 +70,15 @@ def cluster(
     order = np.arange(len(letters))
     if weights is not None:
         order[fixed:] = fixed + _heaviest_first(np.asarray(weights)[fixed:])
-    catalogue, others = paginate(device, spans.take(order[:fixed]), spans.take(order[fixed:]))
+    return Queue(order, pack(host, spans.take(order)), fixed)
+
+
+def cluster_queue(device: Device, queue: Queue, options: ClusterOptions) -> Clustering:
+    order, packed, fixed = queue.order, queue.packed, queue.fixed
+    catalogue, others = paginate(device, packed.slice(0, fixed), packed.slice(fixed, len(order)))
     pages = catalogue + others
     matcher = Matcher(device, Rule.of(options), max(map(len, pages), default=0))
-    with progress("clustering", len(letters) - fixed, "sequences") as advance:
+    with progress("clustering", len(order) - fixed, "sequences") as advance:
         for number, stored in enumerate(pages):
             with stored.visit() as page:
                 if number >= len(catalogue):
@@ -80,7 +102,8 @@ def _decide(matcher: Matcher, page: Page, advance: Callable[[int], object]) -> N
     """Give a role and a best match to all of a page that has met every earlier representative."""
     device, kind = matcher.device, "gpu" if matcher.device.is_gpu else "cpu"
     size, done = FIRST_BATCH[kind], 0
-    while len(batch := numbers_where(device.download(page.roles) == UNDECIDED)[:size]):
+    while len(undecided := page.select(device.download(page.roles) == UNDECIDED)):
+        batch = Selection(undecided.numbers[:size], undecided.lengths[:size])
         own = CANDIDATES_PER_SEQUENCE[kind] * len(batch)
         spare = CANDIDATES_PER_WORKER[kind] * device.workers
         spare += CANDIDATES_PER_LATER * (len(page) - done)
@@ -89,16 +112,16 @@ def _decide(matcher: Matcher, page: Page, advance: Callable[[int], object]) -> N
         if candidates is None:
             size = max(1, len(batch) // 4)
             continue
-        founders = batch[device.download(page.roles)[batch] == REPRESENTATIVE]
+        founders = batch.where(device.download(page.roles)[batch.numbers] == REPRESENTATIVE)
         if 4 * len(founders) < len(batch):
             texts = matcher.texts(page, founders)
-        later = np.arange(len(page)) > batch[0]
-        later[batch] = False
-        matcher.match(page, numbers_where(later), texts, founders)
+        later = np.ones(len(page), bool)
+        later[: batch.numbers[0]] = later[batch.numbers] = False
+        matcher.match(page, page.select(later), texts, founders)
         # At worst, candidates rise with the square of the batch.
         expected = 1.5 * candidates + 1
         growth = min(max(own / expected, (allowed / expected) ** 0.5), matcher.room / expected)
         size = max(1, int(len(batch) * min(growth, GROWTH)))
-        advance(int(batch[-1]) + 1 - done)
-        done = int(batch[-1]) + 1
+        advance(int(batch.numbers[-1]) + 1 - done)
+        done = int(batch.numbers[-1]) + 1
     advance(len(page) - done)

@@ -25,7 +25,10 @@ struct Match {
     if (target != other.target) return target < other.target;
     if (reverse != other.reverse) return !reverse;
     if (aligned != other.aligned) return aligned > other.aligned;
-    return clipped != other.clipped ? clipped > other.clipped : place < other.place;
+    if (clipped != other.clipped) return clipped > other.clipped;
+    // The place that a search of the whole text would meet first.
+    bool text_was_flipped = clipped && (clipped > 0) == reverse;
+    return text_was_flipped ? place > other.place : place < other.place;
   }
 };
 

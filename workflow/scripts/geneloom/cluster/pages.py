@@ -11,17 +11,35 @@ from numpy.typing import NDArray
 
 from geneloom.cluster.matches import MATCH
 from geneloom.kernels import Array, Device
-from geneloom.pairwise.packed import Packed, Spans, host_of, pack
+from geneloom.pairwise.packed import Packed
 
 UNDECIDED, REPRESENTATIVE, MEMBER = range(3)
 # A page's words are sorted in two pairs of 4-byte arrays, beside a table of up to 16 bytes a
 # letter; the rest is for two pages, the candidates and scratch space.
 BYTES_PER_LETTER = 64
 SEQUENCE_OVERHEAD = 8  # letters
+STORED_BYTES = 33  # for each sequence, besides its planes
 LARGEST_PAGE = {"gpu": 900_000_000, "cpu": 200_000_000}  # letters
 RESIDENT_SHARE = 1 / 8  # of the budget, for pages that stay on the device between visits
 
 Numbers = NDArray[np.int32]  # of sequences within a page, rising
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some sequences of a page, on the host."""
+
+    numbers: Numbers
+    lengths: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def where(self, flags: NDArray[np.bool_]) -> "Selection":
+        return self if flags.all() else Selection(self.numbers[flags], self.lengths[flags])
+
+    def split(self, flags: NDArray[np.bool_]) -> tuple["Selection", "Selection"]:
+        return self.where(flags), self.where(~flags)
 
 
 @dataclass(frozen=True)
@@ -37,17 +55,21 @@ class Page:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    def select(self, flags: NDArray[np.bool_]) -> Selection:
+        return Selection(np.arange(len(self), dtype=np.int32), self.lengths).where(flags)
+
 
 class StoredPage:
     """A page between its visits to the device."""
 
-    def __init__(self, device: Device, spans: Spans, first: int, role: int, resident: bool) -> None:
+    def __init__(
+        self, device: Device, packed: Packed, first: int, role: int, resident: bool
+    ) -> None:
         self._device, self._first, self._resident = device, first, resident
-        packed = pack(host_of(device), spans)
         self._lengths = packed.lengths
-        best = np.zeros(len(spans), MATCH)
+        best = np.zeros(len(packed), MATCH)
         best["target"] = -1
-        self._state = [np.full(len(spans), role, np.uint8), best.view(np.uint8)]
+        self._state = [np.full(len(packed), role, np.uint8), best.view(np.uint8)]
         self._sequences = packed.upload(device) if resident else packed
         if resident:
             self._state = [device.upload(array) for array in self._state]
@@ -70,31 +92,25 @@ class StoredPage:
         return (self._device.download(best) if self._resident else best).view(MATCH)
 
 
-def paginate(device: Device, fixed: Spans, others: Spans) -> tuple[list[StoredPage], ...]:
+def paginate(device: Device, fixed: Packed, others: Packed) -> tuple[list[StoredPage], ...]:
     """The pages of sequences that are representatives already, and of those that follow them."""
     longest = int(max(fixed.lengths.max(initial=0), others.lengths.max(initial=0)))
     device.require(longest * BYTES_PER_LETTER, f"a sequence of {longest:,} letters")
     room = min(LARGEST_PAGE["gpu" if device.is_gpu else "cpu"], device.budget // BYTES_PER_LETTER)
-    stored_bytes = sum(
-        int(spans.lengths.sum()) * 3 // 8 + 64 * len(spans) for spans in (fixed, others)
-    )
-    resident = stored_bytes <= device.budget * RESIDENT_SHARE
+    stored = sum(part.planes.nbytes + STORED_BYTES * len(part) for part in (fixed, others))
+    resident = stored <= device.budget * RESIDENT_SHARE
     return tuple(
         [
-            StoredPage(device, spans.take(slice(start, stop)), first + start, role, resident)
-            for start, stop in pairwise(_cuts(spans.lengths, room))
+            StoredPage(device, part.slice(start, stop), first + start, role, resident)
+            for start, stop in pairwise(_cuts(part.lengths, room))
         ]
-        for spans, first, role in ((fixed, 0, REPRESENTATIVE), (others, len(fixed), UNDECIDED))
+        for part, first, role in ((fixed, 0, REPRESENTATIVE), (others, len(fixed), UNDECIDED))
     )
 
 
-def _cuts(lengths: NDArray[np.int64], room: int) -> list[int]:
+def _cuts(lengths: NDArray[np.int32], room: int) -> list[int]:
     totals, cuts = np.cumsum(lengths + SEQUENCE_OVERHEAD), [0]
     while (start := cuts[-1]) < len(totals):
         before = totals[start - 1] if start else 0
         cuts.append(max(start + 1, int(np.searchsorted(totals, before + room, side="right"))))
     return cuts
-
-
-def numbers_where(flags: NDArray[np.bool_]) -> Numbers:
-    return np.flatnonzero(flags).astype(np.int32)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from geneloom.cluster.pages import Numbers, Page
+from geneloom.cluster.pages import Page, Selection
 from geneloom.cluster.rule import Rule
 from geneloom.cluster.words import Texts
 from geneloom.kernels import Array, Device
@@ -16,7 +16,7 @@ CANDIDATE_BYTES, LINK_BYTES, CURSOR_BYTES = 28, 24, 12
 MOST_CANDIDATES = {"gpu": 1 << 24, "cpu": 1 << 22}
 SHARE_OF_BUDGET = 1 / 8  # for the candidates, and again for the filter's cursors
 # The longest pattern of each class, and the GPU threads that align one of its pairs.
-CLASSES = ((1 << 13, 1), (1 << 15, 32), (1 << 18, 128), (1 << 31, 256))
+CLASSES = ((1 << 13, 1), (1 << 15, 32), (1 << 18, 128), (1 << 30, 256))
 UNFILTERED_DIAGONALS = 4096  # the least that a candidate may span, besides twice the edits
 MOST_VECTOR_LANES = 8
 PARALLEL_DECISIONS = 24  # rounds, after which one thread follows what chains are left
@@ -61,18 +61,24 @@ class Matcher:
     def room(self) -> int:
         return self._found.room
 
-    def texts(self, page: Page, numbers: Numbers) -> Texts:
-        return Texts(self.device, self.rule, page, numbers)
+    def texts(self, page: Page, chosen: Selection) -> Texts:
+        return Texts(self.device, self.rule, page, chosen)
 
-    def match(self, page: Page, queries: Numbers, texts: Texts, representatives: Numbers) -> None:
-        """Offer each query the earlier `representatives`, which are all those among `texts`."""
-        lengths, targets = page.lengths[queries], texts.page.lengths[representatives]
-        inside = queries[lengths <= targets.max()]
+    def match(self, page: Page, queries: Selection, texts: Texts, targets: Selection) -> None:
+        """Offer each query the earlier of `targets`, which are the representatives in `texts`."""
+        inside = queries.where(queries.lengths <= targets.lengths.max())
         for group in self._groups(page, inside, texts, earlier=True, later=False):
             self._match_group(group)
-        if len(longer := queries[lengths > targets.min()]):
+        longer = queries.where(queries.lengths > targets.lengths.min())
+        if texts.page is page:
+            # Only earlier targets count, which in order of length leaves none that is shorter.
+            shortest = np.minimum.accumulate(targets.lengths)
+            last = np.searchsorted(targets.numbers, longer.numbers) - 1
+            longer = longer.where((last >= 0) & (longer.lengths > shortest[last]))
+        if len(longer):
             texts.release()
-            shorter, around = representatives[targets < lengths.max()], self.texts(page, longer)
+            shorter = targets.where(targets.lengths < longer.lengths.max())
+            around = self.texts(page, longer)
             for group in self._groups(texts.page, shorter, around, earlier=False, later=True):
                 self._match_group(group)
 
@@ -81,11 +87,11 @@ class Matcher:
 
         Returns the number of candidates; or None, with nothing done, if there are too many.
         """
-        page, device, lengths = batch.page, self.device, batch.page.lengths[batch.numbers]
-        numbers, count = device.upload(batch.numbers), 0
+        page, device, lengths = batch.page, self.device, batch.chosen.lengths
+        numbers, count = device.upload(batch.chosen.numbers), 0
         found = self._emptied(min(most_candidates, self.room))
         rises = bool((lengths[1:] > lengths[:-1]).any())
-        for group in self._groups(page, batch.numbers, batch, earlier=True, later=rises):
+        for group in self._groups(page, batch.chosen, batch, earlier=True, later=rises):
             verified, count = count, self._filter(group, found)
             if count > found.room:
                 self._kernels.clear(len(page), self._heads)
@@ -101,19 +107,18 @@ class Matcher:
         return count
 
     def _groups(
-        self, page: Page, patterns: Numbers, texts: Texts, *, earlier: bool, later: bool
+        self, page: Page, patterns: Selection, texts: Texts, *, earlier: bool, later: bool
     ) -> Iterator[Group]:
-        for word, places in texts.words_for(page.lengths[patterns]):
-            left = patterns[places]
+        for word, left in texts.words_for(patterns):
             for limit, lanes in CLASSES:
-                if not len(left):
-                    break
-                lengths = page.lengths[left]
-                if (fits := lengths <= limit).any():
-                    chosen, longest = self.device.upload(left[fits]), int(lengths[fits].max())
+                fitting, left = left.split(left.lengths <= limit)
+                if len(fitting):
+                    chosen, longest = (
+                        self.device.upload(fitting.numbers),
+                        int(fitting.lengths.max()),
+                    )
                     crew = lanes if self.device.is_gpu else 1
                     yield Group(page, chosen, texts, word, longest, crew, earlier, later)
-                left = left[~fits]
 
     def _match_group(self, group: Group) -> None:
         """Take as many patterns at a time as their candidates have room for."""

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from geneloom.cluster.matches import MATCH, Matches
 from geneloom.cluster.options import MatchOptions
-from geneloom.cluster.pages import REPRESENTATIVE, Page, StoredPage, numbers_where, paginate
+from geneloom.cluster.pages import REPRESENTATIVE, Page, StoredPage, paginate
 from geneloom.cluster.pairing import Matcher
 from geneloom.cluster.rule import Rule
 from geneloom.kernels import Device, Strings
-from geneloom.pairwise.packed import Spans
+from geneloom.pairwise.packed import Spans, host_of, pack
 
 
 def search(device: Device, queries: Strings, catalogue: Strings, options: MatchOptions) -> Matches:
@@ -20,7 +20,8 @@ def search(device: Device, queries: Strings, catalogue: Strings, options: MatchO
 
     The strings are letters on the host. A query may be shorter or longer than its match.
     """
-    targets, pages = paginate(device, Spans.of(catalogue), Spans.of(queries))
+    packed = (pack(host_of(device), Spans.of(letters)) for letters in (catalogue, queries))
+    targets, pages = paginate(device, *packed)
     matcher = Matcher(device, Rule.of(options), max(map(len, pages), default=0))
     for stored in targets:
         with stored.visit() as page:
@@ -30,13 +31,13 @@ def search(device: Device, queries: Strings, catalogue: Strings, options: MatchO
 
 def offer_representatives(matcher: Matcher, page: Page, later: Sequence[StoredPage]) -> None:
     """Match every sequence of the `later` pages with the representatives of `page`."""
-    representatives = numbers_where(matcher.device.download(page.roles) == REPRESENTATIVE)
-    if not (later and len(representatives)):
+    targets = page.select(matcher.device.download(page.roles) == REPRESENTATIVE)
+    if not (later and len(targets)):
         return
-    texts = matcher.texts(page, representatives)
+    texts = matcher.texts(page, targets)
     for stored in later:
         with stored.visit() as queries:
-            matcher.match(queries, np.arange(len(queries), dtype=np.int32), texts, representatives)
+            matcher.match(queries, queries.select(np.ones(len(queries), bool)), texts, targets)
 
 
 def rows_of(pages: Sequence[StoredPage]) -> NDArray[Any]:

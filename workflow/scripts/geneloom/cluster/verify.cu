@@ -46,7 +46,8 @@ struct Search {
       if (matched < length && goal.edits < limit) {
         edits = more_edits(goal.edits, band.row, length, limit);
       } else {
-        if (matched >= 0 && crew.lane == 0) report(all);
+        // A whole match counts only from the start, so that its place never depends on the bins.
+        if (matched >= 0 && !(side && matched == length) && crew.lane == 0) report(all);
         if (matched == length || kept == length || side++) return false;
         i32 corner = goal.text.length - length;
         goal.pattern = goal.pattern.flip(), goal.text = goal.text.flip();
@@ -88,7 +89,7 @@ KERNEL(verify, Verification all, i64 first, i32 lanes, Scratch scratch) {
   Search search{scratch.band(WORKER / lanes, 0), {lanes, (i32)(threadIdx.x % lanes)}};
   FOR_EACH(item) {
     search.begin(all, first + item / lanes);
-    while (search.needs_rows(all)) search.band.advance(search.goal, search.crew, search.stop);
+    while (search.needs_rows(all)) search.band.step(search.goal, search.crew, search.stop);
   }
 }
 #else
@@ -128,7 +129,7 @@ KERNEL(verify, Verification all, i64 first, i32 lanes, Scratch scratch) {
   auto needs_company = [&](Search& search) {
     while (search.needs_rows(all)) {
       if (!search.band.is_wide()) return true;
-      search.band.advance(search.goal, search.crew, lesser(search.stop, search.band.row + VECTOR_LANES * WORD_BITS));
+      search.band.step(search.goal, search.crew, search.stop);
     }
     return false;
   };

@@ -41,9 +41,10 @@ KERNEL(fill_table, const u32* keys, i64 count, i64 words, i32 run, u32* table) {
   }
 }
 
-KERNEL(intact_segments, const i32* lengths, Rule rule, i32 word, i32* counts) {
-  FOR_EACH(i) {
-    i32 length = lengths[i];
-    counts[i] = Demand{length, rule.least_kept(length), rule.edits(length)}.intact_segments(rule, word);
+// For each length below `items`.
+KERNEL(intact_segments, Rule rule, i32 word, i32* counts) {
+  FOR_EACH(length) {
+    Demand demand{(i32)length, rule.least_kept(length), rule.edits(length)};
+    counts[length] = demand.intact_segments(rule, word);
   }
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geneloom.cluster.pages import Numbers, Page
+from geneloom.cluster.pages import Page, Selection
 from geneloom.cluster.rule import BILLION, Rule
 from geneloom.kernels import Array, Device
 from geneloom.kernels.sort import sort_pairs
@@ -14,7 +14,8 @@ from geneloom.pairwise.packed import host_of
 SHORTEST_WORD, LONGEST_WORD = 4, 15
 SMALLEST_TABLE_WORD = 8  # shorter words save nothing, however few the texts
 BROKEN_SHARE = 0.9  # the most of a pattern's segments that its edits may break
-FEWEST_FILTERED = 8  # aligning this many patterns to every text costs as much as an index
+FEWEST_FILTERED = 256  # letters; aligning them to every text costs as much as an index
+LONGEST_DOUBTFUL = 1 << 14  # letters; longer patterns take the word that this length does
 
 
 @dataclass(frozen=True)
@@ -32,34 +33,31 @@ class WordIndex:
 class Texts:
     """Some sequences of a page, with the index of theirs that was last needed."""
 
-    def __init__(self, device: Device, rule: Rule, page: Page, numbers: Numbers) -> None:
-        self.page, self.numbers = page, numbers
+    def __init__(self, device: Device, rule: Rule, page: Page, chosen: Selection) -> None:
+        self.page, self.chosen = page, chosen
         self._device, self._rule = device, rule
-        starts = host_of(device).offsets(page.lengths[numbers].astype(np.int64))
+        starts = np.zeros(len(chosen) + 1, np.int64)
+        np.cumsum(chosen.lengths, out=starts[1:])
         self.letters = int(starts[-1])
-        self._plain = WordIndex(device.upload(numbers), device.upload(starts), len(numbers), 0)
+        self._plain = WordIndex(
+            device.upload(chosen.numbers), device.upload(starts), len(chosen), 0
+        )
         self._index = self._plain
 
-    def words_for(self, lengths: Numbers) -> Iterator[tuple[int, Numbers]]:
-        """Share out patterns of these lengths (as places in `lengths`) among word lengths.
-
-        Each gets the longest word of which a match leaves a segment intact; 0 stands for none.
-        """
-        host, rule = host_of(self._device), self._rule
+    def words_for(self, patterns: Selection) -> Iterator[tuple[int, Selection]]:
+        """Give each pattern the longest word of which a match leaves a segment intact, or 0."""
         word = min(LONGEST_WORD, max(SMALLEST_TABLE_WORD, (self.letters.bit_length() + 1) // 2))
-        word = min(word, int(BROKEN_SHARE * BILLION - 1) // max(rule.slack, 1))
-        left = np.arange(len(lengths), dtype=np.int32)
-        while len(left) and word >= SHORTEST_WORD and self.letters:
-            intact = np.empty(len(left), np.int32)
-            host.load("cluster/words.cu").intact_segments(
-                len(left), lengths[left], rule, word, intact
-            )
-            served = left[intact > 0]
-            if word == self._index.word or int(lengths[served].sum()) > FEWEST_FILTERED * 32:
+        word = min(word, int(BROKEN_SHARE * BILLION - 1) // max(self._rule.slack, 1))
+        kernel = host_of(self._device).load("cluster/words.cu").intact_segments
+        while len(patterns) and word >= SHORTEST_WORD and self.letters:
+            intact = np.empty(min(int(patterns.lengths.max()), LONGEST_DOUBTFUL) + 1, np.int32)
+            kernel(len(intact), self._rule, word, intact, workers=1)
+            served, rest = patterns.split((intact > 0).take(patterns.lengths, mode="clip"))
+            if word == self._index.word or served.lengths.sum() > FEWEST_FILTERED:
                 yield word, served
-                left = left[intact <= 0]
+                patterns = rest
             word -= 2
-        yield 0, left
+        yield 0, patterns
 
     def index(self, word: int) -> WordIndex:
         if word == 0:

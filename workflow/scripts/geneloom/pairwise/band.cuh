@@ -72,15 +72,18 @@ struct Band {
 
   // Moves down to row `stop`, or until no cell is left.
   INLINE void advance(const Goal& goal, Crew crew, i32 stop) {
-    while (row < stop && alive()) {
-      i32 strips = GPU ? crew.lanes : is_wide() ? VECTOR_LANES : 1;
-      i32 rows = lesser(stop - row, strips * WORD_BITS);
-      widen(goal, crew, rows);
-      if (GPU || rows <= WORD_BITS) sweep(goal, crew, rows);
-      else sweep_in_vectors(goal, rows);
-      row += rows;
-      prune(goal, crew);
-    }
+    while (row < stop && alive()) step(goal, crew, stop);
+  }
+
+  // Moves one sweep towards row `stop`.
+  INLINE void step(const Goal& goal, Crew crew, i32 stop) {
+    i32 strips = GPU ? crew.lanes : is_wide() ? VECTOR_LANES : 1;
+    i32 rows = lesser(stop - row, strips * WORD_BITS);
+    widen(goal, crew, rows);
+    if (GPU || rows <= WORD_BITS) sweep(goal, crew, rows);
+    else sweep_in_vectors(goal, rows);
+    row += rows;
+    prune(goal, crew);
   }
 
   INLINE bool is_wide() const { return last - first >= 2 * VECTOR_LANES; }

@@ -8,23 +8,26 @@ struct Spans {
   const bool* flipped;
 };
 
-// The 64 letters at `text`, by the rule of `base_code`, in a form that compilers vectorise.
+#ifdef __AVX2__
+using Bytes = char __attribute__((vector_size(32)));
+INLINE u64 top_bits(Bytes bytes) { return (u32)__builtin_ia32_pmovmskb256(bytes); }
+#else
+using Bytes = signed char __attribute__((vector_size(8)));
+INLINE u64 top_bits(Bytes bytes) { return ((u64)bytes & 0x8080808080808080ull) * 0x0002040810204081ull >> 56; }
+#endif
+
+// The 64 letters at `text`, by the rule of `base_code`.
 INLINE Letters pack_group(const u8* text) {
-  alignas(64) u8 flags[64];
-  for (i32 at = 0; at < 64; ++at) {
-    u8 place = text[at] & 31;
-    u8 a = place == 1, c = place == 3, g = place == 7, t = (place | 1) == 21;
-    flags[at] = (c | t) | (g | t) << 1 | (1 ^ (a | c | g | t)) << 2;
+  Letters letters{};
+  for (u32 at = 0; at < 64; at += sizeof(Bytes)) {
+    Bytes place;
+    __builtin_memcpy(&place, text + at, sizeof place);
+    place &= 31;
+    Bytes a = (Bytes)(place == 1), c = (Bytes)(place == 3), g = (Bytes)(place == 7), t = (Bytes)((place | 1) == 21);
+    letters.low |= top_bits(c | t) << at, letters.high |= top_bits(g | t) << at;
+    letters.unknown |= top_bits(~(a | c | g | t)) << at;
   }
-  auto plane = [&](i32 bit) {
-    u64 bits = 0;
-    for (i32 part = 0; part < 8; ++part) {
-      u64 eight = ((const u64*)flags)[part] >> bit & 0x0101010101010101ull;
-      bits |= eight * 0x0102040810204080ull >> 56 << 8 * part;
-    }
-    return bits;
-  };
-  return {plane(0), plane(1), plane(2)};
+  return letters;
 }
 
 // Writes span i, reverse complemented if it is flipped, from group `groups[i]` on.

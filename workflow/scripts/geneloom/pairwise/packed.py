@@ -14,6 +14,7 @@ from geneloom.kernels.cpu import Cpu
 LONGEST_SEQUENCE = 1 << 28  # keeps every sum of lengths and edits inside 32 bits
 GROUP_LETTERS = 64
 SPARE_GROUPS = 3
+GROUPS_PER_THREAD = 1 << 15  # fewer are packed sooner than a thread starts
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Packed:
     groups: Array  # int64; where each sequence starts, not counting the spare group
     lengths: Array  # int32
 
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def slice(self, start: int, stop: int) -> "Packed":
+        """Sequences `start` to `stop`, of those on the host, sharing their planes with these."""
+        first, last = self.groups[start], self.groups[stop]
+        planes = self.planes[3 * first : 3 * (last + SPARE_GROUPS)]
+        return Packed(planes, self.groups[start : stop + 1] - first, self.lengths[start:stop])
+
     def upload(self, device: Device) -> "Packed":
         return Packed(*map(device.upload, (self.planes, self.groups, self.lengths)))
 
@@ -52,7 +62,8 @@ def pack(host: Device, spans: Spans) -> Packed:
         raise InputError(f"a sequence has {longest:,} letters; the limit is {LONGEST_SEQUENCE:,}")
     groups = host.offsets(-(-spans.lengths // GROUP_LETTERS))
     planes = np.zeros(3 * (groups[-1] + SPARE_GROUPS), np.uint64)
-    host.load("pairwise/pack.cpp").pack(len(spans), spans, groups, planes)
+    threads = 1 + int(groups[-1]) // GROUPS_PER_THREAD
+    host.load("pairwise/pack.cpp").pack(len(spans), spans, groups, planes, workers=threads)
     return Packed(planes, groups, spans.lengths.astype(np.int32))
 
 
