@@ -162,6 +162,11 @@ def test_genbank_and_embl(cpu, write, kind):
         reads_in(cpu, write(text))
 
 
+def test_an_entry_without_an_accession_is_named_by_its_locus(cpu, write):
+    entry = b"LOCUS       pX 4 bp DNA linear\nACCESSION   .\nORIGIN\n        1 acgt\n//\n"
+    assert sequences_in(cpu, write(entry)) == [(b"pX", b"ACGT")]
+
+
 @given(st.lists(st.text("ACGTN", max_size=40), max_size=12), st.randoms())
 def test_written_fasta(cpu, tmp_path, monkeypatch, letters, rng):
     monkeypatch.setattr(fasta, "FORMATTED_BYTES", 30)

@@ -12,6 +12,7 @@ from geneloom.formats import faults
 from geneloom.formats.ahead import Block
 
 ENTRY_END = re.compile(rb"[\r\n]//[ \t]*[\r\n]")
+NO_ACCESSION = re.compile(r"\.?|XXX.*|<?unknown.*")
 LONGEST_ENTRY = 2 * faults.LONGEST_SEQUENCE
 
 
@@ -26,7 +27,8 @@ def as_fasta(path: StrPath, blocks: Iterable[Block], kind: str) -> Iterator[Bloc
             try:
                 yield np.frombuffer(_converted(entry, kind), np.uint8)
             except (ValueError, AssertionError, IndexError, Warning) as error:
-                cause = f"the {kind} entry cannot be read: {' '.join(str(error).split())[:300]}"
+                why = " ".join(str(error).split())[:300]
+                cause = f"the {kind} entry cannot be read ({why}). Give its sequence as FASTA."
                 raise faults.record_error(path, number, _name(entry), cause) from error
             del text[: len(entry)]
             number += 1
@@ -57,9 +59,9 @@ def _converted(entry: bytes, kind: str) -> bytes:
         warnings.filterwarnings("error", "Expected sequence length")
         record = scanner.parse(lines, do_features=False)
     if record is None:
-        raise ValueError(f"it does not start with a line {scanner.RECORD_START.strip()}.")
+        raise ValueError(f"it does not start with a line {scanner.RECORD_START.strip()}")
     if not record.seq.defined:
-        raise ValueError("it holds no sequence. Download the full entry.")
-    name = record.name if record.id.startswith(("XXX", "unknown", "<unknown")) else record.id
-    header = f">{name or record.name} {record.description}\n".encode(errors="surrogateescape")
+        raise ValueError("it holds no sequence")
+    name = record.name if NO_ACCESSION.fullmatch(record.id) else record.id
+    header = f">{name} {record.description}\n".encode(errors="surrogateescape")
     return header + bytes(record.seq) + b"\n"
