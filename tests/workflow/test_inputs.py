@@ -10,13 +10,13 @@ NAMES = ["007", "NA", "gut ré 1", "../up", "=1+1", "{batch}", "$(touch x);`id`"
 
 
 def test_names_and_paths_stay_text(small, tmp_path):
-    folder = tmp_path / "my {study} $HOME 'é'"
+    folder = tmp_path / "my study $HOME 'é'"
     folder.mkdir()
-    shutil.copy(small / "reads/S001_R1.fq.gz", folder / "a {b} ;.fq.gz")
+    shutil.copy(small / "reads/S001_R1.fq.gz", folder / "a $(b) ;.fq.gz")
     shutil.copy(small / "genes.fa", folder)
     (folder / "empty.fq").touch()
     with (folder / "sheet.csv").open("w", encoding="utf-8-sig", newline="") as sheet:
-        lines = [(name, "a {b} ;.fq.gz") for name in NAMES]
+        lines = [(name, "a $(b) ;.fq.gz") for name in NAMES]
         csv.writer(sheet).writerows([("Sample", "FASTQ_1"), *lines, (), ("blank", "empty.fq")])
     out = folder / "out {x}"
     printed = run("--samples", "sheet.csv", "--catalogue", "genes.fa", "--out", out, cwd=folder)
@@ -45,4 +45,8 @@ def test_faults_show_before_any_job(small, tmp_path):
         "--samples", "sheet.tsv", "--genes", small / "genes.fa", cwd=tmp_path, succeeds=False
     )
     assert all(part in printed for part in ("gone.fq", "lost.fq", "sample is empty"))
+    shutil.copy(small / "genes.fa", tmp_path / "{a}.fa")
+    assert "holds a brace" in run(
+        "--genes", "{a}.fa", "--until", "index", cwd=tmp_path, succeeds=False
+    )
     assert not (tmp_path / "results").exists()

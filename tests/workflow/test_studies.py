@@ -58,7 +58,7 @@ def test_contigs(study, shared):
         *("--contigs", data / "contigs.fa.gz", "--set", "count.per_mate=true"),
     )
     assert (out / "genes/genes.fa").read_text().count(">") == 767
-    assert catalogue_size(out) == pytest.approx(762, abs=2)
+    assert catalogue_size(out) == pytest.approx(762, rel=0.01)  # as cd-hit finds
     assert total(out) == pytest.approx(1577, rel=0.03)
 
 

@@ -18,7 +18,7 @@ if not plan.top.table:
             mem_mb=growing(8000, catalogue=3000),
             runtime=growing(15, counts=3),
         params:
-            files=verbatim(plan.sample_files("counts", ".counts")),
+            files=plan.sample_files("counts", ".counts"),
             biom_type="OTU table" if plan.top.study == "amplicon" else "Gene table",
             revision=REVISIONS["tables"],
         script:

@@ -51,6 +51,6 @@ if plan.top.bam:
             mem_mb=growing(1000),
             runtime=growing(10),
         params:
-            links=verbatim(plan.alignment_links),
+            links=plan.alignment_links,
         script:
             "../scripts/link_alignments.py"

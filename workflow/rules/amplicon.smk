@@ -72,7 +72,7 @@ if plan.top.study == "amplicon" and not plan.top.catalogue:
             mem_mb=growing(4000, uniques=8000),
             runtime=growing(20, uniques=30),
         params:
-            files=verbatim(plan.sample_files("uniques", ".uniques")),
+            files=plan.sample_files("uniques", ".uniques"),
             amplicon=plan.amplicon_options("catalogue"),
             revision=REVISIONS["catalogue"],
         script:

@@ -3,7 +3,7 @@ if plan.genes:
     rule cluster:
         """Reduce the genes to a non-redundant catalogue."""
         input:
-            genes=verbatim(plan.genes),
+            genes=plan.genes,
         output:
             plan.catalogue_files,
         log:
@@ -29,7 +29,7 @@ if plan.imports_catalogue:
     rule import_catalogue:
         """Check the user's catalogue, and take it as it is."""
         input:
-            catalogue=verbatim(plan.top.catalogue),
+            catalogue=plan.top.catalogue,
         output:
             plan.catalogue,
         log:

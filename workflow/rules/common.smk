@@ -23,6 +23,8 @@ try:
     plan = Plan(config, yaml.safe_load(sheet_schema.read_bytes()))
 except GeneloomError as error:
     raise WorkflowError(str(error)) from None
+if set("{}") & set(plan.top.out):
+    raise WorkflowError(f"Snakemake reads the braces in out ({plan.top.out}) as a pattern")
 
 CPU_ENV = "../../envs/cpu.yaml"
 DEVICE_ENV = "../../envs/gpu.yaml" if plan.device["gpu"] else CPU_ENV
@@ -43,8 +45,3 @@ def batch_lanes(wildcards):
 
 def batch_samples(wildcards):
     return plan.batches[wildcards.batch]
-
-
-def verbatim(value):
-    """Snakemake reads braces in a plain input or parameter as wildcards, but not in a function's."""
-    return lambda wildcards: value

@@ -25,7 +25,7 @@ if plan.top.host:
 
     use rule index as index_host with:
         input:
-            sequences=verbatim(plan.top.host),
+            sequences=plan.top.host,
         output:
             plan.host_index,
         log:

@@ -1,10 +1,10 @@
 rule network:
     """Find the direct associations between features, or say why there are none."""
     input:
-        table=verbatim(plan.table),
-        metadata=verbatim(plan.network_metadata),
-        groups=verbatim(plan.top.groups or []),
-        annotations=verbatim(plan.top.annotations or []),
+        table=plan.table,
+        metadata=plan.network_metadata,
+        groups=plan.top.groups or [],
+        annotations=plan.top.annotations or [],
     output:
         plan.network_files,
     log:
@@ -19,7 +19,7 @@ rule network:
         mem_mb=growing(16000, table=12000),
         runtime=growing(60, table=60),
     params:
-        network=verbatim(plan.options["network"]),
+        network=plan.network_options,
         co_abundance=plan.co_abundance,
         revision=REVISIONS["network"],
     script:

@@ -3,7 +3,7 @@ if plan.top.contigs:
     rule call_genes:
         """Find the genes in one share of the contigs."""
         input:
-            contigs=verbatim(plan.top.contigs),
+            contigs=plan.top.contigs,
         output:
             temp(plan.path("genes/shard-{shard}.fa")),
         log:

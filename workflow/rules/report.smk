@@ -16,9 +16,9 @@ rule record_run:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        settings=verbatim(plan.settings),
-        logs=verbatim(plan.logs),
-        given=verbatim([*plan.given, *plan.read_files(plan.batches)]),
+        settings=plan.settings,
+        logs=plan.logs,
+        given=plan.given,
     script:
         "../scripts/record_run.py"
 
@@ -28,8 +28,8 @@ rule report:
     input:
         plan.results,
         rules.record_run.output,
-        table=verbatim(plan.table if plan.top.reaches("network") else []),
-        metadata=verbatim(plan.all_metadata),
+        table=plan.table if plan.top.reaches("network") else [],
+        metadata=plan.all_metadata,
     output:
         page=report(plan.path("report.html"), caption="../report/page.rst", category="Study"),
         multiqc=plan.path("geneloom_mqc.tsv"),
@@ -44,7 +44,7 @@ rule report:
         mem_mb=growing(8000, table=8000),
         runtime=growing(20, table=10),
     params:
-        count_files=verbatim(plan.sample_files("counts", ".counts")),
+        count_files=plan.sample_files("counts", ".counts"),
         own_table=bool(plan.top.table),
         samples_in_rows=plan.options["network"]["samples_in_rows"],
         revision=REVISIONS["report"],

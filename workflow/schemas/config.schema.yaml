@@ -65,11 +65,10 @@ properties:
     type: string
     default: results
   batch_size:
-    description: new samples to a job
+    description: 'new samples to a job; default: 32, or 500 of amplicons'
     type: integer
     minimum: 1
     maximum: 10000
-    default: 32
   device:
     description: auto takes the GPU if one works
     type: string

@@ -17,7 +17,7 @@ Bases = NDArray[np.uint8]  # A, C, G and T as 0 to 3
 
 @dataclass(frozen=True)
 class Community:
-    """`variants[gene * STRAINS + strain]`, where gene g belongs to species g // GENES_PER_SPECIES."""
+    """`variants[gene * STRAINS + strain]`; gene g belongs to species g // GENES_PER_SPECIES."""
 
     variants: list[Bases]
     edges: list[tuple[int, int]]

@@ -21,7 +21,10 @@ from geneloom.study.plan import Plan
 def launch(config: Mapping[str, Any], profile: str | None, words: Sequence[str]) -> Path:
     """Return the folder of results. `config` is as `config.merged` gives it."""
     config = {key: _absolute(value) if key in FILES else value for key, value in config.items()}
-    if profile is None:
+    is_local = not (
+        profile or any(word.startswith(("--profile", "--exec", "-e")) for word in words)
+    )
+    if is_local:
         config.setdefault("threads", usable_cores())
     schema = yaml.safe_load((ROOT / "workflow/schemas/samples.schema.yaml").read_bytes())
     top = Plan(config, schema).top  # faults show before anything is written
@@ -36,7 +39,7 @@ def launch(config: Mapping[str, Any], profile: str | None, words: Sequence[str])
     if profile is not None:
         folder = Path(profile) if Path(profile).is_dir() else ROOT / "profiles" / profile
         command += ["--profile", str(folder.absolute())]
-    elif not any(word.startswith(("-c", "--cores", "--profile", "--executor")) for word in words):
+    if is_local and not any(word.startswith(("-c", "--cores")) for word in words):
         command += ["--cores", str(top.threads)]
 
     # Unlike Snakemake's own lock, this one does not outlive a run that is killed.

@@ -36,7 +36,9 @@ class StudyOptions(Options):
     bam: bool = option(False, "keep each sample's alignments (shotgun)")
     until: str = option("report", "the last stage to run", choices=STAGES)
     out: str = option("results", "the folder of results")
-    batch_size: int = option(32, "new samples to a job", least=1, most=10_000)
+    batch_size: int | None = option(
+        None, "new samples to a job; default: 32, or 500 of amplicons", least=1, most=10_000
+    )
     device: str = option("auto", "auto takes the GPU if one works", choices=("auto", "gpu", "cpu"))
     threads: int = option(16, "the most threads of one job", least=1, most=4096)
     memory_mb: int | None = option(

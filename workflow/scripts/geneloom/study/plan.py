@@ -11,7 +11,7 @@ from geneloom.bundle import PACKAGE
 from geneloom.demo import options as demo
 from geneloom.errors import InputError
 from geneloom.formats.records import Sample
-from geneloom.formats.sheet import read_sheet
+from geneloom.formats.sheet import MOST_FAULTS_SHOWN, read_sheet
 from geneloom.network import options as network
 from geneloom.study.batches import plan_batches, sample_file
 from geneloom.study.config import read_config
@@ -22,6 +22,7 @@ REVISIONS = dict.fromkeys(
     ("simulate", "genes", "catalogue", "index", "reads", "counts", "tables", "network", "report"), 1
 )
 TABLES = ("counts", "per_kilobase", "tpm", "depth", "covered", "read_fate")
+BATCH_SIZES = {"shotgun": 32, "amplicon": 500}
 CONTIG_BYTES_PER_SHARD = 200_000_000
 MOST_SHARDS = 200
 
@@ -33,13 +34,10 @@ class Plan:
         checked = read_config(config)
         self.top = top = checked.top
         self.options = checked.sections
-        if "{" in top.out or "}" in top.out:
-            raise InputError(f"Snakemake reads braces in out ({top.out}) as a pattern; rename it")
         self.genes, self.sheet = list(top.genes), top.samples
         self.catalogue = self.path("catalogue/catalogue.fa")
         self.table = top.table or self.path("abundance/counts.tsv")
         self.given = [path for key in FILES for path in _listed(getattr(top, key))]
-        self._check_files()
 
         samples: Iterable[Sample] = ()
         if top.is_demo:
@@ -53,7 +51,10 @@ class Plan:
         if top.contigs:
             self.genes = [self.path("genes/genes.fa")]
         self.samples = {sample.name: sample for sample in samples}
-        self.batches = plan_batches(Path(self.path("batches")), [*self.samples], top.batch_size)
+        size = top.batch_size or BATCH_SIZES[top.study]
+        self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size)
+        self.given += self.read_files(self.batches) * (not top.is_demo)
+        self._check_files()
         self.all_metadata = [*_listed(self.sheet), *_listed(top.metadata)]
         self.host_index = [self.path("index/host.index")] if top.host else []
         self.device = {
@@ -90,8 +91,16 @@ class Plan:
 
     @property
     def network_files(self) -> list[str]:
-        extra = [".separating_sets.tsv"] * self.options["network"]["separating_sets"]
+        extra = [network.SEPARATING_SETS] * self.options["network"]["separating_sets"]
         return [self.path(f"network/network{ending}") for ending in (*network.OUTPUTS, *extra)]
+
+    @property
+    def network_options(self) -> dict[str, Any]:
+        """A run's own table holds counts, even where shared ties leave few of them whole."""
+        options = self.options["network"]
+        return (
+            options if self.top.table else options | {"pseudocount": options["pseudocount"] or 1.0}
+        )
 
     @property
     def network_metadata(self) -> list[str]:
@@ -184,6 +193,11 @@ class Plan:
 
     def _check_files(self) -> None:
         faults = [f"{path} is no file" for path in self.given if not Path(path).is_file()]
+        faults += [
+            f"{path} holds a brace, which Snakemake reads as a pattern; rename it or link to it"
+            for path in self.given
+            if "{" in path
+        ][:MOST_FAULTS_SHOWN]
         written = [*self.network_files, self.path("report.html")]
         if not self.top.table:
             written += self.table_files
