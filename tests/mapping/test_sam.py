@@ -129,7 +129,8 @@ def test_bam_is_what_htslib_makes_of_the_sam(device, tmp_path, paired):
     text = b"".join(encode(device, records, found, paired, kept))
     header, body = encode(device, records, found, paired, kept, binary=True)
     (tmp_path / "x.sam").write_bytes(text)
-    bam = bam_blocks.compress(memoryview(header + body)) + bam_blocks.END_OF_FILE
+    packed = bam_blocks.compress(device, device.upload(np.frombuffer(header + body, np.uint8)))
+    bam = device.download(packed).tobytes() + bam_blocks.END_OF_FILE
     (tmp_path / "x.bam").write_bytes(bam)
     assert pysam.view("--no-PG", "-h", str(tmp_path / "x.bam")) == text.decode()
     with pysam.AlignmentFile(tmp_path / "x.sam") as sam:

@@ -59,7 +59,7 @@ def test_same_bytes_on_any_device_in_any_batches(
     }
     expected = mapped(study, Hardware("cpu", threads=1), tmp_path / "whole", ending, **lanes)
     in_batches_of(110)
-    monkeypatch.setattr(writer, "PIECE_BYTES", bam_blocks.BLOCK_BYTES)
+    monkeypatch.setattr(writer, "STAGING_BYTES", 5000)
     assert mapped(study, hardware, tmp_path / "parts", ending, **lanes) == expected
     assert SampleCounts.load(tmp_path / "parts/mixed.counts").fate["input"] == 3 * 180
     assert set(SampleCounts.load(tmp_path / "parts/none.counts").fate.values()) == {0}

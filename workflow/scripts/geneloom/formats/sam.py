@@ -62,8 +62,10 @@ class SamEncoder:
         size, count = struct.pack("<I", len(text)), struct.pack("<I", len(self._ids))
         return b"".join((b"BAM\1", size, text, count, self._sequence_list))
 
-    def records(self, sample: str, reads: Reads, kept_length: Array, found: Alignments) -> Array:
-        """A record for each of `reads`, which were aligned up to `kept_length`; on the device."""
+    def records(
+        self, sample: str, reads: Reads, kept_length: Array, found: Alignments, head: bytes = b""
+    ) -> Array:
+        """On the device: `head`, then the records of `reads`, aligned up to `kept_length`."""
         device, count = self._device, len(reads)
         group = np.frombuffer(names.SAM_HEADER.encode(sample).encode(), np.uint8)
         batch = Batch(reads, kept_length, found, device.upload(group), len(group), self._eqx)
@@ -78,8 +80,9 @@ class SamEncoder:
                 "characters that SAM allows. Shorten the names, or ask only for counts."
             )
         starts = device.offsets(sizes)
-        text = device.empty(int(starts[-1]), np.uint8)
-        self._kernels.write(count, batch, self._ids, starts, text)
+        text = device.empty(len(head) + int(starts[-1]), np.uint8)
+        device.upload(np.frombuffer(head, np.uint8), text[: len(head)])
+        self._kernels.write(count, batch, self._ids, starts, text[len(head) :])
         return text
 
     def _sequences(self, lengths: Array, binary: bool) -> bytes:

@@ -19,13 +19,9 @@ Result = TypeVar("Result")
 READ_COLUMNS = ("name_start", "name_length", "bases_start", "quality_start", "length")
 
 
-def slice_reads(reads: Reads, part: slice) -> Reads:
-    return replace(reads, **{name: getattr(reads, name)[part] for name in READ_COLUMNS})
-
-
-def slice_alignments(found: Alignments, part: slice) -> Alignments:
+def slice_alignments(found: Alignments, start: int, stop: int) -> Alignments:
     firsts = {name: getattr(found, name) for name in ("first", "cigar_first", "changed_first")}
-    ends = slice(part.start, part.stop + 1)
+    part, ends = slice(start, stop), slice(start, stop + 1)
     sliced = {name: first[ends] for name, first in firsts.items() if first is not None}
     return replace(found, mapq=found.mapq[part], flags=found.flags[part], **sliced)
 
@@ -70,13 +66,13 @@ class Retrier:
         self._release = release
         self._most = 2**32
 
-    def parts(self, count: int, work: Callable[[slice], Result]) -> Iterator[Result]:
+    def parts(self, count: int, work: Callable[[int, int], Result]) -> Iterator[Result]:
         """Cover `count` reads, never parting mates. A `work` that fails must have had no effect."""
         start = 0
         while start < count:
             size = min(self._most, count - start)
             try:
-                result = work(slice(start, start + size))
+                result = work(start, start + size)
             except MemoryError:
                 if size <= 2:
                     raise

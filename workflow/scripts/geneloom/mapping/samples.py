@@ -17,19 +17,18 @@ from geneloom.formats.records import Reads, Sample
 from geneloom.formats.sample_counts import SampleCounts
 from geneloom.index.store import load_index
 from geneloom.index.stored import Index
-from geneloom.kernels import Array, Device, Hardware
+from geneloom.kernels import Device, Hardware
 from geneloom.mapping.batches import (
     Retrier,
     count_left,
     select,
     select_reads,
     slice_alignments,
-    slice_reads,
 )
 from geneloom.mapping.destinations import check_destination
 from geneloom.mapping.host import HostFilter
 from geneloom.mapping.options import MappingOptions
-from geneloom.mapping.writer import Writers
+from geneloom.mapping.writer import Encoded, Writers
 from geneloom.prepare.trim import trim_adapters
 from geneloom.progress import progress
 
@@ -132,8 +131,8 @@ class _SampleRun:
         self._aligned: deque[tuple[Reads, Alignments]] = deque()
 
     def add(self, reads: Reads) -> None:
-        def work(part: slice) -> None:
-            self._align(slice_reads(reads, part))
+        def work(start: int, stop: int) -> None:
+            self._align(reads.slice(start, stop))
 
         for _ in self._tools.retrier.parts(len(reads), work):
             self._pass_on()
@@ -170,15 +169,17 @@ class _SampleRun:
     def _count_and_write(self, reads: Reads, trimmed: Reads, alignments: Alignments) -> None:
         writer = self._writer
 
-        def work(part: slice) -> Array:
-            kept, found = slice_reads(trimmed, part), slice_alignments(alignments, part)
-            text = writer and writer.encode(slice_reads(reads, part), kept.length, found)
+        def work(start: int, stop: int) -> Encoded | None:
+            kept, found = trimmed.slice(start, stop), slice_alignments(alignments, start, stop)
+            encoded = (
+                writer.encode(reads.slice(start, stop), kept.length, found) if writer else None
+            )
             self._counter.add(kept, found)
-            return text
+            return encoded
 
-        for text in self._tools.retrier.parts(len(reads), work):
-            if writer:
-                writer.write(text)
+        for encoded in self._tools.retrier.parts(len(reads), work):
+            if writer and encoded:
+                writer.write(encoded)
 
 
 def _report(counts: SampleCounts, capped: int) -> None:

@@ -1,13 +1,15 @@
-"""SAM and BAM files, downloaded, compressed and written while the device works on."""
+"""SAM and BAM files, downloaded and written while the device works on."""
 
-import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.formats import bam_blocks
 from geneloom.formats.alignments import Alignments
@@ -18,12 +20,12 @@ from geneloom.kernels import Array, Device
 from geneloom.mapping.destinations import is_bam, open_sorted, open_unsorted
 from geneloom.mapping.options import SamOptions
 
-PIECE_BYTES = 32 * bam_blocks.BLOCK_BYTES
-MOST_WAITING_BYTES = 256 << 20  # on the device, and at most a sixteenth of its budget
+STAGING_BYTES = 8 << 20
+MOST_WAITING = 2  # batches
 
 
 class Writers:
-    """A job's files, with the threads that they share: many that compress, and one that writes.
+    """A job's files, and the thread that writes them.
 
     A file that is not finished when the `with` block ends is deleted.
     """
@@ -32,16 +34,14 @@ class Writers:
         self.device, self._index, self._options = device, index, options
         self._encoders: dict[bool, SamEncoder] = {}
         self._files = ExitStack()
-        self._packing, self._writing = ThreadPoolExecutor(device.threads), ThreadPoolExecutor(1)
-        self._own = threading.local()
-        self._waiting: deque[Future[int]] = deque()
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: deque[Future[None]] = deque()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *failure: Any) -> None:
-        self._writing.shutdown(cancel_futures=True)
-        self._packing.shutdown(cancel_futures=True)
+        self._thread.shutdown(cancel_futures=True)
         self._files.__exit__(*failure)
 
     def open(self, path: Path, sample: str) -> "Writer":
@@ -57,63 +57,68 @@ class Writers:
             else open_unsorted(path)
         )
         writer = Writer(self, self._encoders[binary], sample, file, destination)
-        writer.start(self._encoders[binary].header(sample, options.platform))
+        writer.write_whole(self._encoders[binary].header(sample, options.platform))
         return writer
 
-    def submit(self, file: BinaryIO, head: bytes, body: Array, compress: bool) -> None:
-        """Write `head` and then `body`, which is on the device: PIECE_BYTES at most in all."""
-        packed = self._packing.submit(self._pack, head, body, compress)
-        self._waiting.append(self._writing.submit(lambda: file.write(packed.result())))
-        self.drain(min(MOST_WAITING_BYTES, self.device.budget // 16) // PIECE_BYTES)
+    def submit(self, file: BinaryIO, ready: Array) -> None:
+        self.device.synchronize()
+        self._waiting.append(self._thread.submit(self._write, file, ready))
+        self.drain(MOST_WAITING)
 
     def drain(self, leave: int = 0) -> None:
         while len(self._waiting) > leave:
             self._waiting.popleft().result()
 
-    def _pack(self, head: bytes, body: Array, compress: bool) -> bytes:
-        if not hasattr(self._own, "buffer"):
-            self._own.buffer = self.device.pinned(PIECE_BYTES)
-        text = self._own.buffer[: len(head) + len(body)]
-        text[: len(head)] = np.frombuffer(head, np.uint8)
-        if len(body):
-            self.device.download(body, text[len(head) :])
-        return bam_blocks.compress(text.data) if compress else text.tobytes()
+    @cached_property
+    def _staging(self) -> NDArray[np.uint8]:
+        return self.device.pinned(STAGING_BYTES)
+
+    def _write(self, file: BinaryIO, ready: Array) -> None:
+        with self.device.stream():
+            for start in range(0, len(ready), STAGING_BYTES):
+                piece = ready[start : start + STAGING_BYTES]
+                file.write(self.device.download(piece, self._staging[: len(piece)]).data)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    ready: Array  # on the device
+    rest: bytes = b""  # the start of BAM's next block
 
 
 class Writer:
-    """One file. It is cut into pieces by size alone, so batches leave no trace in its bytes."""
+    """One file. BAM's blocks are cut by size alone, so batches leave no trace in its bytes."""
 
     def __init__(
-        self, pool: Writers, encoder: SamEncoder, sample: str, file: BinaryIO, closer: ExitStack
+        self, job: Writers, encoder: SamEncoder, sample: str, file: BinaryIO, closer: ExitStack
     ) -> None:
-        self._pool, self._encoder, self._sample = pool, encoder, sample
+        self._job, self._encoder, self._sample = job, encoder, sample
         self._file, self._closer = file, closer
-        self._rest = b""  # the start of the next piece
+        self._rest = b""
 
-    def start(self, header: bytes) -> None:
-        *pieces, self._rest = (
-            header[at : at + PIECE_BYTES] for at in range(0, len(header) + 1, PIECE_BYTES)
-        )
-        for piece in pieces:
-            self._submit(piece, ())
+    def encode(self, reads: Reads, kept_length: Array, found: Alignments) -> Encoded:
+        """The next part of the file. Nothing changes until it is given to `write`."""
+        device = self._job.device
+        text = self._encoder.records(self._sample, reads, kept_length, found, head=self._rest)
+        if not self._encoder.binary:
+            return Encoded(text)
+        end = len(text) - len(text) % bam_blocks.BLOCK_BYTES
+        rest = device.download(text[end:]).tobytes()
+        return Encoded(bam_blocks.compress(device, text[:end]), rest)
 
-    def encode(self, reads: Reads, kept_length: Array, found: Alignments) -> Array:
-        return self._encoder.records(self._sample, reads, kept_length, found)
+    def write(self, encoded: Encoded) -> None:
+        self._job.submit(self._file, encoded.ready)
+        self._rest = encoded.rest
 
-    def write(self, text: Array) -> None:
-        """Append what `encode` returned."""
-        self._pool.device.synchronize()
-        while len(text) >= (size := PIECE_BYTES - len(self._rest)):
-            self._submit(self._rest, text[:size])
-            self._rest, text = b"", text[size:]
-        self._rest += self._pool.device.download(text).tobytes()
+    def write_whole(self, text: bytes) -> None:
+        """In blocks of its own."""
+        device = self._job.device
+        ready = device.upload(np.frombuffer(text, np.uint8))
+        self.write(Encoded(bam_blocks.compress(device, ready) if self._encoder.binary else ready))
 
     def finish(self) -> None:
-        self._submit(self._rest, ())
-        self._pool.drain()
+        self.write_whole(self._rest)
+        self._job.drain()
         self._file.write(bam_blocks.END_OF_FILE if self._encoder.binary else b"")
         self._file.flush()
         self._closer.close()
-
-    def _submit(self, head: bytes, body: Array) -> None:
-        self._pool.submit(self._file, head, body, self._encoder.binary)
