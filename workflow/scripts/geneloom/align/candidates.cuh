@@ -6,6 +6,7 @@
 enum Certainty : u8 {
   SETTLED,    // no gap would improve it, or the banded alignment has been made
   ESTIMATED,  // its rank is a lower bound, and its edits are not known
+  BROKEN_OFF, // likewise, and it stops well short of both the read's end and the sequence's
   REJECTED,
 };
 
@@ -48,8 +49,10 @@ struct alignas(16) Candidate {
   }
 
   INLINE void rank_by_score(i32 read_length, i32 sequence_length) {
-    rank = score - (read_start > 0 ? lesser(CLIP, start()) : 0) -
-           (read_end < read_length ? lesser(CLIP, sequence_length - end()) : 0);
+    auto penalty = [](i32 clipped, i32 sequence_left) {
+      return clipped ? lesser(lesser(CLIP, sequence_left), greater(LONG_CLIP - clipped, 0)) : 0;
+    };
+    rank = score - penalty(read_start, start()) - penalty(read_length - read_end, sequence_length - end());
   }
 };
 

@@ -137,7 +137,7 @@ class Aligner:
         )
         most_edits = int(self._edit_budget[: longest + 1].max())
         kept = seeding.find_candidates(batch, most_edits)
-        # End to end, the seeds miss nothing; nor does measuring inserts need every mate.
+        # End to end, the seeds miss nothing; and so wide a range is too slow to search.
         if (
             reads.paired
             and not rules.end_to_end

@@ -116,7 +116,7 @@ INLINE void extend_across_gaps(Strand read, Subject subject, Candidate& candidat
     beyond.advance(greater(-gap, 0), greater(gap, 0));
     i32 gain = gap && high - low <= WIDEST_DRIFT ? beyond.run_on() - GAP_OPEN - GAP_EXTEND * greater(gap, -gap) : 0;
     if (gain <= 0) {
-      ++side;
+      if (beyond_end(side++).room() >= LONG_CLIP) candidate.certainty = BROKEN_OFF;
       continue;
     }
     candidate.score += gain - (beyond.read_left() == 0 ? CLIP : 0);

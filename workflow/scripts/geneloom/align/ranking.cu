@@ -105,13 +105,14 @@ KERNEL(list_doubts, Rules rules, Ranked ranked, i32 nearly, Growing narrow, Grow
   Appender<u32, 1> for_wide(wide);
   FOR_EACH(at) {
     Candidate candidate = ranked.candidates[at];
-    if (candidate.certainty != ESTIMATED) continue;
+    if (candidate.certainty == SETTLED || candidate.certainty == REJECTED) continue;
     Contest contest(rules, ranked, candidate.read);
     i32 least = contest.winning_total() - nearly, spare = rules.end_to_end() ? 0 : 10;
     bool alone = candidate.rank + contest.mate_alone >= least &&
                  (rules.end_to_end() || candidate.score >= rules.min_score - nearly);
     if (!alone && Contest::pair_total(ranked, at) < greater(least, 1)) continue;
-    if (candidate.high_shift - candidate.low_shift + spare < NARROW_BAND) for_narrow.add(at);
+    bool fits = candidate.high_shift - candidate.low_shift + spare < NARROW_BAND;
+    if (fits && candidate.certainty != BROKEN_OFF) for_narrow.add(at);
     else for_wide.add(at);
   }
 }

@@ -47,7 +47,7 @@ struct Contest {
     // A mate too weak to be placed adds nearly as much as the weakest partner would.
     auto alone = [&](i32 rank) { return greater(rank - UNPAIRED, rules.min_paired_score() - 1); };
     mate_alone = alone(mate_best);
-    proper = best_pair > 0 && best_pair >= greater(best + mate_alone, mate_best + alone(best));
+    proper = best_pair > greater(best + mate_alone, mate_best + alone(best));
   }
 
   INLINE static i32 pair_total(const Ranked& ranked, i32 at) {

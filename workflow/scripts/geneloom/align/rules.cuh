@@ -7,9 +7,10 @@ constexpr i32 MATCH = 1, MISMATCH = 4, UNKNOWN = 1, GAP_OPEN = 6, GAP_EXTEND = 1
 constexpr i32 CLIP = 5;       // against an alignment that stops short of the read's end
 constexpr i32 UNPAIRED = 17;  // against mates that are no proper pair
 
-// Alignments of one read compete by rank. With clipping that is the score less CLIP for each
-// clipped end, or less the bases left of the sequence there if they are fewer. End to end it is
-// PERFECT less EDIT for each edit, so that no pairing outweighs an edit.
+// Alignments of one read compete by rank. With clipping that is the score, less up to CLIP for a
+// short clip, which hides mismatches; a long one, or one at the sequence's end, costs no more than
+// its bases. End to end it is PERFECT less EDIT for each edit, so that no pairing outweighs an edit.
+constexpr i32 LONG_CLIP = 15;
 constexpr i32 PERFECT = 1000, EDIT = UNPAIRED + 1;
 
 constexpr i32 KEPT_WITHIN = 20;  // of the read's best rank; any worse cannot win, even paired
