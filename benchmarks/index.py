@@ -4,16 +4,19 @@ python benchmarks/index.py bwt command [--device gpu] [--genes 200000] [--bases 
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from geneloom.formats.records import Sequences
 from geneloom.formats.sequences import read_sequences
+from geneloom.index.build import build_index
 from geneloom.index.shard import open_shard
 from geneloom.index.storage import Storage
 from geneloom.index.store import load_index
 from geneloom.index.transform import bwt, inverse_bwt
-from geneloom.kernels import Hardware
+from geneloom.kernels import Hardware, Strings
 from geneloom.kernels.sort import sort_keys, sort_pairs
 from harness import DATA, GENELOOM, best_of, genes, row, timed, workload
 
@@ -46,13 +49,37 @@ def time_transforms(
     storage = Storage(device, len(text))
     primary, _ = bwt(device, text, storage=storage, out=column)
     peak = f"{pool.total_bytes() / len(text):.2f} bytes a base" if pool else ""
-    forward = best_of(args.repeats, lambda: bwt(device, text, storage=storage, out=column))
+    forward = best_of(args.runs, lambda: bwt(device, text, storage=storage, out=column))
     back = best_of(
-        args.repeats, lambda: inverse_bwt(device, primary, column, storage=storage, out=again)
+        args.runs, lambda: inverse_bwt(device, primary, column, storage=storage, out=again)
     )
     # Only one transform inverts to a given text.
     assert np.array_equal(again, text), "the inverse differs from the text"
     return forward, back, peak
+
+
+def repeats(args: argparse.Namespace, hardware: Hardware) -> None:
+    """The genome, changed in the ways that cost prefix doubling the most rounds."""
+    letters = read_sequences([genome(args.bases)], hardware.host).letters.data
+    gapped = letters.copy()
+    gapped[: len(letters) // 14] = ord("N")
+    texts = {
+        "with 7% of it one run of N": gapped,
+        "half, twice": np.tile(letters[: len(letters) // 2], 2),
+        "all N": np.full_like(letters, ord("N")),
+    }
+    for name, text in texts.items():
+        forward, back, peak = time_transforms(args, hardware, text)
+        ids = Strings.of(["genome"])
+        sequences = Sequences(ids, ids, Strings(text, np.array([0, len(text)])))
+        build = best_of(args.runs, partial(build_index, hardware.device, sequences))
+        row(
+            f"genome {name}",
+            f"BWT {forward:.3f} s",
+            peak,
+            f"inverse {back:.3f} s",
+            f"index {build:.3f} s",
+        )
 
 
 def sorts(args: argparse.Namespace, hardware: Hardware) -> None:
@@ -69,18 +96,18 @@ def sorts(args: argparse.Namespace, hardware: Hardware) -> None:
             )
             device.synchronize()
 
-        rate = count / best_of(args.repeats + 1, sort) / 1e6
+        rate = count / best_of(args.runs + 1, sort) / 1e6
         row(f"sort of {count:,} {np.dtype(dtype)}{' with values' * carry}", f"{rate:,.0f} M/s")
 
 
 def command(args: argparse.Namespace, hardware: Hardware) -> None:
     out = DATA / f"genes-{args.genes}.bench.index"
     words = (*GENELOOM, "index", genes(args.genes), "--out", out, "--device", args.device)
-    costs = [timed(*words, quiet=True) for _ in range(args.repeats)]
+    costs = [timed(*words, quiet=True) for _ in range(args.runs)]
     row("geneloom index of genes", min(costs, key=lambda cost: cost.seconds), "target 2 s")
     index, device = load_index(out), hardware.device
-    row("reading it", f"{best_of(args.repeats, lambda: load_index(out)):.3f} s")
-    opening = best_of(args.repeats, lambda: open_shard(device, index, index.shards[0]))
+    row("reading it", f"{best_of(args.runs, lambda: load_index(out)):.3f} s")
+    opening = best_of(args.runs, lambda: open_shard(device, index, index.shards[0]))
     row("opening it on the device", f"{opening:.3f} s")
 
 
@@ -92,7 +119,7 @@ def large(args: argparse.Namespace, hardware: Hardware) -> None:
     out.unlink()
 
 
-JOBS = {"bwt": transforms, "sort": sorts, "command": command, "large": large}
+JOBS = {"bwt": transforms, "repeats": repeats, "sort": sorts, "command": command, "large": large}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -100,7 +127,7 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--genes", type=int, default=200_000)
     parser.add_argument("--bases", type=int, default=250_000_000, help="of the genome")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=3, help="of which the best counts")
     arguments = parser.parse_args()
     opened = Hardware(arguments.device)
     row("on", opened.device.name)

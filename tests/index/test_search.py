@@ -104,3 +104,9 @@ def test_a_shard_beyond_the_budget_is_cut_again(device):
     for texts in (resident.texts(), (shard.text for shard in resident)):
         parts = [run(device, "read_text", text.length, 3, text) for text in texts]
         assert np.concatenate(parts, axis=1).tolist() == read_text(device, whole)
+
+
+def test_a_run_of_n_is_no_repeat(cpu):
+    (shard,) = ResidentIndex(cpu, build_index(cpu, sequences_of(["N" * 20_000])), 10**6)
+    stand_ins = bytes(read_text(cpu, shard)[1])
+    assert len({stand_ins[at : at + 20] for at in range(19_980)}) == 19_980
