@@ -205,3 +205,10 @@ def test_genes_are_summed_into_given_groups(infer, genes, save):
     assert found.edges == infer(sums).edges
     with pytest.raises(InputError, match="gives a group to no feature"):
         infer(genes, groups=notes)
+
+
+@pytest.mark.parametrize("transform", ["clr", "adaptive-clr"])
+def test_a_pseudocount_may_be_typed_as_a_whole_number(infer, counts, transform):
+    expected = infer(counts, transform=transform).edges
+    assert infer(counts, transform=transform, pseudocount=1).edges == expected
+    assert infer(counts, transform=transform, pseudocount=2).edges != expected

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from geneloom.errors import InputError
 from geneloom.kernels import Array, Device
 from geneloom.network.lanes import warps
+from geneloom.progress import progress
 
 Floats = NDArray[np.float64]
 
@@ -144,10 +145,12 @@ class Correlations:
         height = min(size // (8 * features or 1), features // STRIPS_OF_A_MATRIX + tile)
         height = max(1, height // tile * tile or height)
         space = device.empty(min(height, features) * features, np.float64)
-        for top in range(0, features, height):
-            left = top if upper else 0
-            values = multiply(device, self.rows[top : top + height], self.rows[left:], space)
-            yield Strip(values, top, left)
+        with progress("correlations", features, "features") as advance:
+            for top in range(0, features, height):
+                left = top if upper else 0
+                values = multiply(device, self.rows[top : top + height], self.rows[left:], space)
+                yield Strip(values, top, left)
+                advance(len(values))
 
     @classmethod
     def _empty(cls, device: Device, features: int) -> tuple[Self, Array]:

@@ -1,6 +1,7 @@
 """A table's file in, a network's files out."""
 
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,13 @@ from geneloom.network import inputs
 from geneloom.network.engine import skeleton_of_correlations, skeleton_of_rows
 from geneloom.network.ledger import TooSmall, some_of
 from geneloom.network.nodes import Node, Prepared, filtered, prepared
-from geneloom.network.options import ADVISED_SAMPLES, LEAST_SAMPLES, OUTPUTS, NetworkOptions
+from geneloom.network.options import (
+    ADVISED_SAMPLES,
+    LEAST_SAMPLES,
+    OUTPUTS,
+    SEPARATING_SETS,
+    NetworkOptions,
+)
 from geneloom.network.outputs import Network, write_outputs
 from geneloom.network.samples import check_columns
 from geneloom.network.summary import summary_of
@@ -44,7 +51,7 @@ def network_file(
     or, with `skip_if_small`, give empty files. Returns what PREFIX.json holds.
     """
     options, hardware = (options or NetworkOptions()).in_effect(), hardware or Hardware()
-    _refuse_overwriting(prefix, table, metadata, groups, annotations)
+    _check_prefix(prefix, table, metadata, groups, annotations)
     described = None if metadata is None else read_metadata(metadata)
     check_columns(described, options)
     given = groups is not None or options.group_column is not None
@@ -76,7 +83,7 @@ def matrix_network_file(
 ) -> dict[str, Any]:
     """As `network_file`, for a file of correlations over `samples` samples: the search alone."""
     options = replace(replace(options, plain=True).in_effect(), fdr=options.in_effect().fdr)
-    _refuse_overwriting(prefix, matrix, annotations)
+    _check_prefix(prefix, matrix, annotations)
     source = inputs.read_source(matrix, hardware.host, options, sparse=False)
     if sorted(source.features) != sorted(source.samples):
         raise InputError(
@@ -104,8 +111,13 @@ def matrix_network_file(
     return _finish(prefix, network)
 
 
-def _refuse_overwriting(prefix: StrPath, *given: StrPath | None) -> None:
-    outputs = [path for end in OUTPUTS if (path := with_ending(prefix, end)).exists()]
+def _check_prefix(prefix: StrPath, *given: StrPath | None) -> None:
+    if os.fspath(prefix).endswith(os.sep):
+        raise InputError(
+            f"the prefix {prefix} names a folder. Add a name, such as {prefix}network."
+        )
+    endings = (*OUTPUTS, SEPARATING_SETS)
+    outputs = [path for end in endings if (path := with_ending(prefix, end)).exists()]
     for path in map(Path, filter(None, given)):
         if path.exists() and any(map(path.samefile, outputs)):
             raise InputError(f"the output would replace the input {path}. Choose another prefix.")
@@ -151,7 +163,7 @@ def _finish(prefix: StrPath, network: Network) -> dict[str, Any]:
     found, ledger, samples = network.skeleton, network.ledger, network.prepared.samples
     if found and samples < ADVISED_SAMPLES:
         ledger.warn(f"only {samples} samples: under {ADVISED_SAMPLES}, most true edges are missed")
-    if found and found.stopped and found.level != network.options.max_level:
+    if found and found.stopped and not found.stopped.startswith("max_level"):
         ledger.warn(f"{found.stopped}. The graph may hold edges that a whole search would remove.")
     summary = summary_of(network)
     write_outputs(prefix, network, summary)

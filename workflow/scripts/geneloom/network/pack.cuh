@@ -11,8 +11,6 @@ constexpr i32 PACK = 2;
 #endif
 typedef f64 Pack __attribute__((vector_size(8 * PACK), aligned(8)));
 
-INLINE Pack load_pack(const f64* at) { return *(const Pack*)at; }
-
 INLINE Pack fma(f64 a, Pack b, Pack c) {
 #if defined(__AVX512F__)
   return __builtin_ia32_vfmaddpd512_mask(a - Pack{}, b, c, 0xff, 4);  // 4: round as usual

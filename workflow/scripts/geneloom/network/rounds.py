@@ -116,7 +116,7 @@ def _larger_sets(
     source = correlations.matrix, correlations.features, correlations.rows, correlations.width
     kernels.fill_blocks(warps(device, int(columns.sum())), graph, jobs, *source)
 
-    needed = (size + 2) * int(columns.max()) + 3 * size + SPARE_WORDS
+    needed = (size + 2) * (int(columns.max()) + SPARE_WORDS) + 3 * size
     shared_words = min(needed, SHARED_WORDS) if device.is_gpu else 0
     scratch_words = needed if needed > shared_words else 0
     task_count, warps_per_block = int(tasks.sum()), BLOCK // 32

@@ -30,7 +30,7 @@ def transformed(
         means = _means(host, logs)
         return Transformed(np.subtract(logs, means, out=logs), means, pseudocount)
     if options.pseudocount or survey.whole.sum() >= WHOLE_SHARE_OF_COUNTS * survey.positive.sum():
-        stated: float | str = options.pseudocount or 1.0
+        stated: float | str = float(options.pseudocount or 1)
         units = np.full(values.shape[1], stated)
     else:
         stated, units = "each sample's least value", survey.least
@@ -60,7 +60,7 @@ def _adaptive_logs(host: Device, values: Floats, pseudocount: float | None) -> F
     survey, absent = Survey.of(host, values), values == 0
     least = survey.least.min()
     base = pseudocount or (1.0 if least >= 1 else least / 10)
-    log_base = _logs(host, np.zeros((1, 1)), np.array([base]))[0, 0]
+    log_base = _logs(host, np.zeros((1, 1)), np.array([base], np.float64))[0, 0]
     values[absent] = 1
     logs = _logs(host, values, np.zeros(values.shape[1]))
     sums, deepest = Survey.of(host, logs).totals, survey.totals.argmax()

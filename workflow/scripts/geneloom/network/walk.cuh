@@ -6,11 +6,20 @@
 // different targets where a stem has few of those.
 #pragma once
 
-struct Walk {
-  static constexpr i32 SPARE = 8;  // vector loads may run past an array's end
+// The columns that a lane works on at once. They may run past an array's end, into SPARE words.
+#if GPU
+using Span = f64;
+constexpr i32 SPARE = 0;
+#else
+using Span = Pack;
+constexpr i32 SPARE = 8;
+#endif
+INLINE Span load(const f64* at) { return *(const Span*)at; }
+INLINE void store(f64* at, Span values) { *(Span*)at = values; }
 
+struct Walk {
   const Graph& graph;
-  i32 node, members, targets, columns, depth;
+  i32 node, members, targets, columns, stride, depth;
   f64 critical;
   const f64 *with_node, *block;
   f64 *factor, *variance, *covariance;  // by column, given the stem
@@ -20,15 +29,15 @@ struct Walk {
   u64 singular = 0;
 
   static INLINE i64 words(const Job& job, i32 level) {
-    return (level + 2) * (job.members + job.targets) + 3 * level + SPARE;
+    return (level + 2) * (job.members + job.targets + SPARE) + 3 * level;
   }
 
   INLINE Walk(const Graph& graph, const Job& job, const f64* blocks, i32 level, f64 critical, f64* space)
       : graph(graph), node(job.node), members(job.members), targets(job.targets),
-        columns(members + targets), depth(level - 1), critical(critical),
+        columns(members + targets), stride(columns + SPARE), depth(level - 1), critical(critical),
         with_node(blocks + job.block), block(with_node + columns), factor(space),
-        variance(factor + depth * columns), covariance(variance + columns),
-        limit(covariance + columns), factor_of_x(limit + columns),
+        variance(factor + depth * stride), covariance(variance + stride),
+        limit(covariance + stride), factor_of_x(limit + stride),
         variance_of_x(factor_of_x + level), stem((i32*)(variance_of_x + level)) {}
 
   INLINE Neighbour target(i32 column) const {
@@ -38,44 +47,67 @@ struct Walk {
 
   INLINE const f64* row_of(i32 column) const { return block + (i64)column * members; }
 
-  // Given the first `rows` rows of the factor.
-  INLINE Partial<f64> moments(i32 column, i32 rows) const {
-    Partial<f64> left{1, with_node[column]};
-    for (i32 row = 0; row < rows; ++row) {
-      f64 part = factor[row * columns + column];
-      left.variance -= part * part, left.covariance -= part * factor_of_x[row];
-    }
-    return left;
+  // Calls `visit` with the members in [low, high) and then the targets: for each column on the GPU,
+  // and for the first of each Span on the CPU.
+  template <class Visit> INLINE void over_columns(i32 low, i32 high, Visit visit) const {
+#if GPU
+    for (i32 at = low + LANE; at < high + targets; at += LANES) visit(at < high ? at : at - high + members);
+#else
+    for (i32 column = low; column < high; column += PACK) visit(column);
+    for (i32 column = members; column < columns; column += PACK) visit(column);
+#endif
+  }
+
+  // The correlations of member s with a Span of earlier members, or of targets.
+  INLINE Span with_member(i32 s, i32 column) const {
+#if GPU
+    return column < members ? row_of(s)[column] : row_of(column)[s];
+#else
+    if (column < members) return load(row_of(s) + column);
+    Span r;
+    UNROLL for (i32 at = 0; at < PACK; ++at) r[at] = row_of(lesser(column + at, columns - 1))[s];
+    return r;
+#endif
   }
 
   // Fills a row of the factor, for the targets and the members that may still join the set.
   INLINE void eliminate(i32 row) {
     i32 s = stem[row];
-    Partial<f64> own = moments(s, row);
+    Partial<f64> own{1, with_node[s]};
+    for (i32 above = 0; above < row; ++above) {
+      f64 part = factor[above * stride + s];
+      own.variance -= part * part, own.covariance -= part * factor_of_x[above];
+    }
     bool usable = own.variance > SINGULAR;
     f64 scale = usable ? 1 / sqrt(own.variance) : 0, of_x = own.covariance * scale;
     if (LANE == 0) factor_of_x[row] = of_x, variance_of_x[row + 1] = usable ? variance_of_x[row] - of_x * of_x : 0;
-    for (i32 at = LANE; at < s + targets; at += LANES) {
-      i32 column = at < s ? at : at - s + members;
-      f64 shared = at < s ? row_of(s)[column] : row_of(column)[s];
+    over_columns(0, s, [&](i32 column) {
+      Span shared = with_member(s, column);
       for (i32 above = 0; above < row; ++above)
-        shared -= factor[above * columns + column] * factor[above * columns + s];
-      factor[row * columns + column] = shared * scale;
-    }
+        shared -= load(factor + above * stride + column) * factor[above * stride + s];
+      store(factor + row * stride + column, shared * scale);
+    });
     sync_lanes();
   }
 
+  // Takes the stem out of the first places in [low, high), and out of the targets.
   INLINE void prepare(i32 low, i32 high) {
-    for (i32 at = low + LANE; at < high + targets; at += LANES) {
-      i32 column = at < high ? at : at - high + members;
-      Partial<f64> left = moments(column, depth);
-      variance[column] = left.variance, covariance[column] = left.covariance;
-      if (at >= high) {
-        if (limit[column] < 0) limit[column] = 0;  // an earlier set has removed it
-        continue;
+    over_columns(low, high, [&](i32 column) {
+      Partial<Span> left{1 - Span{}, load(with_node + column)};
+      for (i32 row = 0; row < depth; ++row) {
+        Span part = load(factor + row * stride + column);
+        left.variance -= part * part, left.covariance -= part * factor_of_x[row];
       }
-      limit[column] = pivot_of(left.variance, left.covariance, variance_of_x[depth]).left_of_x;
-      singular += limit[column] == 0;
+      store(variance + column, left.variance > SINGULAR ? left.variance : Span{});
+      store(covariance + column, left.covariance);
+    });
+    for (i32 at = low + LANE; at < high + targets; at += LANES) {
+      if (at < high) {
+        limit[at] = pivot_of(variance[at], covariance[at], variance_of_x[depth]).left_of_x;
+        singular += limit[at] == 0;
+      } else if (limit[at - high + members] < 0) {
+        limit[at - high + members] = 0;  // an earlier set has removed it
+      }
     }
     sync_lanes();
   }
@@ -96,13 +128,13 @@ struct Walk {
       if (s >= high) continue;
       Pivot<f64> pivot{variance[s], covariance[s], limit[s]};
       f64 own[DEPTH ? DEPTH : 1];
-      UNROLL for (i32 row = 0; row < DEPTH; ++row) own[row] = factor[row * columns + s];
+      UNROLL for (i32 row = 0; row < DEPTH; ++row) own[row] = factor[row * stride + s];
       i32 y = members + (LANE >> shift);
       for (f64 next = row_of(lesser(y, columns - 1))[s]; y < columns; y += step) {
         f64 shared = next;
         next = row_of(lesser(y + step, columns - 1))[s];
         for (i32 row = 0; row < rows; ++row)
-          shared -= factor[row * columns + y] * (DEPTH ? own[row] : factor[row * columns + s]);
+          shared -= factor[row * stride + y] * (DEPTH ? own[row] : factor[row * stride + s]);
         Partial<f64> partial = given(pivot, {variance[y], covariance[y]}, shared);
         if (matters(pivot, partial, fabs(limit[y]))) note(y, pivot, partial, rank + s);
       }
@@ -111,13 +143,17 @@ struct Walk {
 #else
     for (i32 y = members; y < columns; ++y) {
       Partial<f64> before{variance[y], covariance[y]};
-      for (i32 s = low; s < high && limit[y] > 0; s += PACK) {
-        Pack shared = load_pack(row_of(y) + s);
-        for (i32 row = 0; row < rows; ++row)
-          shared -= factor[row * columns + y] * load_pack(factor + row * columns + s);
-        Pivot<Pack> pivots{load_pack(variance + s), load_pack(covariance + s), load_pack(limit + s)};
-        if (!matters(pivots, given(pivots, before, shared), limit[y])) continue;
-        for (i32 at = s; at < lesser(s + PACK, high); ++at) {
+      const f64* with_y = row_of(y);
+      for (i64 s = low; s < high && limit[y] > 0 && before.variance > 0; s += PACK) {
+        Pack shared;
+        for (f64 bound = limit[y]; s < high; s += PACK) {
+          shared = load(with_y + s);
+          for (i64 row = 0; row < rows; ++row)
+            shared -= factor[row * stride + y] * load(factor + row * stride + s);
+          Pivot<Pack> pivots{load(variance + s), load(covariance + s), load(limit + s)};
+          if (__builtin_expect(matters(pivots, given(pivots, before, shared), bound), 0)) break;
+        }
+        for (i64 at = s; at < lesser<i64>(s + PACK, high); ++at) {
           Pivot<f64> pivot{variance[at], covariance[at], limit[at]};
           Partial<f64> partial = given(pivot, before, (f64)shared[at - s]);
           if (limit[y] > 0 && matters(pivot, partial, limit[y])) note(y, pivot, partial, rank + at);
