@@ -20,13 +20,21 @@ KERNEL(fill_blocks, const u64* bwt, const i64* sums, RankBlock* blocks) {
   }
 }
 
-// Grows in place a table of `items` k-mers into that of (k + 1)-mers, ended by the number of rows.
-KERNEL(lengthen_kmers, FmIndex fm, u32* kmer_rows) {
-  FOR_EACH(kmer) {
-    u32 row = items == 1 ? 0 : kmer_rows[kmer];
-    RankBlock block = fm.blocks[row >> 6];
-    UNROLL for (u32 base = 0; base < 4; ++base) kmer_rows[base * items + kmer] = fm.step(block, row, base);
-    if (kmer == 0) kmer_rows[4 * items] = fm.text.length + 1;
+// K-mers in an item. One by one, the CPU's four writes would evict each other from its cache.
+constexpr u32 KMERS = GPU ? 1 : 256;
+
+// Grows in place a table of `count` k-mers into that of (k + 1)-mers, ended by the number of rows.
+KERNEL(lengthen_kmers, FmIndex fm, u32 count, u32* kmer_rows) {
+  FOR_EACH(item) {
+    u32 size = lesser(KMERS, count), longer[4][KMERS], *rows = kmer_rows + item * KMERS;
+    for (u32 i = 0; i < size; ++i) {
+      u32 row = count == 1 ? 0 : rows[i];
+      RankBlock block = fm.blocks[row >> 6];
+      UNROLL for (u32 base = 0; base < 4; ++base) longer[base][i] = fm.step(block, row, base);
+    }
+    UNROLL for (u32 base = 0; base < 4; ++base)
+      for (u32 i = 0; i < size; ++i) rows[base * count + i] = longer[base][i];
+    if (item == 0) kmer_rows[4 * count] = fm.text.length + 1;
   }
 }
 

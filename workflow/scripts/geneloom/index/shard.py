@@ -66,9 +66,10 @@ def open_shard(device: Device, index: Index, stored: StoredShard, thinning: int 
         k=k,
         sample_shift=thinning,
     )
+    kmers, walks = (1, 1) if device.is_gpu else (256, 32)  # in an item
     for known in range(k):
-        kernels.lengthen_kmers(4**known, shard, shard.kmer_rows)
-    samples, walks = device.upload(stored.samples), 1 if device.is_gpu else 32
+        kernels.lengthen_kmers(-(-(4**known) // kmers), shard, 4**known, shard.kmer_rows)
+    samples = device.upload(stored.samples)
     items = -(-len(samples) // walks)
     kernels.fill_positions(items, shard, samples, SAMPLE_SPACING, shard.positions)
     device.synchronize()
