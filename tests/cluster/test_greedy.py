@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from geneloom.cluster import greedy as engine
 from geneloom.cluster import pairing
 from geneloom.cluster.options import ClusterOptions
-from geneloom.cluster.search import search
+from geneloom.cluster.searching import search
 from geneloom.errors import DeviceMemoryError
 from geneloom.formats.clusters import sizes_of
 from geneloom.formats.sequences import read_sequences

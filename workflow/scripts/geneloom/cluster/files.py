@@ -17,7 +17,7 @@ from geneloom.cluster.greedy import cluster_queue, queue_up
 from geneloom.cluster.matches import Clustering, Matches
 from geneloom.cluster.members import align_members
 from geneloom.cluster.options import ClusterOptions, MatchOptions
-from geneloom.cluster.search import search
+from geneloom.cluster.searching import search
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats import clusters

@@ -16,7 +16,7 @@ from geneloom.cluster.options import ClusterOptions
 from geneloom.cluster.pages import REPRESENTATIVE, UNDECIDED, Page, Selection, paginate
 from geneloom.cluster.pairing import Matcher
 from geneloom.cluster.rule import Rule
-from geneloom.cluster.search import offer_representatives, rows_of
+from geneloom.cluster.searching import offer_representatives, rows_of, warn_if_slow
 from geneloom.errors import InputError
 from geneloom.kernels import Device, Strings
 from geneloom.pairwise.packed import Packed, Spans, host_of, pack
@@ -77,6 +77,7 @@ def cluster_queue(device: Device, queue: Queue, options: ClusterOptions) -> Clus
     order, packed, fixed = queue.order, queue.packed, queue.fixed
     catalogue, others = paginate(device, packed.slice(0, fixed), packed.slice(fixed, len(order)))
     pages = catalogue + others
+    warn_if_slow(options, len(order) * (len(order) - fixed) // 2)
     matcher = Matcher(device, Rule.of(options), max(map(len, pages), default=0))
     with progress("clustering", len(order) - fixed, "sequences") as advance:
         for number, stored in enumerate(pages):

@@ -21,7 +21,7 @@ def align_members(
     longer = _whole(letters, np.where(is_shorter, target, members), reverse & ~is_shorter)
 
     kept_from = np.where(matches.clipped[members] < 0, shorter.lengths - aligned, 0)
-    kept, before_kept = _part(shorter, kept_from, kept_from + aligned)
+    kept, before_kept = _part(shorter, kept_from, kept_from + aligned.astype(np.int64))
     window_to = np.minimum(place + aligned + edits, longer.lengths)
     window, before_window = _part(longer, np.maximum(place - edits, 0), window_to)
     found = align_spans(device, kept, window, edits, Style())

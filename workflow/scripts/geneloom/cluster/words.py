@@ -14,6 +14,8 @@ from geneloom.pairwise.packed import host_of
 SHORTEST_WORD, LONGEST_WORD = 4, 15
 SMALLEST_TABLE_WORD = 8  # shorter words save nothing, however few the texts
 BROKEN_SHARE = 0.9  # the most of a pattern's segments that its edits may break
+CROWDED = 16  # places for each word, past which single hits are mostly chance
+INTACT_IF_CROWDED = 3
 FEWEST_FILTERED = 256  # letters; aligning them to every text costs as much as an index
 LONGEST_DOUBTFUL = 1 << 14  # letters; longer patterns take the word that this length does
 
@@ -45,18 +47,20 @@ class Texts:
         self._index = self._plain
 
     def words_for(self, patterns: Selection) -> Iterator[tuple[int, Selection]]:
-        """Give each pattern the longest word of which a match leaves a segment intact, or 0."""
+        """Give each pattern the longest word of which a match leaves enough segments intact, or 0."""
         word = min(LONGEST_WORD, max(SMALLEST_TABLE_WORD, (self.letters.bit_length() + 1) // 2))
-        word = min(word, int(BROKEN_SHARE * BILLION - 1) // max(self._rule.slack, 1))
+        word = min(word, round(BROKEN_SHARE * BILLION) // max(self._rule.slack, 1))
         kernel = host_of(self._device).load("cluster/words.cu").intact_segments
         while len(patterns) and word >= SHORTEST_WORD and self.letters:
             intact = np.empty(min(int(patterns.lengths.max()), LONGEST_DOUBTFUL) + 1, np.int32)
             kernel(len(intact), self._rule, word, intact, workers=1)
-            served, rest = patterns.split((intact > 0).take(patterns.lengths, mode="clip"))
+            crowded = self.letters > CROWDED * 4**word and word > SHORTEST_WORD
+            enough = intact >= (INTACT_IF_CROWDED if crowded else 1)
+            served, rest = patterns.split(enough.take(patterns.lengths, mode="clip"))
             if word == self._index.word or served.lengths.sum() > FEWEST_FILTERED:
                 yield word, served
                 patterns = rest
-            word -= 2
+            word -= 1 if crowded else 2
         yield 0, patterns
 
     def index(self, word: int) -> WordIndex:
