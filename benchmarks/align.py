@@ -8,6 +8,7 @@ python benchmarks/align.py minimap2 [--threads 2] [--pairs 200000]       whole p
 import argparse
 import gzip
 import hashlib
+import re
 import subprocess
 from collections.abc import Callable
 from contextlib import closing
@@ -56,11 +57,36 @@ def e_coli() -> Path:
     return harness.made("e-coli.fa", write)
 
 
+def gold() -> Path:
+    """Needs rRNA16S.gold.fasta, of Debian's microbiomeutil-data, in the data folder."""
+
+    def write(path: Path) -> None:
+        records = (harness.DATA / "rRNA16S.gold.fasta").read_bytes().upper().split(b"\n>")
+        genes = (re.sub(b"[^ACGT]", b"", record.split(b"\n", 1)[1]) for record in records)
+        path.write_bytes(b"".join(b">s%d\n%s\n" % gene for gene in enumerate(genes)))
+
+    return harness.made("gold-acgt.fa", write)
+
+
+def cut(reads: Path, length: int) -> Path:
+    """The first `length` bases of each read."""
+
+    def write(path: Path) -> None:
+        with gzip.open(reads) as lines, path.open("wb") as file:
+            file.writelines(
+                line[:-1][:length] + b"\n" if n % 2 else line for n, line in enumerate(lines)
+            )
+
+    return harness.made(f"{length}-of-{reads.stem}", write)
+
+
 CATALOGUES: dict[str, Callable[[], Path]] = {
     "genes": harness.genes,
     "few-genes": lambda: harness.genes(10_000),
     "near-copies": near_copies,
     "e-coli": e_coli,
+    "gold": gold,
+    "genome": lambda: harness.workload("repeats.fa", "genome", bases=10_000_000, seed=2),
 }
 
 
@@ -76,8 +102,8 @@ class Inputs:
         index = harness.made(f"{fasta.stem}.index", lambda path: index_file(fasta, path, hardware))
         name = f"reads-{args.pairs}" if args.input == "genes" else f"{fasta.stem}-{args.pairs}"
         prefix = harness.workload(name, "reads", fasta, pairs=args.pairs, gzip=True)
-        mates = (1,) if args.single else (1, 2)
-        return cls(fasta, index, tuple(Path(f"{prefix}_{mate}.fq.gz") for mate in mates))
+        mates = [Path(f"{prefix}_{mate}.fq.gz") for mate in ((1,) if args.single else (1, 2))]
+        return cls(fasta, index, tuple(cut(m, args.length) if args.length else m for m in mates))
 
     def batches(self, device: Device, size: int | None) -> list[Reads]:
         samples = [Sample("sample", (Lane(*self.mates),))]
@@ -224,6 +250,7 @@ def main() -> None:
     parser.add_argument("--input", choices=CATALOGUES, default="genes")
     parser.add_argument("--pairs", type=int, default=2_000_000)
     parser.add_argument("--single", action="store_true", help="only the first of each pair")
+    parser.add_argument("--length", type=int, help="cut the reads to this many bases")
     parser.add_argument("--end-to-end", action="store_true")
     parser.add_argument("--batch", type=int, help="reads in a batch")
     parser.add_argument("--repeats", type=int, default=3)

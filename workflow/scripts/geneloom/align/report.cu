@@ -50,8 +50,10 @@ INLINE Winners draw_winner(const Rules& rules, const Ranked& ranked, const Conte
 // 3 for each doubling of the places that good. Only a tie makes 0.
 INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Contest& contest, i64 read, i32 primary, Crew crew) {
   constexpr i32 SUREST = 60;
-  i32 second = rules.min_paired_score() + contest.mate_alone, seconds = 0;
   Candidate chosen = ranked.candidates[primary];
+  // The seeds may have missed a rival this good, and the more readily the more edits there are.
+  i32 unseen = lesser<i32>(rules.min_paired_score() + 3 * lesser<i32>(chosen.edits, 3), chosen.rank - 1);
+  i32 second = unseen + contest.mate_alone, seconds = 0;
   for (i32 at = ranked.first[read] + crew.lane; at < ranked.first[read + 1]; at += CREW) {
     const Candidate& other = ranked.candidates[at];
     if (other.certainty == REJECTED || other.same_place(chosen)) continue;
@@ -66,7 +68,7 @@ INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Conte
 
 // Chooses the primary alignments of each read, or of each pair, with a crew.
 KERNEL(choose, Rules rules, Reads reads, Ranked ranked, Choices choices, u8* mapq, u8* flags) {
-  constexpr i32 CAPPED_MAPQ = 3, SOLID = 45;
+  constexpr i32 CAPPED_MAPQ = 3;
   FOR_EACH(item) {
     Crew crew(item);
     i64 first = crew.task << ranked.paired;

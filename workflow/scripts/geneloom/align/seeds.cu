@@ -43,11 +43,10 @@ KERNEL(pack, Reads reads, PackedReads packed) {
 
 // Lists the reads whose best rank is so low that sparse seeds may have missed a better one.
 KERNEL(list_weak, PackedReads packed, const i32* best, Growing weak) {
-  constexpr i32 SOLID = 45;
   Appender<u32> out(weak);
   FOR_EACH(read) {
     i32 length = packed.length[read];
-    if (length >= SHORTEST_READ && best[read] < lesser(SOLID, length - 5)) out.add(read);
+    if (length >= SHORTEST_READ && best[read] < lesser(SOLID, length)) out.add(read);
   }
 }
 
@@ -123,34 +122,34 @@ KERNEL(search, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, bool ag
   }
 }
 
-#ifndef ENOUGH_SEEDS
-#define ENOUGH_SEEDS 6
-#endif
+constexpr i32 FEWEST_SEEDS = 6;
 constexpr u32 FEW_HITS = 32, MOST_HITS = 16384, SAMPLED_HITS = 1024, MOST_SAMPLED_FROM = 1 << 18;
 constexpr i32 SHORTEST_SAMPLED = 12;
 
-// Chooses the seeds of each strand of an entry from the rarest on: all of them end to end; else
-// ENOUGH_SEEDS, and more while they come to FEW_HITS. A read that MOST_HITS stops sooner is flagged,
-// and if even a strand's rarest seed has more, a sample of that seed's hits is tried.
+// Chooses the seeds of each strand of an entry from the rarest on. End to end it takes them all;
+// else enough to cover four seeds' length, so that a rival with three more mismatches is found, and
+// more while they come to FEW_HITS. A read that MOST_HITS stops early is flagged, and if even a
+// strand's rarest seed has more, a sample of that seed's hits is tried.
 KERNEL(choose, Rules rules, PackedReads packed, Seeds seeds, u8* flags) {
   FOR_EACH(strand) {
     const u32* hits = seeds.hits + strand * seeds.per_strand;
     u64 found = 0, total = 0;
     for (i32 seed = 0; seed < seeds.per_strand; ++seed) found |= (u64)(hits[seed] > 0) << seed, total += hits[seed];
-    bool all = total <= (rules.end_to_end() || popcount(found) <= ENOUGH_SEEDS ? MOST_HITS : FEW_HITS);
-    u64 open = all ? 0 : found;
     u32 one_in = 1, read = seeds.read(strand >> 1);
+    SeedPlan plan = plan_seeds(rules, packed.length[read], seeds.dense);
+    i32 needed = rules.end_to_end() ? MOST_SEEDS : FEWEST_SEEDS;
+    i32 enough = greater<i32>(needed, (4 * plan.length << 16) / greater(plan.step, 1u));
+    u64 open = total <= (popcount(found) <= enough ? MOST_HITS : FEW_HITS) ? 0 : found;
     total = 0;
     for (i32 taken = 0; open; ++taken) {
       u64 rarest = ~0ull;  // hits << 6 | seed
       for (u64 rest = open; rest; rest &= rest - 1)
         rarest = lesser(rarest, (u64)hits[trailing_zeros(rest)] << 6 | trailing_zeros(rest));
       total += rarest >> 6;
-      if (!rules.end_to_end() && taken >= ENOUGH_SEEDS && total > FEW_HITS) break;
+      if (taken >= enough && total > FEW_HITS) break;
       if (total > MOST_HITS) {
-        flags[read] = CAPPED;
-        if (taken || total > MOST_SAMPLED_FROM) break;
-        if (plan_seeds(rules, packed.length[read], seeds.dense).length < SHORTEST_SAMPLED) break;
+        if (taken < needed) flags[read] = CAPPED;
+        if (taken || total > MOST_SAMPLED_FROM || plan.length < SHORTEST_SAMPLED) break;
         one_in = total / SAMPLED_HITS;
       }
       open ^= 1ull << (rarest & 63);
