@@ -40,6 +40,8 @@ class Escaping:
 
     def decode(self, name: str) -> str:
         """The name that `encode` was given."""
+        if "%" not in name:
+            return name
         plain = self._escape.sub(lambda found: bytes.fromhex(found[0][1:].decode()), as_bytes(name))
         return as_text(plain)
 

@@ -4,6 +4,7 @@ import logging
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,9 +72,10 @@ def find_layout(path: StrPath, head: str) -> Layout:
     elif not first_is_title and all(map(is_number, titles[1:])):
         log.warning("%s: line %d is taken for the header, though it has numbers", path, header.line)
     roles = _roles(titles, rows)
-    if not (places := np.flatnonzero(roles >= 0).tolist()):
+    if not any(has_values := (roles >= 0).tolist()):
         raise InputError(f"{path} has no column of numbers under its header, line {header.line}.")
-    marks = find_marks(str(path), (cell(row, at) for row in rows for at in places), separator)
+    cells = set().union(*(compress(row.cells, has_values) for row in rows))
+    marks = find_marks(str(path), cells, separator)
     return Layout(header.line, titles, roles, *(separator + marks + "\0").encode()[:3])
 
 

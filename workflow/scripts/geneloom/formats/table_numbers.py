@@ -19,7 +19,7 @@ WRITTEN_WITH = {
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in WRITTEN_WITH.values())
+    return bool(WRITTEN_WITH[".,"].fullmatch(cell) or WRITTEN_WITH[",."].fullmatch(cell))
 
 
 def find_marks(where: str, cells: Iterable[str], separator: str) -> str:
