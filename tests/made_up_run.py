@@ -52,7 +52,7 @@ def make_run(folder, host, /, samples, features, edges, study="shotgun", **confi
     make_network(folder / "network", features, edges, len(samples), random)
     options = {"reads": ReadOptions, "align": AlignOptions, "count": CountOptions}
     defaults = {name: asdict(o()) for name, o in (options | {"amplicon": AmpliconOptions}).items()}
-    defaults |= {"samples": "samples.tsv", "cluster": asdict(ClusterOptions(coverage=0.9))}
+    defaults |= {"cluster": asdict(ClusterOptions(coverage=0.9))}
     record = {
         "versions": {"geneloom": "0.1.0", "snakemake": "9.14"},
         "config": {"study": study, **defaults, **config},

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pytest
 import yaml
@@ -139,10 +138,8 @@ def test_a_run_that_began_with_a_table(page, tmp_path, cpu, least, sections):
     assert (tmp_path / "geneloom_mqc.tsv").read_text().endswith("b\t7.0\t2\nc\t0\t0\n")
 
 
-def test_a_run_that_made_only_a_catalogue(page, report, tmp_path, cpu):
+def test_a_run_that_made_only_a_catalogue_ignores_earlier_results(page, report, tmp_path, cpu):
     report()
-    shutil.rmtree(tmp_path / "abundance")
-    shutil.rmtree(tmp_path / "network")
     write_report(tmp_path, cpu)
     page.open(tmp_path / "report.html")
     assert page.texts("nav a") == ["Catalogue", "Time", "Methods"]

@@ -29,8 +29,8 @@ def write_report(
 ) -> None:
     """Write report.html and geneloom_mqc.tsv about the run in `folder`.
 
-    `metadata` are sample sheets or tables of metadata, `count_files` give the reads' identities,
-    and `table` is the user's own, where the run began with one.
+    `metadata` are sample sheets or tables of metadata, `count_files` are those of the
+    run's samples, if it had reads, and `table` is the user's own, if it began with one.
     """
     folder = Path(folder)
     results = read_results(Sources(folder, metadata, count_files, table, samples_in_rows), host)

@@ -51,7 +51,7 @@ def read_results(sources: Sources, host: Device) -> Results:
     folder = sources.folder
     record = _summary(folder / "run.json")
     config = record.get("config", {})
-    counted = not sources.table and (not config or bool(config.get("samples")))
+    counted = not sources.table and bool(sources.count_files)
     clustered = not sources.table and not config.get("catalogue")
     network = _summary(folder / "network/network.json") if counted or sources.table else {}
     table = sources.table or folder / "abundance/counts.tsv"
