@@ -151,7 +151,7 @@ def test_controls_are_left_out(infer, counts, batches):
 
 
 def test_samples_with_no_value_are_left_out(infer, counts, save):
-    rows = [("sample", "age"), ("s0", "NA"), *((f"s{at}", 20 + at / 8) for at in range(1, 199))]
+    rows = [("sample", "age"), ("s0", "NA"), *((f"S{at}", 20 + at % 40) for at in range(1, 199))]
     found = infer(counts, metadata=save(rows, "ages.tsv"), covariates=["age"])
     assert [name for _, name in found.dropped] == ["s0", "s199"]
     assert "2 of 200 samples have no 'age'" in found.summary["warnings"][0]
@@ -169,9 +169,10 @@ def test_samples_with_no_value_are_left_out(infer, counts, save):
         ({"leave_out": ["type=blank"]}, "no sample's 'type' is 'blank'"),
         ({"covariates": ["type"], "samples_in_rows": True}, "no sample of the table"),
         ({"covariates": ["type"], "metadata_nodes": ["Type"]}, "choose one"),
+        ({"plain": True, "fdr": 0.01}, "plain turns fdr off"),
     ],
 )
-def test_mistaken_metadata_is_refused(infer, counts, batches, options, message):
+def test_mistaken_options_are_refused(infer, counts, batches, options, message):
     with pytest.raises(InputError, match=message):
         infer(counts, **{"metadata": batches, **options})
 

@@ -20,11 +20,12 @@ from geneloom.network.options import (
     ADVISED_SAMPLES,
     LEAST_SAMPLES,
     OUTPUTS,
+    PLAIN,
     SEPARATING_SETS,
     NetworkOptions,
 )
 from geneloom.network.outputs import Network, write_outputs
-from geneloom.network.samples import check_columns
+from geneloom.network.samples import check_columns, spelled_like
 from geneloom.network.summary import summary_of
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ def network_file(
         network.groups = inputs.named_groups(source, groups, options.group_column, network.ledger)
     _annotate(network, annotations)
     try:
-        _infer(network, hardware, described)
+        _infer(network, hardware, described and spelled_like(described, source.samples))
     except TooSmall as error:
         if not skip_if_small:
             turned = len(source.samples) < LEAST_SAMPLES <= len(source.features)
@@ -82,7 +83,7 @@ def matrix_network_file(
     annotations: StrPath | None = None,
 ) -> dict[str, Any]:
     """As `network_file`, for a file of correlations over `samples` samples: the search alone."""
-    options = replace(replace(options, plain=True).in_effect(), fdr=options.in_effect().fdr)
+    options = replace(options, **PLAIN | {"fdr": options.in_effect().fdr})
     _check_prefix(prefix, matrix, annotations)
     source = inputs.read_source(matrix, hardware.host, options, sparse=False)
     if sorted(source.features) != sorted(source.samples):

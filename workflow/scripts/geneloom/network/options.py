@@ -1,7 +1,7 @@
 """What decides a network."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from geneloom.errors import InputError
 from geneloom.options import Options, option
@@ -9,6 +9,14 @@ from geneloom.options import Options, option
 TRANSFORMS = ("clr", "adaptive-clr", "log", "none")
 OUTPUTS = (".tsv", ".nodes.tsv", ".graphml", ".dropped.tsv", ".groups.tsv", ".json")
 SEPARATING_SETS = ".separating_sets.tsv"
+PLAIN: dict[str, Any] = {
+    "fdr": 0.0,
+    "min_prevalence": 0.0,
+    "min_present": 0,
+    "transform": "none",
+    "regress_depth": False,
+    "copy_correlation": 1.0,
+}
 LEAST_SAMPLES = 20
 ADVISED_SAMPLES = 100
 
@@ -47,12 +55,12 @@ class NetworkOptions(SkeletonOptions):
     min_present: int = option(10, "drop features seen in fewer samples than this", least=0)
     transform: str = option(
         "clr",
-        "clr (the default) is the centred log-ratio, and adaptive-clr is FlashWeave's",
+        "clr is the centred log-ratio, and adaptive-clr is FlashWeave's",
         choices=TRANSFORMS,
     )
     pseudocount: float | None = option(
         None,
-        "added before the logarithm; default: 1 for counts, else the scale of the least values",
+        "added before the logarithm; default: 1 for counts, else each sample's least value",
         least=1e-300,
         most=1e300,
     )
@@ -83,17 +91,12 @@ class NetworkOptions(SkeletonOptions):
         for name in self.covariates:
             if name.casefold() in nodes:
                 raise InputError(f"{name!r} is in both covariates and metadata_nodes; choose one")
+        for name, off in PLAIN.items():
+            if self.plain and getattr(self, name) not in (off, getattr(NetworkOptions, name)):
+                raise InputError(f"plain turns {name} off, so give only one of the two")
 
     def in_effect(self) -> Self:
         """These options, with the steps off that `plain`, or the lack of a transform, rules out."""
-        if not self.plain:
-            return replace(self, regress_depth=self.regress_depth and self.transform != "none")
-        return replace(
-            self,
-            fdr=0.0,
-            min_prevalence=0.0,
-            min_present=0,
-            transform="none",
-            regress_depth=False,
-            copy_correlation=1.0,
-        )
+        if self.plain:
+            return replace(self, **PLAIN)
+        return replace(self, regress_depth=self.regress_depth and self.transform != "none")

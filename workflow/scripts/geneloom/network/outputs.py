@@ -57,12 +57,12 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
         write_columns(paths[".tsv"], edges)
         write_columns(paths[".nodes.tsv"], nodes)
         write_graphml(paths[".graphml"], named, [*edges, weights])
-        encoded = cache(SPREADSHEET.encode)
+        encoded, repeated = SPREADSHEET.encode, cache(SPREADSHEET.encode)
         dropped = (
-            (kind, encoded(name), encoded(why)) for kind, name, why in network.ledger.dropped
+            (kind, encoded(name), repeated(why)) for kind, name, why in network.ledger.dropped
         )
         write_rows(paths[".dropped.tsv"], ("kind", "name", "reason"), dropped)
-        members = ((encoded(feature), encoded(group)) for feature, group in _members(network))
+        members = ((encoded(feature), repeated(group)) for feature, group in _members(network))
         write_rows(paths[".groups.tsv"], ("feature", "group"), members)
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:

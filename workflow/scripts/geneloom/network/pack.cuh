@@ -9,7 +9,7 @@ constexpr i32 PACK = 4;
 #else
 constexpr i32 PACK = 2;
 #endif
-typedef f64 Pack __attribute__((vector_size(8 * PACK), aligned(8)));
+typedef f64 Pack __attribute__((vector_size(8 * PACK)));
 
 INLINE Pack fma(f64 a, Pack b, Pack c) {
 #if defined(__AVX512F__)

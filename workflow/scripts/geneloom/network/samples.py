@@ -1,6 +1,8 @@
 """Which samples count, and their metadata as rows of numbers."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 import numpy as np
@@ -20,6 +22,18 @@ def check_columns(metadata: Metadata | None, options: NetworkOptions) -> None:
         if metadata is None:
             raise InputError(f"the column {title!r} needs a metadata file, and none is given")
         metadata.column(title)
+
+
+def spelled_like(metadata: Metadata, samples: Sequence[str]) -> Metadata:
+    """`metadata`, with the table's spelling of each name that differs from it only in case."""
+    uses = Counter(name.casefold() for name in (*metadata.names, *samples))
+    in_table = {name.casefold(): name for name in samples if uses[name.casefold()] == 2}
+    spelling = {name: in_table.get(name.casefold(), name) for name in metadata.names}
+    columns = {
+        title: {spelling[name]: cell for name, cell in column.items()}
+        for title, column in metadata.columns.items()
+    }
+    return replace(metadata, names=tuple(spelling.values()), columns=columns)
 
 
 def chosen_samples(
@@ -78,12 +92,11 @@ def metadata_rows(
 
     Of two labels, only the later in the alphabet gets a row.
     """
-    cells = {name: metadata.column(title)[name] for name in samples}
-    spelled = next(
-        name for name, other in metadata.columns.items() if other is metadata.column(title)
-    )
+    column = metadata.column(title)
+    spelled = next(name for name, other in metadata.columns.items() if other is column)
+    cells = {name: column[name] for name in samples}
     declared = key(title) in map(key, options.categorical)
-    chosen = Metadata(metadata.source, tuple(samples), {spelled: cells})
+    chosen = replace(metadata, columns={spelled: cells})
     if not declared and (numbers := chosen.numbers(spelled)) is not None:
         distinct = set(numbers.values())
         if 2 < len(distinct) <= MOST_LABELS_LIKELY and all(x.is_integer() for x in distinct):
@@ -93,12 +106,12 @@ def metadata_rows(
             )
         return {spelled: np.array(list(numbers.values()))}
     labels = sorted(set(cells.values()))
-    if len(labels) > len(samples) / 2 and not declared:
-        odd = [cell for cell in labels if not cell.replace(".", "", 1).lstrip("+-").isdigit()]
+    words = [label for label in labels if label.strip("+-.,0123456789")]
+    if not declared and len(labels) > min(2 * len(words), len(samples) / 2):
         raise InputError(
             f"{metadata.source}: the column {spelled!r} has {len(labels):,} different values in "
-            f"{len(samples):,} samples, and some are not numbers ({some_of(odd)}). Mend those, "
-            "or name the column in categorical if its values are labels."
+            f"{len(samples):,} samples, and some are not numbers ({some_of(words or labels)}). "
+            "Mend those, or name the column in categorical if its values are labels."
         )
     values = np.array(list(cells.values()), object)
     labels = labels[1:] if len(labels) == 2 else labels

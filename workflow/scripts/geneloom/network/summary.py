@@ -77,7 +77,7 @@ def _methods(network: Network) -> list[str]:
         "were inferred as the PC-stable skeleton (Colombo and Maathuis, 2014) with Fisher's z "
         f"test, using {first if options.fdr else ''}alpha {options.alpha:g}"
         f"{' for conditional tests' if options.fdr else ''}. The search "
-        f"{'was stopped at' if found.stopped else 'ended at'} sets of {found.level} "
+        f"{'was stopped' if found.stopped else 'ended'} at conditioning sets of size {found.level} "
         f"and left {len(found.edges):,} edges."
     )
     return sentences

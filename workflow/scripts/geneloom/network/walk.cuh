@@ -10,12 +10,15 @@
 #if GPU
 using Span = f64;
 constexpr i32 SPARE = 0;
+INLINE Span load(const f64* at) { return *at; }
+INLINE void store(f64* at, Span values) { *at = values; }
 #else
 using Span = Pack;
 constexpr i32 SPARE = 8;
+typedef Pack Unaligned __attribute__((aligned(8)));
+INLINE Span load(const f64* at) { return *(const Unaligned*)at; }
+INLINE void store(f64* at, Span values) { *(Unaligned*)at = values; }
 #endif
-INLINE Span load(const f64* at) { return *(const Span*)at; }
-INLINE void store(f64* at, Span values) { *(Span*)at = values; }
 
 struct Walk {
   const Graph& graph;
