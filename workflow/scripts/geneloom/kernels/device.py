@@ -82,6 +82,9 @@ class Device(ABC):
         """`array` on the host, once the copy is done. Without `out`, the CPU shares it."""
         return Device.upload(self, array, out)
 
+    def release(self) -> None:  # noqa: B027 - the host's allocator does this itself
+        """Give back the memory of arrays that are gone, which is otherwise kept for reuse."""
+
     def stream(self) -> AbstractContextManager[object]:
         """Inside the block, this thread's work overlaps that of other threads.
 

@@ -77,6 +77,9 @@ class Gpu(Device):
     def download(self, array: Array, out: NDArray[Any] | None = None) -> NDArray[Any]:
         return array.get(out=out)
 
+    def release(self) -> None:
+        cupy.get_default_memory_pool().free_all_blocks()
+
     @contextmanager
     def stream(self) -> Iterator[None]:
         self.synchronize()
