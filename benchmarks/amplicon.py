@@ -1,6 +1,6 @@
 """An amplicon study from raw pairs to its table, beside the vsearch chain where it is installed.
 
-python benchmarks/amplicon.py [--pairs 10000000] [--device gpu] [workflow] [steps] [vsearch]
+python benchmarks/amplicon.py [--pairs N] [--device gpu] [workflow] [table] [steps] [vsearch]
 """
 
 import argparse
@@ -46,16 +46,25 @@ def table_total(path: Path) -> float:
     return sum(float(cell) for line in lines for cell in line.split("\t")[1:])
 
 
-def workflow(study: Path, out: Path, args: argparse.Namespace) -> None:
-    """The whole run, with its network and report."""
-    where = "--samples", study / "samples.tsv", "--out", out
+def workflow(study: Path, out: Path, args: argparse.Namespace, until: str = "report") -> None:
+    """The whole process, Snakemake included."""
+    where = "--samples", study / "samples.tsv", "--out", out, "--until", until
     hardware = "--device", args.device, "--threads", args.threads
     cost = timed(*GENELOOM, "run", "--study", "amplicon", *where, *hardware, quiet=True)
     counted = table_total(out / "abundance/counts.tsv")
-    row("geneloom run", cost, outcome(study, out / "catalogue/catalogue.fa", counted))
+    row(
+        f"geneloom run --until {until}",
+        cost,
+        outcome(study, out / "catalogue/catalogue.fa", counted),
+    )
     for path in sorted((out / "benchmarks").rglob("*.tsv"), key=os.path.getmtime):
         job = path.relative_to(out / "benchmarks").with_suffix("")
         row(f"  {job}", f"{path.read_text().splitlines()[1].split()[0]} s")
+
+
+def table(study: Path, out: Path, args: argparse.Namespace) -> None:
+    """As far as the vsearch chain goes: no network and no report."""
+    workflow(study, out, args, "abundance")
 
 
 def steps(study: Path, out: Path, args: argparse.Namespace) -> None:
@@ -116,7 +125,7 @@ def vsearch(study: Path, out: Path, args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (workflow, steps, vsearch)}
+    jobs = {job.__name__: job for job in (workflow, table, steps, vsearch)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(jobs), help="or input, to only make it")
     parser.add_argument("--pairs", type=int, default=Design.pairs)

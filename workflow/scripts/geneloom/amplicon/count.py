@@ -10,7 +10,7 @@ from geneloom.amplicon.packed import WORD_BASES, Packed
 from geneloom.amplicon.store import SampleUniques
 from geneloom.cluster.matches import Matches
 from geneloom.cluster.options import MatchOptions
-from geneloom.cluster.search import search
+from geneloom.cluster.searching import search
 from geneloom.files import StrPath
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
 from geneloom.formats.sequences import read_sequences

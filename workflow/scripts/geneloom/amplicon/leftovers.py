@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -42,7 +43,7 @@ KNOWN_PRIMERS = {
 }
 LONGEST_BARCODE = 24
 PRIMER_BASES = 30  # at each end of a read
-SEQUENCES_FOR_KNOWN, SEQUENCES_FOR_DEGENERATE = 20, 300
+SEQUENCES_FOR_KNOWN, SEQUENCES_FOR_DEGENERATE = 12, 200
 LEAST_FAMILIES, MOST_FAMILIES, LEAST_FAMILY_READS = 3, 10, 10
 
 
@@ -88,11 +89,12 @@ def _known_pattern() -> re.Pattern[str]:
 
 def _degenerate(reads: list[str], sizes: list[int]) -> str | None:
     """A degenerate primer gives every template several starts, far commoner than errors are."""
-    families: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    families: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for read, size in zip(reads, sizes, strict=True):
         if len(read) >= 3 * PRIMER_BASES:
-            families[read[PRIMER_BASES:-PRIMER_BASES]][read[:PRIMER_BASES]] += size
-    large = [starts for starts in families.values() if starts.total() >= LEAST_FAMILY_READS]
-    large = large[:MOST_FAMILIES]
-    split = sum(4 * max(starts.values()) < 3 * starts.total() for starts in large)
+            starts, start = families[read[PRIMER_BASES:-PRIMER_BASES]], read[:PRIMER_BASES]
+            starts[start] = starts.get(start, 0) + size
+    counts = (starts.values() for starts in families.values())
+    large = [*islice((c for c in counts if sum(c) >= LEAST_FAMILY_READS), MOST_FAMILIES)]
+    split = sum(4 * max(variants) < 3 * sum(variants) for variants in large)
     return "a degenerate primer" if split >= max(LEAST_FAMILIES, 2 * len(large) / 3) else None

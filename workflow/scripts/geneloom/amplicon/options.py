@@ -9,6 +9,7 @@ from geneloom.prepare.options import LONGEST_PATTERN, nucleotides
 
 SHORTEST_PRIMER = 10
 LONGEST_AMPLICON = 10_000
+COMPLEMENTS = str.maketrans("ACGTRYKMBDHV", "TGCAYRMKVHDB")
 
 # Which options decide each step's result, so that a change reruns no other step.
 READ_OPTIONS = (
@@ -87,4 +88,4 @@ def _plain_primer(typed: str) -> str:
 
 
 def reverse_complement(letters: str) -> str:
-    return letters.translate(str.maketrans("ACGTRYKMBDHV", "TGCAYRMKVHDB"))[::-1]
+    return letters.translate(COMPLEMENTS)[::-1]

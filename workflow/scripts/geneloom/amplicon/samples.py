@@ -1,10 +1,12 @@
 """From each sample's raw reads to its filtered, dereplicated sequences."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -28,6 +30,8 @@ log = logging.getLogger(__name__)
 
 # A taxon's reads end alike, so a chance match with an adapter's first bases would cut them all.
 LEAST_ADAPTER_OVERLAP = 10
+WRITERS = 2
+NAMES_SHOWN = 5
 
 
 def dereplicate_samples(
@@ -39,19 +43,21 @@ def dereplicate_samples(
     host_index: StrPath | None = None,
 ) -> None:
     """Write each sample's uniques and read fate to its path among `outs`."""
-    warnings: defaultdict[str, list[int]] = defaultdict(list)
+    stored: dict[int, Future[list[str]]] = {}
     with (
         closing(stream_samples(hardware, samples, read_options)) as batches,
+        ThreadPoolExecutor(WRITERS) as writers,
         progress("merging and filtering", len(samples), "samples") as advance,
     ):
         steps = ReadSteps(hardware.device, options, read_options, host_index)
         parts: defaultdict[int, list[Uniques]] = defaultdict(list)
-        single_end: set[int] = set()
         fates = [Counter(dict.fromkeys(steps.names, 0)) for _ in samples]
+        merged = [True] * len(samples)
+        writing: deque[Future[list[str]]] = deque()
         for number, reads in batches:
             name = samples[number].name
             if reads is not None:
-                single_end.update([] if reads.paired else [number])
+                merged[number] &= reads.paired
                 try:
                     parts[number].append(steps.run(reads, fates[number]))
                 except InputError as error:
@@ -59,14 +65,13 @@ def dereplicate_samples(
                 continue
             uniques = combine(hardware.device, hardware.host, parts.pop(number, []))
             sample = SampleUniques(name, uniques, dict(fates[number]))
-            sample.save(outs[number])
-            for warning in _warnings(hardware.host, sample, number not in single_end):
-                warnings[warning].append(number)
+            store = partial(_store, hardware.host, sample, outs[number], merged=merged[number])
+            stored[number] = writers.submit(store)
+            writing.append(stored[number])
+            if len(writing) > 2 * WRITERS:
+                writing.popleft().result()
             advance(1)
-    for warning, numbers in sorted(warnings.items()):
-        names = ", ".join(samples[number].name for number in sorted(numbers)[:5])
-        more = f" and {len(numbers) - 5} more" if len(numbers) > 5 else ""
-        log.warning("in %s%s, %s", names, more, warning)
+    _warn({sample.name: stored[number].result() for number, sample in enumerate(samples)})
 
 
 class ReadSteps:
@@ -118,7 +123,9 @@ class ReadSteps:
         return int(np.count_nonzero(lengths))
 
 
-def _warnings(host: Device, sample: SampleUniques, merged: bool) -> list[str]:
+def _store(host: Device, sample: SampleUniques, out: StrPath, *, merged: bool) -> list[str]:
+    """Save a sample, and return what there is to warn about."""
+    sample.save(out)
     found = [loss] if (loss := heavy_loss(sample.fate)) else []
     if primers := leftover_primers(host, sample.uniques, merged):
         found.append(
@@ -126,3 +133,14 @@ def _warnings(host: Device, sample: SampleUniques, merged: bool) -> list[str]:
             "sequences and lose OTUs: give the study's own as primers (--primers FORWARD REVERSE)"
         )
     return found
+
+
+def _warn(warnings_by_sample: dict[str, list[str]]) -> None:
+    """Each warning once, for all the samples that it is about."""
+    about = defaultdict(list)
+    for name, warnings in warnings_by_sample.items():
+        for warning in warnings:
+            about[warning].append(name)
+    for warning, names in about.items():
+        more = f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)
+        log.warning("in %s%s, %s", ", ".join(names[:NAMES_SHOWN]), more, warning)
