@@ -84,6 +84,11 @@ def test_samples_in_rows(read, content):
     assert_is_the_table(read(content, samples_in_rows=True))
 
 
+@pytest.mark.parametrize("other", ["0", "0.125", "2.000", "3500"])
+def test_three_decimals_are_decimals_unless_they_stand_among_small_whole_numbers(read, other):
+    assert read(f"feature\ta\tb\nx\t1.200\t{other}\n").values.tolist() == [[1.2, float(other)]]
+
+
 def test_samples_may_be_called_like_other_columns(read):
     table = read("feature\ttaxonomy\tid\ttotal\ntotal\t1\t2\t4\n")
     assert (table.samples, table.values.tolist()) == (("taxonomy", "id", "total"), [[1, 2, 4]])
@@ -138,6 +143,7 @@ def test_dense_biom_1(read):
         (CLEAN.replace("S 2", "1"), "two columns called '1'"),
         ("feature\ta\nx\t1,200\n", "1,200 may stand for thousands or for decimals"),
         ("feature;a\nx;1.200\n", "1.200 may stand for thousands or for decimals"),
+        ("feature\ta\tb\nx\t1.200\t35\n", "1.200 may stand for thousands or for decimals"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         ('{"rows": []}', "not a BIOM table"),

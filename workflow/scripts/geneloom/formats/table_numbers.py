@@ -1,7 +1,7 @@
 """Which of point and comma marks the decimals in a file's numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from geneloom.errors import InputError
 
@@ -22,18 +22,21 @@ def is_number(cell: str) -> bool:
     return bool(WRITTEN_WITH[".,"].fullmatch(cell) or WRITTEN_WITH[",."].fullmatch(cell))
 
 
-def find_marks(where: str, cells: Iterable[str], separator: str) -> str:
+def find_marks(where: str, cells: Collection[str], separator: str) -> str:
     """The decimal mark, and then the thousands mark if the cells leave no doubt of it."""
     marked = {cell for cell in cells if "." in cell or "," in cell}
     lines = "\n".join(marked)
     point, comma = (set(pattern.findall(lines)) for pattern in WRITTEN_WITH.values())
     if point != comma:
         return ".," if len(point) >= len(comma) else ",."
-    # Semicolons part the cells where decimals have a comma, so there a point is in doubt too.
-    if doubtful := [cell for cell in point if "," in cell or separator == ";"]:
+    # Every mark has three digits after it. Semicolons part the cells where a point marks thousands;
+    # and with tabs, whole numbers that all stop short of 1000 suggest the same.
+    sizes = {len(cell.lstrip("0")) for cell in cells if cell.isdigit()}
+    points_in_doubt = separator == ";" or (separator == "\t" and 0 < max(sizes, default=0) < 4)
+    if doubtful := [cell for cell in point if "," in cell or points_in_doubt]:
         raise InputError(
             f"{where}: the mark in {min(doubtful)} may stand for thousands or for decimals. Save "
-            "the file with tabs, decimal points and no thousands marks."
+            "thousands without a mark, or decimals with more or fewer than three digits."
         )
     return "," if separator == ";" else "."
 

@@ -69,14 +69,16 @@ static void spread(const Component& component, f32* x, f32* y) {
 // In a large component only a window of the nodes pushes in each round, with the weight of all.
 static void relax(const Component& component, f32* __restrict__ x, f32* __restrict__ y) {
   constexpr i64 ROUNDS = 300, PAIRS_IN_A_ROUND = 1 << 21;
-  constexpr f32 GRAVITY_X = 0.16f, GRAVITY_Y = 0.42f;  // unequal, to fill a wide canvas
+  constexpr f32 GRAVITY = 0.25f;
   i64 size = component.size, window = lesser(size, greater<i64>(64, PAIRS_IN_A_ROUND / size));
   std::vector<f32> forces(2 * size);
   f32 *__restrict__ fx = forces.data(), *__restrict__ fy = fx + size;
   f32 weight = (f32)size / window, step = sqrtf(size) / 4;
+  f32 widening = size > 100 ? 1.5f : 1;  // a large component fills the wide canvas alone
   f32 cooling = powf(0.01f / step, 1.f / ROUNDS);
   for (i64 round = 0; round < ROUNDS; ++round, step *= cooling) {
-    for (i64 v = 0; v < size; ++v) fx[v] = -GRAVITY_X * x[v], fy[v] = -GRAVITY_Y * y[v];
+    for (i64 v = 0; v < size; ++v)
+      fx[v] = -GRAVITY / widening * x[v], fy[v] = -GRAVITY * widening * y[v];
     for (i64 k = 0; k < window; ++k) {
       f32 from_x = x[(round * window + k) % size], from_y = y[(round * window + k) % size];
       for (i64 v = 0; v < size; ++v) {

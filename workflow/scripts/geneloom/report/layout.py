@@ -3,11 +3,13 @@
 from types import SimpleNamespace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from geneloom.kernels import Device
 
 ASPECT = 1.4  # of the whole drawing, width to height
+SLACK = 1.1  # for the room that packing wastes
 GAP = 1.6
 
 
@@ -28,7 +30,7 @@ def lay_out(host: Device, nodes: int, edges: NDArray[np.int64]) -> NDArray[np.fl
     xy = np.empty((2, nodes), np.float32)
     host.load("report/figures.cpp").lay_out(len(firsts), graph, *xy)
     low, high = np.minimum.reduceat(xy.T, firsts), np.maximum.reduceat(xy.T, firsts)
-    shifts: NDArray[np.float64] = _packed((high - low + GAP).tolist()) - low
+    shifts: NDArray[np.float64] = _packed(high - low + GAP) - low
     return (np.repeat(shifts, np.diff(graph.component_starts), axis=0) + xy.T)[numbers]
 
 
@@ -47,14 +49,15 @@ def _roots(nodes: int, edges: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.array([root(node) for node in range(nodes)], np.int64)
 
 
-def _packed(boxes: list[list[float]]) -> NDArray[np.float64]:
-    """Corners for boxes of these widths and heights, in columns from the left."""
-    area = sum(width * height for width, height in boxes)
-    room = max(max(height for _, height in boxes), (area / ASPECT) ** 0.5)
-    corners, x, y, column_width = [], 0.0, 0.0, 0.0
-    for width, height in boxes:
-        if y and y + height > room * 1.1:
-            x, y, column_width = x + column_width, 0.0, 0.0
-        corners.append((x, y))
-        y, column_width = y + height, max(column_width, width)
-    return np.array(corners)
+def _packed(boxes: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Corners for boxes of these widths and heights. Each drops to the lowest place it fits."""
+    widths = np.ceil(boxes[:, 0]).astype(np.int64)
+    height = max(boxes[:, 1].max(), (widths @ boxes[:, 1] / ASPECT) ** 0.5)
+    skyline = np.zeros(max(widths.max(), int(height * ASPECT * SLACK)))
+    corners = np.empty(boxes.shape)
+    for box, width in enumerate(widths.tolist()):
+        floors = sliding_window_view(skyline, width).max(axis=1)
+        left = floors.argmin()
+        corners[box] = left, floors[left]
+        skyline[left : left + width] = floors[left] + boxes[box, 1]
+    return corners

@@ -33,11 +33,16 @@ def methods_paragraph(results: Results) -> str:
         counted = [row[-1] for row in results.fate.left]
         sentences.append(
             f"Over {plural(len(counted), 'sample')}, a median of {median(counted):,.0f} reads were "
-            f"counted (range {min(counted):,} to {max(counted):,})."
+            f"counted (range {min(counted):,} to {max(counted):,}; {read_unit(results)})."
         )
     if results.network and not results.network["skipped"]:
         sentences.append(results.network["methods"])
     return " ".join(sentences)
+
+
+def read_unit(results: Results) -> str:
+    per_mate = results.record.get("config", {}).get("count", {}).get("per_mate")
+    return f"{'each mate' if per_mate and results.study == 'shotgun' else 'a pair'} is one read"
 
 
 def plural(count: int, thing: str) -> str:

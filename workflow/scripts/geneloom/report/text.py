@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
 
-from geneloom.report.methods import methods_paragraph, plural
+from geneloom.report.methods import methods_paragraph, plural, read_unit
 from geneloom.report.results import Results
 
 MOST_NAMED = 12
@@ -21,6 +21,7 @@ def passages(name: str, results: Results) -> dict[str, str]:
         "study": STUDIES[results.study],
         "headlines": "".join(tiles),
         "notices": "".join(f"<li>{escape(notice)}</li>" for notice in _notices(results)),
+        "read_unit": f"{read_unit(results).capitalize()}.",
         "network": escape(_about_network(results)),
         "methods": escape(methods_paragraph(results)),
         "versions": _table(record.get("versions", {})),

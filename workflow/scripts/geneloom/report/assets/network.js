@@ -1,7 +1,7 @@
 // The network: a canvas to zoom and drag, and a panel to search and to read a node in.
 
 const POSITIVE = "#2b7bba", NEGATIVE = "#d6452f";
-const MOST_LABELS = 120, MOST_LISTED = 100;
+const MOST_LABELS = 120, MOST_AVOIDED = 200, MOST_LISTED = 100;
 const signed = (weight) => `${weight < 0 ? "−" : "+"}${Math.abs(weight).toFixed(3)}`;
 const probability = (p) => (p >= 0.001 ? brief(p) : p ? p.toExponential(1) : "below 1e-300");
 
@@ -69,7 +69,7 @@ class NetworkView {
     this.fillNodes(pen, this.nodes, lit ? 0.2 : 1);
     this.strokeEdges(pen, this.hoveredEdge === null ? own : [...own, this.hoveredEdge], 1, 6);
     this.fillNodes(pen, lit ?? [], 1, 1.5);
-    this.writeLabels(pen, lit ?? this.byDegree, lit || this.scale > 45 ? MOST_LABELS : 12);
+    this.writeLabels(pen, lit ?? this.byDegree, lit || this.scale > 60 ? MOST_LABELS : 12);
   }
 
   // Lines are one pixel wide, the quickest to draw, plus `widening` times their weight.
@@ -106,17 +106,22 @@ class NetworkView {
     }
   }
 
-  // The first of `nodes` whose labels cover no earlier one.
+  // Labels the first of `nodes` that have room: on no earlier label and, unless crowded, no node.
   writeLabels(pen, nodes, count) {
     Object.assign(pen, { globalAlpha: 1, font: `11px ${FONT}`, fillStyle: INK, strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
-    const taken = [];
-    for (const node of this.inView(nodes).slice(0, 3 * count)) {
-      const text = clipped(this.graph.names[node], 28), width = pen.measureText(text).width + 4;
-      const x = Math.min(this.x[node] + this.radius(node) + 3, this.canvas.clientWidth - width), y = this.y[node] + 4;
-      if (taken.some((box) => Math.abs(box.y - y) < 13 && x < box.x + box.width && box.x < x + width)) continue;
-      pen.strokeText(text, x, y);
-      pen.fillText(text, x, y);
-      if (taken.push({ x, y, width }) === count) break;
+    const seen = this.inView(nodes), { clientWidth } = this.canvas;
+    const taken = seen.length > MOST_AVOIDED ? [] : seen.map((node) => ({ x: this.x[node] - 4, y: this.y[node], width: 8 }));
+    for (const node of seen.slice(0, 3 * count)) {
+      const text = clipped(this.graph.names[node], 28), width = pen.measureText(text).width, gap = this.radius(node) + 5;
+      const sides = [[gap, 0], [-width / 2, -gap - 6], [-width / 2, gap + 6], [-width - gap, 0]];
+      const free = ({ x, y }) => x > 0 && x + width < clientWidth
+        && !taken.some((box) => Math.abs(box.y - y) < 12 && x < box.x + box.width && box.x < x + width);
+      const place = sides.map(([right, down]) => ({ x: this.x[node] + right, y: this.y[node] + down, width })).find(free);
+      if (!place) continue;
+      pen.strokeText(text, place.x, place.y + 4);
+      pen.fillText(text, place.x, place.y + 4);
+      taken.push(place);
+      if (!--count) break;
     }
   }
 
