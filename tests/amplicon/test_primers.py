@@ -60,6 +60,14 @@ def test_a_single_read_that_ends_inside_the_far_primer(device):
     assert inserts_of(device, reads, False)[0] == [insert] * 3
 
 
+def test_a_turned_single_read_is_truncated_at_the_end_that_has_no_primer(device):
+    rng = random.Random(6)
+    insert, (near, far) = random_bases(rng, 90), (instance(rng, primer) for primer in PRIMERS)
+    turned = far + reverse_complement(near + insert)
+    kept, _ = inserts_of(device, [turned[:80], turned[:95], turned], False, truncate=50)
+    assert kept == [insert[-50:], insert[-50:], insert[:50]]
+
+
 def test_a_pair_needs_every_primer_that_is_given(device):
     rng = random.Random(3)
     insert, primer = random_bases(rng, 60), instance(rng, PRIMERS[0])

@@ -30,6 +30,7 @@ class PrimerTrimmer:
 
     def __init__(self, device: Device, options: AmpliconOptions) -> None:
         self._device, self._keep_without = device, options.keep_without_primers
+        self._truncate = options.truncate or 0
         strands = [s for primer in options.primers for s in (primer, reverse_complement(primer))]
         self._primers = Patterns.of(device, strands, options.primer_error_rate)
 
@@ -40,5 +41,7 @@ class PrimerTrimmer:
         fragments = Fragments(reads.text, starts, qualities, lengths, reads.paired)
         found = device.empty(count, bool)
         kernels = device.load("amplicon/primers.cu")
-        kernels.trim(count, reads, self._primers, self._keep_without, fragments, found)
+        kernels.trim(
+            count, reads, self._primers, self._keep_without, self._truncate, fragments, found
+        )
         return fragments, int(np.count_nonzero(device.download(found)))

@@ -28,8 +28,10 @@ INLINE void place(Fragments out, i64 mate, Reads reads, i64 read, i32 start, i32
 
 // Turns each pair or single read into a fragment, and says in `found` if it had its primers.
 // The forward primer is sought in the first read, and failing that the other way round. Mates
-// keep what runs through into the far primer, since merging drops it.
-KERNEL(trim, Reads reads, Patterns primers, bool keep_without, Fragments out, bool* found) {
+// keep what runs through into the far primer, since merging drops it. A single read that stops
+// short of that primer is truncated here, from its own start, whichever way round it is.
+KERNEL(trim, Reads reads, Patterns primers, bool keep_without, i32 truncate, Fragments out,
+       bool* found) {
   FOR_EACH(i) {
     i64 first = reads.paired ? 2 * i : i, second = first + reads.paired;
     const u8* letters = reads.bases(first);
@@ -38,16 +40,16 @@ KERNEL(trim, Reads reads, Patterns primers, bool keep_without, Fragments out, bo
     i32 turned = 0, ways = reads.paired || primers.count == 4 ? 2 : 1;
     for (; turned < ways; ++turned) {
       if ((one = primer_end(primers, turned, letters, one_end)) < 0) continue;
-      if (!reads.paired)
-        one_end = one + before_far_primer(primers, !turned, letters + one, one_end - one);
-      else if ((two = primer_end(primers, !turned, reads.bases(second), two_end)) < 0)
-        continue;
-      break;
+      if (!reads.paired || (two = primer_end(primers, !turned, reads.bases(second), two_end)) >= 0)
+        break;
     }
     found[i] = turned < ways;
     if (turned == ways) {
       one = two = turned = 0;
       if (!keep_without) one_end = two_end = 0;
+    } else if (!reads.paired) {
+      i32 rest = one_end - one, insert = before_far_primer(primers, !turned, letters + one, rest);
+      one_end = one + (truncate && insert == rest ? lesser(insert, truncate) : insert);
     }
     place(out, 2 * i + turned, reads, first, one, one_end);
     place(out, 2 * i + !turned, reads, second, two, two_end);
