@@ -170,6 +170,16 @@ def test_a_crowded_family_equals_brute_force(device):
     assert clustered(device, sequences, ClusterOptions()) == greedy(sequences, ClusterOptions())
 
 
+@pytest.mark.parametrize("identity", [0.8, 0.95])
+def test_runs_of_one_letter_are_found_inside_other_sequences(device, identity):
+    rng, options = random.Random(8), ClusterOptions(identity=identity, coverage=0.9)
+    runs = [mutated(rng, letter * 150, 4) for letter in "ACGTN"]
+    targets = [run.join(random_letters(rng, rng.randint(0, 400)) for _ in "ab") for run in runs]
+    queries = [mutated(rng, run[: rng.randint(20, 150)], n) for run in runs for n in (0, 5, 30)]
+    expected = [best_match(query, list(enumerate(targets)), options) for query in queries]
+    assert rows(search(device, Strings.of(queries), Strings.of(targets), options)) == expected
+
+
 def test_a_sequence_beyond_the_budget_is_refused(device):
     device.budget = 10**6
     with pytest.raises(DeviceMemoryError, match="a sequence of 100,000 letters needs 7 MB"):

@@ -5,6 +5,7 @@
 // many diagonals, and a bin becomes a candidate when it and the next hold enough. Bins share
 // counters, which can only add candidates; where hits are many, they are counted one stretch of
 // the texts at a time. A pattern that words cannot filter is paired with every text.
+#include "bias.cuh"
 #include "words.cuh"
 
 #if GPU
@@ -102,11 +103,12 @@ struct Query {
 
   // An alignment spans at most `edits` diagonals past its lowest, so that much overlap loses none.
   INLINE void offer_all(i32 texts) const {
+    Bias bias = Bias::of(view, demand);
     for (i32 text = part * LANES + lane; text < texts; text += pairing.parts * LANES) {
-      Diagonals all = possible(text);
-      for (i32 low = all.low; low <= all.high; low += pairing.widest + demand.edits) {
-        offer(text, all.within(low, low + pairing.widest + 2 * demand.edits));
-        if (low + pairing.widest + 2 * demand.edits >= all.high) break;
+      for (Diagonals left = possible(text); !left.empty(); left.low += pairing.widest + demand.edits) {
+        Diagonals some = left.within(left.low, left.low + pairing.widest + 2 * demand.edits);
+        if (bias.allows(pairing.texts.sequences.view(index.texts[text]), some)) offer(text, some);
+        if (some.high == left.high) break;
       }
     }
   }
@@ -182,9 +184,17 @@ struct Tally {
     };
     for (i32 i = 0; i < segments.count; ++i) {
       Cursor cursor = segments[i];
-      u32 resume = cursor.at;
-      for (u32 bin; cursor.at < cursor.end && (bin = (query.index.places[cursor.at] + cursor.lead) >> shift) <= stop; ++cursor.at) {
-        resume += bin < stop;
+      u32 resume = cursor.at, last = ~0u;
+      for (; cursor.at < cursor.end; ++cursor.at) {
+        const u32* place = query.index.places + cursor.at;
+        u32 bin = (*place + cursor.lead) >> shift;
+        if (bin > stop) break;
+        // A segment counts once in a bin, however often a repeat holds it.
+        bool again = bin == last;
+        if (again) cursor.at += upper_bound(place, lesser(cursor.end - cursor.at, 1u << shift), ((bin + 1) << shift) - cursor.lead - 1) - 1;
+        if (bin < stop) resume = cursor.at + 1;
+        if (again) continue;
+        last = bin;
         u32 here = count_up(counters + (bin & mask));
         u32 next = peek(counters + ((bin + 1) & mask)), before = peek(counters + ((bin - 1) & mask));
         if (here + greater(next, before) < needed) continue;
@@ -215,7 +225,9 @@ INLINE void filter_query(const Query& query, Segments segments, Tally tally) {
     intact -= segments.drop_commonest(intact - 1, 256 * usual);
     hits = segments.hits();
   }
-  if (hits > places * (1 + edits / 64)) return query.offer_all(texts);  // aligning costs less
+  // Past these numbers of hits it costs less to align to every text, or to count its letters.
+  if (hits > places * (1 + edits / 64) || (hits > places / 16 && Bias::of(query.view, query.demand).is_above(70)))
+    return query.offer_all(texts);
 
   // Enough counters, over enough stretches, that sharing them seldom makes a candidate.
   i64 trust = lesser(intact, 8), wanted = intact > 1 ? hits * 128 / (trust * trust) : 0;

@@ -16,6 +16,7 @@ SMALLEST_TABLE_WORD = 8  # shorter words save nothing, however few the texts
 BROKEN_SHARE = 0.9  # the most of a pattern's segments that its edits may break
 CROWDED = 16  # places for each word, past which single hits are mostly chance
 INTACT_IF_CROWDED = 3
+RELEASED_LETTERS = 1 << 28
 FEWEST_FILTERED = 256  # letters; aligning them to every text costs as much as an index
 LONGEST_DOUBTFUL = 1 << 14  # letters; longer patterns take the word that this length does
 
@@ -47,7 +48,7 @@ class Texts:
         self._index = self._plain
 
     def words_for(self, patterns: Selection) -> Iterator[tuple[int, Selection]]:
-        """Give each pattern the longest word of which a match leaves enough segments intact, or 0."""
+        """Give each pattern the longest word that leaves it enough intact segments, or 0."""
         word = min(LONGEST_WORD, max(SMALLEST_TABLE_WORD, (self.letters.bit_length() + 1) // 2))
         word = min(word, round(BROKEN_SHARE * BILLION) // max(self._rule.slack, 1))
         kernel = host_of(self._device).load("cluster/words.cu").intact_segments
@@ -79,6 +80,8 @@ class Texts:
         device, count, words = self._device, self.letters, 4**word
         kernels, index = device.load("cluster/words.cu"), replace(self._plain, word=word)
         lanes, places_run, words_run = (32, 1024, 8) if device.is_gpu else (1, 1 << 15, 1 << 14)
+        if count > RELEASED_LETTERS or count * 256 > device.budget:
+            device.release()  # blocks of the last index's sizes would only add to these
         keys, places = device.empty(count, np.uint32), device.empty(count, np.uint32)
         items = -(-count // places_run) * lanes
         kernels.list_words(items, self.page.sequences, index, places_run, keys, places)

@@ -1,3 +1,0 @@
-from geneloom.cluster.searching import search
-
-__all__ = ["search"]
