@@ -1,6 +1,6 @@
 """The BWT, its inverse, the radix sort and `geneloom index`.
 
-python benchmarks/index.py bwt command [--device gpu] [--genes 200000] [--bases 250000000]
+python benchmarks/index.py bwt repeats sort command large [--device gpu]
 """
 
 import argparse
@@ -116,7 +116,6 @@ def large(args: argparse.Namespace, hardware: Hardware) -> None:
     fasta, out = genes(30 * args.genes), DATA / "large.index"
     cost = timed(*GENELOOM, "index", fasta, "--out", out, "--device", args.device)
     row(f"geneloom index of {30 * args.genes:,} genes", cost, "target 60 s")
-    out.unlink()
 
 
 JOBS = {"bwt": transforms, "repeats": repeats, "sort": sorts, "command": command, "large": large}

@@ -61,6 +61,7 @@ class Arena:
         self.rest = self.rest[size + -size % ALIGNMENT :]
         return array
 
-    def room(self, item_bytes: int, arrays: int) -> int:
-        """How many items fit, if each has `item_bytes` in all, spread over `arrays` arrays."""
-        return (len(self.rest) - arrays * ALIGNMENT) // item_bytes
+    def room(self, *dtypes: DTypeLike) -> int:
+        """How long arrays of these types can be, if all are taken."""
+        item_bytes = sum(np.dtype(dtype).itemsize for dtype in dtypes)
+        return (len(self.rest) - len(dtypes) * ALIGNMENT) // item_bytes

@@ -59,9 +59,10 @@ class SuffixSorter:
         )
         self._large = device.load("index/large_groups.cu")
         self._lanes = 32 if device.is_gpu else 1
-        self._readers = -(-length // 512) * 32 if device.is_gpu else -(-length // 4096)
-        self._piece_room = Arena(self._spare).room(12, 3)
-        self._batch_room = Arena(self._spare).room(24, 4)
+        each = 16 if device.is_gpu else 4096  # see large_groups.cu
+        self._readers = -(-length // (each * self._lanes)) * self._lanes
+        self._piece_room = Arena(self._spare).room(np.uint32, np.uint32, np.uint32)
+        self._batch_room = Arena(self._spare).room(np.uint64, np.uint32, np.uint64, np.uint32)
 
     def sort(self, depth: int) -> Array:
         """The suffix array. Keys must order suffixes by their first `depth` symbols, as if the text
@@ -160,9 +161,8 @@ class SuffixSorter:
         for first, stop in _runs(counts[used], self._piece_room):
             low = piece.low + (int(used[first]) << shift)
             high = piece.low + (int(used[stop - 1]) + 1 << shift) - 1
-            yield from self._split(
-                Piece(piece.group, low, high, int(counts[used[first:stop]].sum()))
-            )
+            count = int(counts[used[first:stop]].sum())
+            yield from self._split(Piece(piece.group, low, high, count))
 
 
 def _runs(sizes: NDArray[np.int64], room: int) -> Iterator[tuple[int, int]]:
