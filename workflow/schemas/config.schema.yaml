@@ -376,7 +376,7 @@ properties:
         minimum: 0
         default: 10
       transform:
-        description: clr (the default) is the centred log-ratio, and adaptive-clr is FlashWeave's
+        description: clr is the centred log-ratio, and adaptive-clr is FlashWeave's
         type: string
         enum:
         - clr
@@ -385,8 +385,7 @@ properties:
         - none
         default: clr
       pseudocount:
-        description: 'added before the logarithm; default: 1 for counts, else the scale of the least
-          values'
+        description: 'added before the logarithm; default: 1 for counts, else each sample''s least value'
         type: number
         minimum: 1.0e-300
         maximum: 1.0e+300
@@ -463,4 +462,4 @@ properties:
         type: integer
         minimum: 1
         maximum: 10000000
-        default: 4000
+        default: 6000

@@ -19,11 +19,8 @@ class _Lines(logging.Formatter):
 
 @contextmanager
 def error_boundary(log_file: TextIO | None = None) -> Iterator[None]:
-    """Log to standard error; with `log_file`, log there and show only warnings and errors too."""
-    handlers: list[logging.Handler] = [logging.StreamHandler(sys.stderr)]
-    if log_file:
-        handlers[0].setLevel(logging.WARNING)
-        handlers.append(logging.StreamHandler(log_file))
+    """Log to standard error, and to `log_file` too."""
+    handlers = [logging.StreamHandler(stream) for stream in (sys.stderr, log_file) if stream]
     log.setLevel(logging.INFO)
     for handler in handlers:
         handler.setFormatter(_Lines())

@@ -13,7 +13,7 @@ GENES, SHEET, TRUE_COUNTS, TRUE_EDGES = "genes.fa", "samples.tsv", "counts.tsv",
 class DemoOptions(Options):
     seed: int = option(1, "decides everything that is simulated", least=0)
     samples: int = option(160, "samples to simulate", least=1, most=100_000)
-    pairs: int = option(4000, "read pairs in a typical sample", least=1, most=10_000_000)
+    pairs: int = option(6000, "read pairs in a typical sample", least=1, most=10_000_000)
 
 
 def demo_samples(folder: Path, options: DemoOptions) -> tuple[Sample, ...]:

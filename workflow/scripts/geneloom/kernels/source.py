@@ -1,9 +1,10 @@
 """A kernel file as one text, and the parameters that its kernels declare."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,11 @@ SCALARS: dict[str, np.dtype[Any]] = {
     **{f"f{bits}": np.dtype(f"f{bits // 8}") for bits in (32, 64)},
 }
 INCLUDE = re.compile(r'^#include "(.+)".*$', re.MULTILINE)
-KERNEL = re.compile(r"^(?:KERNEL\(|BOUNDED_KERNEL\([^,]+,[^,]+,)\s*(\w+),([^)]*)\)", re.MULTILINE)
+KERNEL = re.compile(r"\n(?:KERNEL\(|BOUNDED_KERNEL\([^,]+,[^,]+,)\s*(\w+),([^)]*)\)")
+ALIAS = re.compile(r"\nusing (\w+) = (\w+);")
+# A struct's data members stand one to a declaration, ahead of its functions.
+STRUCT = re.compile(r"struct (\w+) \{((?:[^;(){}]*;)*)")
+QUALIFIERS = ("const", "volatile", "__restrict__")
 
 
 @dataclass(frozen=True)
@@ -41,58 +46,45 @@ class Source:
 
     def __init__(self, path: str | Path, defines: Mapping[str, int | str]) -> None:
         self.name = Path(path).stem
-        self._defines = defines
         head = "".join(f"#define {name} {value}\n" for name, value in sorted(defines.items()))
-        self.text = head + _inline(PACKAGE / path)
-
-    @cached_property
-    def _code(self) -> str:
-        return re.sub(r"//.*|/\*[\s\S]*?\*/", "", self.text)
+        self.text = head + _inline(PACKAGE / path, {})
+        code = re.sub(r"//.*|/\*[\s\S]*?\*/", "", self.text)
+        self._kernels = set(KERNEL.findall(code))
+        # Of a name that is declared under both #if and #else, the first stands.
+        self._structs = dict(STRUCT.findall(code)[::-1])
+        self._aliases = dict(ALIAS.findall(code)[::-1]) | {k: str(v) for k, v in defines.items()}
+        self._parameter = cache(self._parse)
 
     def parameters(self, kernel: str) -> tuple[Parameter, ...]:
         declared = {
-            tuple(self._parameter(part) for part in listed.split(","))
-            for name, listed in KERNEL.findall(self._code)
+            tuple(map(self._parameter, listed.split(",")))
+            for name, listed in self._kernels
             if name == kernel
         }
         if len(declared) != 1:
             raise AttributeError(f"{self.name} has {len(declared)} signatures for kernel {kernel}")
         return declared.pop()
 
-    def _parameter(self, declaration: str) -> Parameter:
-        kind, name = (w for w in re.findall(r"\w+", declaration) if not _is_qualifier(w))
-        while kind not in SCALARS and (meaning := self._alias(kind)):
-            kind = meaning
+    def _parse(self, declaration: str) -> Parameter:
+        kind, name = (word for word in re.findall(r"\w+", declaration) if word not in QUALIFIERS)
+        while kind not in SCALARS and kind in self._aliases:
+            kind = self._aliases[kind]
         if "*" in declaration:
             return Parameter(name, SCALARS["u64"], is_pointer=True, element=SCALARS.get(kind))
         if kind in SCALARS:
             return Parameter(name, SCALARS[kind])
-        members = tuple(self._parameter(member) for member in self._members(kind))
+        if kind not in self._structs:
+            raise TypeError(f"{self.name} passes {kind}, which is no scalar or plain struct")
+        members = tuple(map(self._parameter, self._structs[kind].split(";")[:-1]))
         layout = np.dtype([(member.name, member.dtype) for member in members], align=True)
         return Parameter(name, layout, members=members)
 
-    def _alias(self, kind: str) -> str | None:
-        if kind in self._defines:
-            return str(self._defines[kind])
-        alias = re.search(rf"^using {kind} = (\w+);", self._code, re.MULTILINE)
-        return alias[1] if alias else None
 
-    def _members(self, struct: str) -> list[str]:
-        """A struct's data members: one to a declaration, ahead of its functions."""
-        found = re.search(rf"\bstruct {struct} \{{((?:[^;(){{}}]*;)*)", self._code)
-        if found is None:
-            raise TypeError(f"{self.name} passes {struct}, which is no scalar or plain struct")
-        return found[1].split(";")[:-1]
-
-
-def _is_qualifier(word: str) -> bool:
-    return word in ("const", "volatile", "__restrict__")
-
-
-def _inline(path: Path) -> str:
-    guard = re.sub(r"\W", "_", f"INCLUDED_{path.parent.name}_{path.name}")
-    text = INCLUDE.sub(
-        lambda include: _inline((path.parent / include[1]).resolve()),
-        path.read_text(encoding="utf-8").replace("#pragma once\n", ""),
-    )
-    return f"#ifndef {guard}\n#define {guard}\n{text}\n#endif"
+def _inline(path: Path, seen: dict[Path, str]) -> str:
+    path = Path(os.path.normpath(path))
+    if path not in seen:
+        guard = re.sub(r"\W", "_", f"INCLUDED_{path.parent.name}_{path.name}")
+        text = path.read_text(encoding="utf-8").replace("#pragma once\n", "")
+        text = INCLUDE.sub(lambda include: _inline(path.parent / include[1], seen), text)
+        seen[path] = f"#ifndef {guard}\n#define {guard}\n{text}\n#endif"
+    return seen[path]

@@ -39,7 +39,7 @@ def job(snakemake: Any, given: Iterable[str] = ()) -> Iterator[Hardware]:
         yield hardware
 
         record = {
-            "device": hardware.device.name,
+            "device": (hardware.host if choice == "cpu" else hardware.device).name,
             "inputs": {path: checksum.result() for path, checksum in checksums.items()},
             "seconds": round(time.monotonic() - started, 2),
         }

@@ -32,7 +32,7 @@ def launch(config: Mapping[str, Any], profile: str | None, words: Sequence[str])
     settings = out / ".snakemake/config.json"
     command = [
         *(sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "workflow/Snakefile")),
-        *words,
+        *(words or ("--quiet", "rules", "host")),
         *("--directory", str(out), "--configfile", str(settings), "--nolock"),
         *("--workflow-profile", str(ROOT / "profiles/default")),
     ]
