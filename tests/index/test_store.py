@@ -82,6 +82,12 @@ def test_a_failure_leaves_the_old_index(fasta, stored, monkeypatch):
     assert sorted(stored.parent.iterdir()) == [fasta, stored]
 
 
+def test_an_empty_file_is_refused(tmp_path):
+    (tmp_path / "empty.fa").touch()
+    with pytest.raises(InputError, match=r"empty\.fa holds no sequences"):
+        index_file(tmp_path / "empty.fa", tmp_path / "out", Hardware("cpu"))
+
+
 def test_saving_what_was_loaded_changes_nothing(stored, tmp_path):
     save_index(tmp_path / "again", load_index(stored))
     assert (tmp_path / "again").read_bytes() == stored.read_bytes()

@@ -21,6 +21,8 @@ def index_file(
     if Path(out).exists() and Path(out).samefile(fasta):
         raise InputError(f"the index would overwrite its own input, {fasta}. Give it another name.")
     sequences = read_sequences([fasta], hardware.host)
+    if not len(sequences):
+        raise InputError(f"{fasta} holds no sequences, so there is nothing to index.")
     index = build_index(hardware.device, sequences, shard_bases)
     save_index(out, index)
     counts = f"{len(index):,} sequences, {index.offsets[-1]:,} bases, shards: {len(index.shards):,}"
