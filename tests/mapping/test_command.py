@@ -93,6 +93,7 @@ def test_picard_finds_no_fault(study, reference, tmp_path):
         (("r.fq", "--out", "x", "--counts", "x"), "another output"),
         (("r.fq", "--out", "x.cram"), "SAM or BAM"),
         (("r.fq", "--counts", "."), "is a folder"),
+        (("r.fq", "--counts", "x.tsv", "--memory-mb", 5), "aligning and counting needs 49 MB"),
         (("r.fq", "--sort"), "cannot be streamed"),
         (("--samples", "two.tsv", "--out", "x.bam"), "{sample}"),
         (("long.fq", "--out", "x.bam", "--counts", "x.tsv"), "1,000"),

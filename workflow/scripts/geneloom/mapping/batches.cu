@@ -2,9 +2,16 @@
 #include "../formats/alignments.cuh"
 #include "../formats/reads.cuh"
 
-// Whether any of an item's `mates` reads has a base left.
-KERNEL(mark_left, const u32* length, i32 mates, u8* left) {
-  FOR_EACH(i) left[i] = length[i * mates] || length[i * mates + mates - 1];
+constexpr i64 RUN = 256;
+
+// Adds to `left` the groups of `mates` reads that have a base. An item is a RUN of reads.
+KERNEL(count_left, const u32* length, i64 reads, i32 mates, u64* left) {
+  FOR_EACH(run) {
+    u32 count = 0;
+    for (i64 read = run * RUN; read < lesser(reads, (run + 1) * RUN); read += mates)
+      count += (length[read] | length[read + mates - 1]) > 0;
+    atomic_add(left, count);
+  }
 }
 
 KERNEL(shorten, const u32* length, u32 longest, u32* shortened) {

@@ -1,14 +1,14 @@
 """Parts of a batch of reads."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from geneloom.formats.alignments import Alignments
-from geneloom.formats.reads import SPARE_BYTES
+from geneloom.formats.batches import SPARE_BYTES
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array, Device
 
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
+RUN = 256  # as in batches.cu
 READ_COLUMNS = ("name_start", "name_length", "bases_start", "quality_start", "length")
 
 
@@ -49,11 +50,24 @@ def select_reads(device: Device, keep: Array, reads: Reads) -> Reads:
     return replace(kept, text=text)
 
 
-def count_left(device: Device, reads: Reads, mates: int) -> int:
-    """How many groups of `mates` reads still have a base."""
-    left = device.empty(len(reads) // mates, np.uint8)
-    device.load("mapping/batches.cu").mark_left(len(left), reads.length, mates, left)
-    return int(device.offsets(left)[-1])
+class Fate:
+    """How many fragments came in, and how many still have a base after each of `steps`."""
+
+    def __init__(self, device: Device, steps: Sequence[str]) -> None:
+        self._device, self._steps, self._input = device, steps, 0
+        self._left = device.zeros(len(steps), np.uint64)
+
+    def add(self, after_steps: Sequence[Reads], mates: int) -> None:
+        """`mates` reads are one fragment. The first step keeps even the reads that it empties."""
+        self._input += len(after_steps[0]) // mates
+        for step, reads in enumerate(after_steps):
+            self._device.load("mapping/batches.cu").count_left(
+                -(-len(reads) // RUN), reads.length, len(reads), mates, self._left[step:]
+            )
+
+    def totals(self) -> dict[str, int]:
+        left = self._device.download(self._left).tolist()
+        return {"input": self._input, **dict(zip(self._steps, left, strict=True))}
 
 
 class Retrier:

@@ -19,8 +19,8 @@ from geneloom.index.store import load_index
 from geneloom.index.stored import Index
 from geneloom.kernels import Device, Hardware
 from geneloom.mapping.batches import (
+    Fate,
     Retrier,
-    count_left,
     select,
     select_reads,
     slice_alignments,
@@ -35,6 +35,7 @@ from geneloom.progress import progress
 log = logging.getLogger(__name__)
 
 COUNTERS_BYTES = 2 * 10**9  # more samples than fit in this are not read at once
+LEAST_BYTES = 48 * 10**6  # for the aligner's scratch and batches of a useful size
 TIES_SHARE, BATCHES_SHARE = 1 / 16, 1 / 4  # of the device's budget
 
 
@@ -103,7 +104,7 @@ class _Tools:
         self.tie_bytes = int(device.budget * TIES_SHARE / at_once)
         share = 1 - TIES_SHARE - BATCHES_SHARE
         counting = at_once * _counter_bytes(index) + index.offsets.nbytes
-        device.require(int(counting / share), "counting")
+        device.require(int(counting / share) + LEAST_BYTES, "aligning and counting")
         budget = int(device.budget * share) - counting
         self.host = None
         if host is not None:
@@ -126,7 +127,7 @@ class _SampleRun:
         self._counter = Counter(tools.device, tools.starts, tools.options.count, tools.tie_bytes)
         path = task.alignments
         self._writer = tools.writers.open(path, task.sample.name) if path else None
-        self._fate = dict.fromkeys(("input", "trimmed", "not_host")[: 3 if tools.host else 2], 0)
+        self._fate = Fate(tools.device, ("trimmed", "not_host") if tools.host else ("trimmed",))
         self._untrimmed: deque[Reads] = deque()  # of the batches that are with the aligner
         self._aligned: deque[tuple[Reads, Alignments]] = deque()
 
@@ -140,7 +141,7 @@ class _SampleRun:
     def finish(self) -> None:
         self._aligned += self._aligner.finish()
         self._pass_on()
-        counts = self._counter.finish(self._task.sample.name, self._fate)
+        counts = self._counter.finish(self._task.sample.name, self._fate.totals())
         if self._writer:
             self._writer.finish()
         if self._task.counts:
@@ -148,19 +149,18 @@ class _SampleRun:
         _report(counts, self._counter.capped)
 
     def _align(self, reads: Reads) -> None:
-        device, host, mates = self._tools.device, self._tools.host, self._counter.mates(reads)
+        device, host = self._tools.device, self._tools.host
         trimmed = trim_adapters(device, reads, self._tools.options.reads)
-        left = {"input": len(reads) // mates, "trimmed": count_left(device, trimmed, mates)}
+        after_steps = [trimmed]
         if host:
             keep = host.foreign(trimmed)
             reads = select_reads(device, keep, reads)
             trimmed = replace(reads, length=select(device, keep, trimmed.length)[0])
-            left["not_host"] = count_left(device, trimmed, mates)
+            after_steps.append(trimmed)
         if len(reads):
             self._aligned += self._aligner.add(trimmed)
             self._untrimmed.append(reads)
-        for step, count in left.items():
-            self._fate[step] += count
+        self._fate.add(after_steps, self._counter.mates(reads))
 
     def _pass_on(self) -> None:
         while self._aligned:
@@ -187,4 +187,5 @@ def _report(counts: SampleCounts, capped: int) -> None:
     caps = f"; {capped:,} reads hit the cap on repeats" if capped else ""
     log.info("%s: %s%s", counts.sample, ", ".join(steps), caps)
     if not counts.fate["counted"]:
-        log.warning("sample %r has no counted reads", counts.sample)
+        why = ": its alignments fall short of min_identity, min_aligned or another rule of counting"
+        log.warning("sample %r has no counts%s", counts.sample, why * bool(counts.fate["aligned"]))
