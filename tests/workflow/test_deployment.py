@@ -36,6 +36,18 @@ def test_as_a_module_of_another_workflow(small, tmp_path):
     assert (tmp_path / "loom/catalogue/catalogue.fa").read_text().count(">") == 240
 
 
+def test_planning_needs_nothing_beyond_snakemake(small, tmp_path):
+    """With --sdm conda, only the jobs have geneloom's dependencies."""
+    for package in ("numpy", "xopen", "isal", "Bio", "tqdm", "h5py", "pysam", "pyrodigal", "cupy"):
+        (tmp_path / f"{package}.py").write_text("raise ModuleNotFoundError")
+    printed = start(
+        *(*SNAKEMAKE, "--snakefile", ROOT / "Snakefile", "--dry-run", "--config"),
+        *(f"samples={small}/samples.tsv", f"genes={small}/genes.fa"),
+        cwd=tmp_path,
+    )
+    assert jobs_of(printed)["align"] == 1
+
+
 def test_five_thousand_samples_make_few_jobs(small, tmp_path):
     for number in range(5000):
         (tmp_path / f"{number}.fq").touch()

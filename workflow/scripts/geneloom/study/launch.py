@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,7 +14,6 @@ import yaml
 from geneloom.bundle import ROOT
 from geneloom.errors import GeneloomError, InputError
 from geneloom.files import atomic
-from geneloom.kernels.hardware import usable_cores
 from geneloom.study.options import FILES
 from geneloom.study.plan import Plan
 
@@ -24,8 +24,9 @@ def launch(config: Mapping[str, Any], profile: str | None, words: Sequence[str])
     is_local = not (
         profile or any(word.startswith(("--profile", "--exec", "-e")) for word in words)
     )
+    cores = config.get("threads", "all")
     if is_local:
-        config.setdefault("threads", usable_cores())
+        config.setdefault("threads", os.cpu_count() or 1)  # Snakemake caps it at the usable cores
     schema = yaml.safe_load((ROOT / "workflow/schemas/samples.schema.yaml").read_bytes())
     top = Plan(config, schema).top  # faults show before anything is written
     out = Path(top.out).absolute()
@@ -40,7 +41,7 @@ def launch(config: Mapping[str, Any], profile: str | None, words: Sequence[str])
         folder = Path(profile) if Path(profile).is_dir() else ROOT / "profiles" / profile
         command += ["--profile", str(folder.absolute())]
     if is_local and not any(word.startswith(("-c", "--cores")) for word in words):
-        command += ["--cores", str(top.threads)]
+        command += ["--cores", str(cores)]
 
     # Unlike Snakemake's own lock, this one does not outlive a run that is killed.
     settings.parent.mkdir(parents=True, exist_ok=True)
