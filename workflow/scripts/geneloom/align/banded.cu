@@ -79,7 +79,12 @@ struct Band {
     auto spread = [&](Masks plane) { return Masks{} - (plane >> bit & 1); };
     auto join = [&](Masks near, Masks far) { return near >> bit | (far << 1) << (15 - bit); };
     Scores left = all(NEVER), deletion = all(NEVER), top = all(NEVER), top_column = all(0);
-    UNROLL for (i32 chunk = 0; chunk < CHUNKS; ++chunk) {
+#if GPU  // keeps the band in registers
+    UNROLL
+#else
+#pragma GCC unroll 1
+#endif
+    for (i32 chunk = 0; chunk < CHUNKS; ++chunk) {
       const LaneBases &near = theirs[chunk], &far = theirs[chunk + 1];
       Masks outside = join(near.outside, far.outside);
       Masks unknown = join(near.unknown, far.unknown) | spread(ours.unknown) | outside;
@@ -88,7 +93,8 @@ struct Band {
       Masks inserted{}, deleted{}, insertion_goes_on{}, deletion_goes_on{};
       UNROLL for (i32 within = 0; within < 16; ++within) {
         const i32 c = 16 * chunk + within;
-        const Masks here = Masks{} + (Mask)(1 << within), none{};
+        const Mask bit_of_cell = 1 << within;
+        const Masks here = Masks{} + bit_of_cell, none{};
         auto differs = (differ & here) == here;
         Scores gain = (unknown & here) == here ? (differs ? all(NEVER) : all(EITHER)) : differs ? all(OTHER) : all(SAME);
         Scores score = cell[c] + gain;

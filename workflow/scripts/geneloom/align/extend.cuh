@@ -10,14 +10,15 @@ constexpr i32 WORTH_A_GAP = 8;    // clipped bases
 // Fills in the best alignment along the candidate's diagonal; of equals, the more clipped.
 // It is settled if it is clipped only by the sequence's ends and its mismatches lie well apart.
 INLINE void extend_without_gaps(Strand read, Subject subject, Candidate& candidate) {
-  constexpr i32 CLOSE = 16;  // three mismatches this close, the ends counting as one, hint at a gap
+  constexpr i32 CLOSE = 16;  // four mismatches this close, an end counting as two, hint at a gap
   i32 diagonal = candidate.diagonal;
   i32 from = greater(-diagonal, 0), to = lesser(read.length, subject.length - diagonal);
   i32 start = from, edits = 0, lead = (from == 0 ? CLIP : 0) - from;  // the score up to x is lead + x
   i32 best = -1, best_start = from, best_end = from, best_edits = 0;
-  i32 last = from, before_last = from - CLOSE, closest = CLOSE;
+  i32 latest[3] = {from, from, from - CLOSE}, closest = CLOSE;
+  Cursor cursor(subject, diagonal + from);
   for (i32 at = from; at < to; at += 32) {
-    Bases ours = read.from(at), theirs = subject.from(diagonal + at);
+    Bases ours = read.from(at), theirs = cursor.next();
     u32 differ = ours.differ(theirs) & low_bits(to - at), unknown = ours.unknown | theirs.unknown;
     // Once the score is spent, only a run of five matches can start anything better.
     u32 dear = differ & ~unknown, hopeless = dear | dear >> 1 | dear >> 2 | dear >> 3 | dear >> 4;
@@ -25,7 +26,8 @@ INLINE void extend_without_gaps(Strand read, Subject subject, Candidate& candida
       i32 bit = trailing_zeros(differ), here = at + bit;
       differ &= differ - 1;
       if (lead + here > best) best = lead + here, best_start = start, best_end = here, best_edits = edits;
-      closest = lesser(closest, here - before_last), before_last = last, last = here;
+      closest = lesser(closest, here - latest[2]);
+      latest[2] = latest[1], latest[1] = latest[0], latest[0] = here;
       lead -= MATCH + (unknown >> bit & 1 ? UNKNOWN : MISMATCH), ++edits;
       if (lead + here + 1 <= 0) {
         i32 next = trailing_zeros(~hopeless & ~1u << bit);
@@ -38,7 +40,7 @@ INLINE void extend_without_gaps(Strand read, Subject subject, Candidate& candida
   candidate.read_start = best_start, candidate.read_end = best_end, candidate.edits = best_edits;
   candidate.score = best - (best_start == 0 ? CLIP : 0) - (best_end == read.length ? CLIP : 0);
   candidate.rank_by_score(read.length, subject.length);
-  bool apart = lesser(closest, to - before_last) >= CLOSE;
+  bool apart = lesser(closest, to - latest[1]) >= CLOSE;
   candidate.certainty = apart && best_start == from && best_end == to ? SETTLED : ESTIMATED;
 }
 
@@ -63,20 +65,23 @@ struct Beyond {
   }
 
   // The gap after which the next 32 bases match best: a deletion if above 0, or else an insertion.
+  // Places past either end count as two fifths of a mismatch.
   INLINE i32 likeliest_gap() const {
-    Bases near = ours(0), far = ours(32), their_near = theirs(0), their_far = theirs(32);
-    near.unknown = far.unknown = their_near.unknown = their_far.unknown = 0;
-    i32 best = 0, best_gap = 0, ours_left = read_left(), theirs_left = subject_left();
-    auto consider = [&](i32 gap, i32 size, u32 differ, i32 count) {
-      count = lesser(count, 32);
-      i32 merit = 4 * count - 10 * popcount(differ & low_bits(count)) - size;
-      if (merit > best) best = merit, best_gap = gap;
+    constexpr u32 TWO_IN_FIVE = 0x94a5294a;
+    constexpr i32 CONVINCING = 3, HOPELESS = 13;  // mismatches
+    auto mark_ends = [](Bases bases, i32 left) { return Bases{bases.low, bases.high, ~low_bits(left)}; };
+    Bases near = mark_ends(ours(0), read_left()), far = mark_ends(ours(32), read_left() - 32);
+    Bases their_near = mark_ends(theirs(0), subject_left()), their_far = mark_ends(theirs(32), subject_left() - 32);
+    auto cost = [](Bases a, Bases b, i32 gap) {  // a mismatch weighs as much as 10 bases of gap
+      u32 past = a.unknown | b.unknown, differ = (a.differ(b) & ~past) | (TWO_IN_FIVE & past);
+      return (10 * popcount(differ) + greater(gap, -gap)) * 64 + 32 + gap;
     };
-    for (i32 size = 1; size <= LONGEST_GAP && best < 4 * 32 - 30; ++size) {
-      consider(size, size, near.differ(their_near.joined(their_far, size)), lesser(ours_left, theirs_left - size));
-      consider(-size, size, their_near.differ(near.joined(far, size)), lesser(ours_left - size, theirs_left));
+    i32 least = 10 * HOPELESS * 64 + 32;
+    for (i32 size = 1; size <= LONGEST_GAP && least >= 10 * CONVINCING * 64; ++size) {
+      least = lesser(least, cost(near, their_near.joined(their_far, size), size));
+      least = lesser(least, cost(their_near, near.joined(far, size), -size));
     }
-    return best_gap;
+    return least % 64 - 32;
   }
 
   // Goes on without a gap as far as pays, and returns the score of that, with CLIP for the read's end.

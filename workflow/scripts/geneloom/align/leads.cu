@@ -8,14 +8,14 @@ constexpr i32 RUN = GPU ? 1 : 64;
 struct Hit {
   u32 entry;
   u32 place;  // its row, then its position in the shard
-  u32 sequence;
   u8 seed;
   bool reverse;
 };
 
 // Fills in `count` hits from number `first` on, as numbered by entry, strand, seed and row.
-INLINE void list_hits(const Seeds& seeds, const i64* first_hit, i64 entries, i64 first, i32 count, Hit* hits) {
-  i64 entry = upper_bound(first_hit, entries, first) - 1;
+INLINE void list_hits(const Seeds& seeds, const i64* first_hit, u32 entries, i64 first, i32 count, Hit* hits) {
+  u32 entry = 0;
+  for (; entries > 1; entries -= entries / 2) entry += first_hit[entry + entries / 2] <= first ? entries / 2 : 0;
   u32 skip = first - first_hit[entry];
   for (i32 listed = 0;; ++entry)
     for (i32 reverse = 0; reverse < 2; ++reverse)
@@ -23,23 +23,11 @@ INLINE void list_hits(const Seeds& seeds, const i64* first_hit, i64 entries, i64
         i32 seed = trailing_zeros(rest);
         Rows rows = seeds.rows[seeds.slot(entry, reverse, seed)];
         for (; skip < rows.size(); ++skip) {
-          hits[RUN == 1 ? 0 : listed] = {(u32)entry, rows.begin + skip, 0, (u8)seed, reverse == 1};
+          hits[RUN == 1 ? 0 : listed] = {entry, rows.begin + skip, (u8)seed, reverse == 1};
           if (++listed == count) return;
         }
         skip -= rows.size();
       }
-}
-
-// Whether the hit is a true one, and the first on its diagonal: no earlier chosen seed matches there.
-INLINE bool is_first_hit(Strand read, Subject subject, i32 diagonal, SeedPlan plan, u64 chosen, i32 seed) {
-  u32 whole = low_bits(plan.length);
-  i32 own = diagonal + plan.offset(seed);
-  if (own + plan.length > subject.length || subject.text.n_window(subject.start + own) & whole) return false;
-  for (u64 rest = chosen & ((1ull << seed) - 1); rest; rest &= rest - 1) {
-    i32 at = plan.offset(trailing_zeros(rest));
-    if (diagonal + at >= 0 && !(read.from(at).differ(subject.from(diagonal + at)) & whole)) return false;
-  }
-  return true;
 }
 
 // For sampling: it differs from read to read, and does not depend on the sharding.
@@ -48,37 +36,59 @@ INLINE u32 lot_of(const Lead& lead, Strand read) {
   return (u32)mix_bits(place + mix_bits(read.words[0].low & low_bits(SHORTEST_READ)));
 }
 
+// About the least and the most that an alignment on a diagonal ranks, by counting mismatches. Those
+// between runs of 8 matches are taken to be real, unless two gaps would be cheaper; beyond the
+// outermost runs, a gap might mend them all.
 struct Glance {
-  i32 assured, promise;
-};
+  static constexpr i32 LOSS = MATCH + MISMATCH, TWO_GAPS = 20;
+  i32 overlap;
+  i32 mismatches = 0, loss = 0;
+  i32 pending = 0, most_pending_loss = LOSS;  // of the mismatches since the last run
 
-// About the least and the most that an alignment on this diagonal ranks, by counting mismatches.
-// Those between runs of 8 matches are taken to be real, unless two gaps would be cheaper; beyond
-// the outermost runs, a gap might mend them all.
-INLINE Glance glance(Strand read, Subject subject, i32 diagonal) {
-  constexpr i32 LOSS = MATCH + MISMATCH, TWO_GAPS = 20;
-  i32 from = greater(-diagonal, 0), to = lesser(read.length, subject.length - diagonal);
-  i32 mismatches = 0, pending = 0, loss = 0, most_loss = LOSS;
-  for (i32 at = from; at < to; at += 32) {
-    Bases ours = read.from(at), theirs = subject.from(diagonal + at);
-    u32 compared = low_bits(to - at), differ = ours.differ(theirs) & compared;
-    mismatches += popcount(differ);
-    differ &= ~(ours.unknown | theirs.unknown);
+  INLINE void add(u32 differ, u32 unknown, u32 compared) {
+    i32 count = popcount(differ);
+    mismatches += count;
+    if (differ & unknown) count = popcount(differ &= ~unknown);
     u32 runs = compared ^ differ;
     runs &= runs >> 1, runs &= runs >> 2, runs &= runs >> 4;
-    u32 before = differ & (runs - 1) & ~runs, after = runs ? differ >> (31 - leading_zeros(runs)) : 0;
-    pending += popcount(before);
-    i32 among = popcount(differ ^ before) - popcount(after);
-    loss += runs ? lesser(LOSS * pending, most_loss) + lesser(LOSS * among, TWO_GAPS) : 0;
-    pending = runs ? popcount(after) : pending, most_loss = runs ? TWO_GAPS : most_loss;
+    i32 before = popcount(differ & (runs - 1) & ~runs), after = popcount(differ >> (31 - leading_zeros(runs | 1)));
+    pending += before;
+    loss += runs ? lesser(LOSS * pending, most_pending_loss) + lesser(LOSS * (count - before - after), TWO_GAPS) : 0;
+    pending = runs ? after : pending, most_pending_loss = runs ? TWO_GAPS : most_pending_loss;
   }
-  return {MATCH * (to - from) - LOSS * mismatches, MATCH * (to - from) - loss - (pending ? LOSS : 0)};
+  INLINE i32 assured() const { return MATCH * overlap - LOSS * mismatches; }
+  INLINE i32 promise() const { return MATCH * overlap - loss - (pending ? LOSS : 0); }
+};
+
+// Takes a glance along a hit's diagonal. False if the hit leaves its sequence or covers an N, or
+// if an earlier seed matches there too. `seeds` has a bit for each chosen one, up to the hit's own.
+INLINE bool glance_if_first(Strand read, Subject subject, i32 diagonal, SeedPlan plan, u64 seeds, Glance& glance) {
+  i32 from = greater(-diagonal, 0), to = lesser(read.length, subject.length - diagonal);
+  auto end_of_next = [&] { return seeds ? plan.offset(trailing_zeros(seeds)) + plan.length : to + 1; };
+  i32 seed_end = end_of_next();
+  u32 earlier = ~0u;  // the mismatches of the 32 bases before; no seed matches ahead of the sequence
+  bool whole = false;
+  Cursor cursor(subject, diagonal + from);
+  glance.overlap = to - from;
+  for (i32 at = from; at < to; at += 32) {
+    Bases ours = read.from(at), theirs = cursor.next();
+    u32 compared = low_bits(to - at), differ = ours.differ(theirs) & compared;
+    for (; seed_end <= lesser(at + 32, to); seed_end = end_of_next()) {
+      u64 up_to_end = ((u64)differ << 32 | earlier) << lesser(at + 32 - seed_end, 32);
+      whole = !(up_to_end >> (64 - plan.length));
+      seeds &= seeds - 1;
+      if (whole && seeds) return false;
+    }
+    glance.add(differ, ours.unknown | theirs.unknown, compared);
+    earlier = differ;
+  }
+  return whole;
 }
 
 // Makes a lead of each diagonal that the chosen seeds hit in a shard, once, and raises its read's
 // `assured` rank. Appends at least those that `list_promising` would keep. An item is a run of hits.
 KERNEL(find_leads, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, const i64* first_hit,
-       i64 entries, i32* assured, Growing leads) {
+       u32 entries, i32* assured, Growing leads) {
   Appender<Lead> out(leads);
   FOR_EACH(run) {
     Hit hits[RUN];
@@ -90,23 +100,22 @@ KERNEL(find_leads, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, con
       prefetch(fm.text.hints + (position >> HINT_SHIFT));
       prefetch(fm.text.planes + (position >> 5) - 3), prefetch(fm.text.planes + (position >> 5) + 4);
     }
-    for (i32 at = 0; at < count; ++at)
-      hits[at].sequence = fm.text.first_sequence + fm.text.sequence_at(hits[at].place);
+    for (i32 at = 0; !GPU && at < count; ++at) prefetch(fm.text.starts + fm.text.hints[hits[at].place >> HINT_SHIFT]);
     SeedPlan plan{};
     for (i32 at = 0, planned = -1; at < count; ++at) {
       Hit hit = hits[at];
       u32 number = seeds.read(hit.entry), strand = 2 * hit.entry + hit.reverse;
       Strand read = packed.strand(number, hit.reverse);
       if (read.length != planned) plan = plan_seeds(rules, planned = read.length, seeds.dense);
-      Subject subject = Subject::of(fm.text, hit.sequence);
-      Lead lead{number, hit.sequence, (i32)(hit.place - subject.start) - plan.offset(hit.seed), 0, hit.reverse};
+      Lead lead{number, 0, 0, 0, hit.reverse};
+      Subject subject = Subject::around(fm.text, hit.place, lead.sequence);
+      lead.diagonal = (i32)(hit.place - subject.start) - plan.offset(hit.seed);
       if (seeds.one_in[strand] > 1 && lot_of(lead, read) % seeds.one_in[strand]) continue;
-      if (!is_first_hit(read, subject, lead.diagonal, plan, seeds.chosen[strand], hit.seed)) continue;
-      if (!rules.end_to_end()) {
-        Glance ranks = glance(read, subject, lead.diagonal);
-        lead.promise = ranks.promise;
-        if (ranks.promise < raise_to(assured + number, ranks.assured) - KEPT_WITHIN) continue;
-      }
+      Glance glance;
+      u64 up_to_own = seeds.chosen[strand] & ((2ull << hit.seed) - 1);
+      if (!glance_if_first(read, subject, lead.diagonal, plan, up_to_own, glance)) continue;
+      lead.promise = rules.end_to_end() ? 0 : glance.promise();
+      if (!rules.end_to_end() && lead.promise < raise_to(assured + number, glance.assured()) - KEPT_WITHIN) continue;
       out.add(lead);
     }
   }

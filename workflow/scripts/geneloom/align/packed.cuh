@@ -58,6 +58,14 @@ struct Subject {
   INLINE static bool is_in(const Text& text, u32 sequence) {
     return (u64)(sequence - text.first_sequence) < text.sequences;
   }
+  // The one that holds a position of the shard; `sequence` gets the catalogue's number for it.
+  INLINE static Subject around(const Text& text, u32 position, u32& sequence) {
+    u32 local = text.hints[position >> HINT_SHIFT], end = text.starts[local + 1], start;
+    if (position < end) start = text.starts[local];
+    else local = text.sequence_at(position), start = text.starts[local], end = text.starts[local + 1];
+    sequence = text.first_sequence + local;
+    return {text, start, (i32)(end - start)};
+  }
   // By the catalogue's number.
   INLINE static Subject of(const Text& text, u32 sequence) {
     const u32* start = text.starts + (sequence - text.first_sequence);
@@ -74,4 +82,30 @@ struct Subject {
   }
   // Which of the 32 places from `at` lie in the sequence.
   INLINE u32 inside(i32 at) const { return low_bits(length - at) & ~low_bits(-at); }
+};
+
+// Gives a subject's bases 32 at a time from a place in it on, loading each word once: on the GPU,
+// scattered loads cost more than all the arithmetic on them.
+struct Cursor {
+  struct alignas(GPU ? 16 : 8) TwoWords {
+    Planes even, odd;
+  };
+  const Text& text;
+  u32 position;
+  TwoWords held;
+  Planes word;
+
+  INLINE Cursor(Subject subject, i32 at) : text(subject.text), position(subject.start + at) {
+    held = ((const TwoWords*)text.planes)[position >> 6];
+    word = position & 32 ? held.odd : held.even;
+  }
+  INLINE Bases next() {
+    u32 unknown = text.n_window(position);
+    Planes before = word;
+    position += 32;
+    if (!GPU) word = text.planes[position >> 5];
+    else if (position & 32) word = held.odd;
+    else held = ((const TwoWords*)text.planes)[position >> 6], word = held.even;
+    return {Text::join(before.low, word.low, position), Text::join(before.high, word.high, position), unknown};
+  }
 };

@@ -94,12 +94,19 @@ KERNEL(list_anchors, Rules rules, Ranked ranked, Growing anchors) {
   FOR_EACH(at) {
     if (ranked.partner[at] >= 0) continue;
     Candidate candidate = ranked.candidates[at];
-    Contest contest(rules, ranked, candidate.read);
-    if (candidate.rank >= contest.best - (contest.proper ? 5 : 10) && stands_alone(rules, candidate)) out.add(at);
+    if (candidate.rank >= ranked.standings[candidate.read].alone - (MATCH + MISMATCH) && stands_alone(rules, candidate)) out.add(at);
   }
 }
 
-// Lists the estimated candidates that win or nearly do, by the band that they need.
+// Whether two estimates, such as those from either side of a gap, came to the same.
+INLINE bool are_twins(const Candidate& a, const Candidate& b) {
+  return a.read == b.read && a.sequence == b.sequence && a.reverse == b.reverse && a.score == b.score &&
+         a.start() == b.start() && a.end() == b.end() && a.read_start == b.read_start && a.read_end == b.read_end &&
+         a.diagonal + a.low_shift == b.diagonal + b.low_shift && a.diagonal + a.high_shift == b.diagonal + b.high_shift;
+}
+
+// Lists the estimated candidates that win or nearly do, by the band that they need. Of twins, the
+// second is rejected instead.
 KERNEL(list_doubts, Rules rules, Ranked ranked, i32 nearly, Growing narrow, Growing wide) {
   Appender<u32, 0> for_narrow(narrow);
   Appender<u32, 1> for_wide(wide);
@@ -112,7 +119,8 @@ KERNEL(list_doubts, Rules rules, Ranked ranked, i32 nearly, Growing narrow, Grow
                  (rules.end_to_end() || candidate.score >= rules.min_score - nearly);
     if (!alone && Contest::pair_total(ranked, at) < greater(least, 1)) continue;
     bool fits = candidate.high_shift - candidate.low_shift + spare < NARROW_BAND;
-    if (fits && candidate.certainty != BROKEN_OFF) for_narrow.add(at);
+    if (at > 0 && ranked.candidates[at - 1].trace < 0 && are_twins(ranked.candidates[at - 1], candidate)) ranked.candidates[at].certainty = REJECTED;
+    else if (fits && candidate.certainty != BROKEN_OFF) for_narrow.add(at);
     else for_wide.add(at);
   }
 }

@@ -4,6 +4,7 @@
 
 constexpr i32 MOST_PIECES = 3;
 constexpr i32 LEAST_MERIT = 5;  // up to 9 mismatches in 32 bases, or 4 in 19
+constexpr u32 ONE_IN_THREE = 0x49249249;
 
 // On the CPU, in forms that the compiler can apply to a vector of shifts at once.
 INLINE u32 slide(u32 near, u32 next, u32 shift) {
@@ -19,7 +20,7 @@ INLINE i32 count_bits(u32 x) {
 }
 
 // The diagonal on which one of the read's pieces of 32 bases, spread from end to end, matches best:
-// by the bases that lie in the sequence, less 3 for each mismatch.
+// by 32 less 3 for each mismatch, where one in three of the places past an end counts as one.
 INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 least_overlap, i32& diagonal) {
   i32 best = LEAST_MERIT - 1, pieces = lesser((read.length + 31) / 32, MOST_PIECES);
   for (i32 piece = 0; piece < pieces; ++piece) {
@@ -37,7 +38,7 @@ INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 le
       for (u32 shift = 0; shift < 32; ++shift) {
         u32 differ = (ours.low ^ slide(near.low, next.low, shift)) | (ours.high ^ slide(near.high, next.high, shift));
         u32 compared = usable & slide(near_inside, next_inside, shift);
-        i32 merit = count_bits(compared) - 3 * count_bits(differ & compared);
+        i32 merit = 32 - 3 * count_bits((differ & compared) | (ONE_IN_THREE & ~compared));
         most = greater<i32>(most, (i32)shift <= last - at ? 32 * merit + 31 - shift : 0);
       }
       if (most >> 5 > best) best = most >> 5, diagonal = at + 31 - (most & 31) - offset;

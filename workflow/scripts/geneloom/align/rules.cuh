@@ -13,7 +13,7 @@ constexpr i32 UNPAIRED = 17;  // against mates that are no proper pair
 constexpr i32 LONG_CLIP = 15;
 constexpr i32 PERFECT = 1000, EDIT = UNPAIRED + 1;
 
-constexpr i32 KEPT_WITHIN = 20;  // of the read's best rank; any worse cannot win, even paired
+constexpr i32 KEPT_WITHIN = 19;  // of the read's best rank; any worse cannot win, even paired
 constexpr i32 SOLID = 50;        // a rank that sparse seeds seldom miss
 constexpr i32 SHORTEST_READ = 20;
 constexpr i32 NARROW_BAND = 16;  // diagonals
