@@ -5,13 +5,10 @@ import gzip
 import numpy as np
 import pytest
 
-from geneloom.abundance.options import CountOptions
 from geneloom.formats.sequences import read_sequences, write_fasta
 from geneloom.formats.sheet import read_sheet
 from geneloom.index.files import index_file
-from geneloom.mapping.files import Outputs, align_files
-from geneloom.mapping.options import MappingOptions
-from geneloom.prepare.options import ReadOptions
+from geneloom.mapping import CountOptions, MappingOptions, Outputs, ReadOptions, align_files
 
 pytestmark = pytest.mark.large
 
@@ -26,8 +23,7 @@ def counted(study, genes, hardware, folder, trim=True):
     theirs = parse(gzip.decompress((study / "expected/counts.tsv.gz").read_bytes()).decode())
     every = read_sequences([study / genes], hardware.host)
     rows = np.flatnonzero([name.decode() in theirs for name in every.ids.tolist()])
-    chosen = (strings.take(hardware.host, rows) for strings in (every.ids, every.letters))
-    write_fasta(folder / "genes.fa", hardware.host, *chosen)
+    write_fasta(folder / "genes.fa", hardware.host, every.ids, every.letters, rows)
     index_file(folder / "genes.fa", folder / "index", hardware)
     options = MappingOptions(reads=ReadOptions(trim=trim), count=CountOptions(per_mate=True))
     samples = read_sheet(study / "samples.tsv").samples

@@ -13,17 +13,14 @@ examples:
 import argparse
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from geneloom.abundance.options import CountOptions
 from geneloom.align.options import AlignOptions
 from geneloom.cli.arguments import add_hardware, add_options, hardware_from, options_from
 from geneloom.errors import InputError
-from geneloom.mapping.options import MappingOptions, SamOptions
+from geneloom.formats.records import Lane, Sample
+from geneloom.mapping.options import MappingOptions, Outputs, SamOptions
 from geneloom.prepare.options import ReadOptions
-
-if TYPE_CHECKING:
-    from geneloom.formats.records import Sample
 
 ENDINGS = r"(\.(fastq|fq|fasta|fa|fna|txt))?(\.(gz|bgz|bz2|xz|zst))?\Z"
 MATE_MARK = r"[._-]R?1(_001)?\Z"
@@ -57,22 +54,20 @@ def run(args: argparse.Namespace) -> None:
         sam=options_from(args, SamOptions),
     )
     hardware = hardware_from(args)
-    from geneloom.mapping.files import Outputs, align_files
+    from geneloom.mapping.files import align_files
 
     alignments = args.out or (None if args.counts or args.tables else "-")
     outputs = Outputs(alignments=alignments, counts=args.counts, tables=args.tables)
     align_files(args.index, _samples(args), outputs, options, hardware, args.host_index)
 
 
-def _samples(args: argparse.Namespace) -> "tuple[Sample, ...]":
+def _samples(args: argparse.Namespace) -> tuple[Sample, ...]:
     if bool(args.samples) == bool(args.first) or (args.samples and args.sample):
         raise InputError("give either a sample's reads, R1 and perhaps R2, or --samples SHEET")
     if args.samples:
         from geneloom.formats.sheet import read_sheet
 
         return read_sheet(args.samples).samples
-    from geneloom.formats.records import Lane, Sample
-
     name = re.sub(ENDINGS, "", args.first.name, flags=re.IGNORECASE)
     if args.second:
         name = re.sub(MATE_MARK, "", name)

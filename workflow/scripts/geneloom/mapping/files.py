@@ -1,9 +1,9 @@
 """From an index and files of reads to alignments and tables."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
@@ -15,17 +15,10 @@ from geneloom.formats.records import Sample
 from geneloom.formats.sample_counts import SampleCounts
 from geneloom.index.store import load_index
 from geneloom.kernels import Hardware
-from geneloom.mapping.options import MappingOptions
+from geneloom.mapping.options import MappingOptions, Outputs
 from geneloom.mapping.samples import SampleTask, map_samples
 
 PLACEHOLDER = "{sample}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outputs:
-    alignments: str | None = None  # .sam or .bam, or "-"; PLACEHOLDER stands for a sample's name
-    counts: Path | None = None  # one table
-    tables: Path | None = None  # a folder for all the tables
 
 
 def align_files(
@@ -36,17 +29,18 @@ def align_files(
     hardware: Hardware,
     host_index: StrPath | None = None,
 ) -> None:
+    """Map `samples` with one load of `index`, less the reads that match `host_index`."""
     alignments = _alignment_paths(outputs.alignments, samples)
     reads = (path for s in samples for lane in s.lanes for path in (lane.first, lane.second))
     _refuse_overwriting([index, host_index, *reads], [outputs.counts, *alignments])
     catalogue = load_index(index)
     with ExitStack() as stack:
         # A destination that cannot be written shows now, not after the work.
-        table = outputs.counts and stack.enter_context(atomic(outputs.counts))
+        table = stack.enter_context(atomic(outputs.counts)) if outputs.counts else None
         if table and not table.exists():
             table.touch()
         if outputs.tables:
-            outputs.tables.mkdir(parents=True, exist_ok=True)
+            Path(outputs.tables).mkdir(parents=True, exist_ok=True)
         saved = []
         if table or outputs.tables:
             scratch = stack.enter_context(tempfile.TemporaryDirectory())
@@ -60,9 +54,10 @@ def align_files(
             write_tables(rows, saved, outputs.tables, hardware.host)
 
 
-def _alignment_paths(pattern: str | None, samples: Sequence[Sample]) -> list[Path | None]:
-    if pattern is None:
+def _alignment_paths(path: StrPath | None, samples: Sequence[Sample]) -> list[Path | None]:
+    if path is None:
         return [None] * len(samples)
+    pattern = os.fspath(path)
     if len(samples) > 1 and PLACEHOLDER not in pattern:
         raise InputError(
             f"{len(samples):,} samples cannot share one file of alignments. Put {PLACEHOLDER} in "
@@ -71,9 +66,9 @@ def _alignment_paths(pattern: str | None, samples: Sequence[Sample]) -> list[Pat
     return [Path(pattern.replace(PLACEHOLDER, FILE_NAME.encode(s.name))) for s in samples]
 
 
-def _refuse_overwriting(inputs: list[StrPath | None], outputs: list[Path | None]) -> None:
+def _refuse_overwriting(inputs: list[StrPath | None], outputs: list[StrPath | None]) -> None:
     taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, outputs):
+    for path in map(Path, filter(None, outputs)):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file for the output.")
         if path.resolve() in taken and (path.is_file() or not path.exists()):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from geneloom.abundance.options import CountOptions
 from geneloom.align.options import AlignOptions
+from geneloom.files import StrPath
 from geneloom.options import Options, option
 from geneloom.prepare.options import ReadOptions
 
@@ -25,3 +26,10 @@ class MappingOptions:
     align: AlignOptions = field(default_factory=AlignOptions)
     count: CountOptions = field(default_factory=CountOptions)
     sam: SamOptions = field(default_factory=SamOptions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    alignments: StrPath | None = None  # .sam, .bam or "-"; {sample} stands for a sample's name
+    counts: StrPath | None = None  # one table
+    tables: StrPath | None = None  # a folder for all the tables
