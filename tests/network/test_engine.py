@@ -1,6 +1,5 @@
 """The skeleton against a plain PC-stable that inverts a matrix for every test."""
 
-import dataclasses
 import math
 from itertools import combinations
 
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import false_discovery_control, norm
 
 from geneloom.errors import DeviceMemoryError, InputError
-from geneloom.network import correlations, rounds
+from geneloom.network import correlations, graph, search
 from geneloom.network.engine import skeleton, skeleton_of_correlations
 from geneloom.network.options import SkeletonOptions
 
@@ -89,8 +88,8 @@ def check(found, matrix, freedom, options):
 
 
 def as_bytes(found):
-    fields = dataclasses.asdict(found)
-    fields |= fields.pop("separating_sets")
+    fields = {name: value for name, value in vars(found).items() if "separat" not in name}
+    fields |= found.separating_sets
     return {k: v.tobytes() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
 
 
@@ -113,7 +112,7 @@ def test_equals_plain_pc(device, seed, features, samples, chance, **chosen):
 
 
 def test_deep_levels_in_small_rounds(device, monkeypatch):
-    monkeypatch.setattr(rounds, "FIRST_WINDOW", 2)
+    monkeypatch.setattr(search, "FIRST_WINDOW", 2)
     values, options = star(9, 400), SkeletonOptions(fdr=0, alpha=0.2)
     found = skeleton(device, values, options)
     assert found.level == 8
@@ -139,8 +138,7 @@ def test_the_same_bytes_on_any_device_threads_and_memory(device, cpu, monkeypatc
     monkeypatch.setattr(correlations, "LARGEST_MATRIX_BYTES", 0)
     for name in ("GPU_STRIP_BYTES", "CPU_STRIP_BYTES"):
         monkeypatch.setattr(correlations, name, 8 * 24 * 10)
-    monkeypatch.setattr(rounds, "LARGEST_BLOCKS_BYTES", 8000)
-    monkeypatch.setattr(rounds, "SHARED_WORDS", 100)
+    monkeypatch.setattr(graph, "LARGEST_SPACE_BYTES", 800)
     device.threads = 1
     assert as_bytes(skeleton(device, values, options)) == as_bytes(expected)
 

@@ -9,7 +9,7 @@ from scipy.stats import norm
 from geneloom.network.correlations import multiply, unit_rows
 from geneloom.network.counts import Survey
 from geneloom.network.options import NetworkOptions
-from geneloom.network.pairs import critical_r, p_values
+from geneloom.network.pairs import critical, p_values
 from geneloom.network.transform import transformed
 
 
@@ -25,7 +25,7 @@ def test_p_values(device, cpu):
 @pytest.mark.parametrize("alpha", [1e-300, 1e-9, 0.01, 0.5])
 def test_critical_correlation(device, alpha):
     expected = math.tanh(norm.isf(alpha / 2) / math.sqrt(4321))
-    assert critical_r(device, alpha, 4321) == pytest.approx(expected, rel=1e-13)
+    assert critical(device, alpha, 4321).r == pytest.approx(expected, rel=1e-13)
 
 
 def test_logarithm(cpu):

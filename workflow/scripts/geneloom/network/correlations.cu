@@ -136,20 +136,21 @@ KERNEL(multiply, Products job) {
 #endif
 
 // Copies what `rows` rows of a strip hold above the diagonal to both halves of the square `matrix`.
-// A warp takes PLACED columns. `fault` gets the first place that holds no correlation.
+// A warp takes a square. `fault` gets the first place that holds no correlation.
 constexpr i32 PLACED = 32;
 KERNEL(place, Strip strip, i64 rows, i64 features, f64* matrix, u64* fault) {
   FOR_EACH_WARP(item) {
-    i64 left = strip.first_row + item * PLACED, right = lesser(left + PLACED, features);
-    i64 bottom = lesser(strip.first_row + rows, right);
-    for (i64 i = strip.first_row; i < bottom; ++i)
-      for (i64 j = left + LANE; j < right; j += LANES) {
-        f64 r = strip.row(i)[j];
-        if (j > i && !(fabs(r) <= 1 + 1e-6)) atomic_min(fault, i * features + j);
-        if (j >= i) matrix[i * features + j] = j == i ? 1 : clamped(r);
+    i64 down = (rows + PLACED - 1) / PLACED;
+    i64 top = strip.first_row + item % down * PLACED, left = strip.first_row + item / down * PLACED;
+    i64 right = lesser(left + PLACED, features), bottom = lesser(top + PLACED, strip.first_row + rows);
+    if (top > left) continue;
+    for (i64 i = top; i < bottom; ++i)
+      for (i64 j = greater(left, i) + LANE; j < right; j += LANES) {
+        f64 r = j == i ? 1 : strip.row(i)[j];
+        if (!(fabs(r) <= 1 + 1e-6)) atomic_min(fault, i * features + j);
+        matrix[i * features + j] = clamped(r);
       }
     for (i64 j = left; j < right; ++j)
-      for (i64 i = strip.first_row + LANE; i < lesser(bottom, j); i += LANES)
-        matrix[j * features + i] = clamped(strip.row(i)[j]);
+      for (i64 i = top + LANE; i < lesser(bottom, j); i += LANES) matrix[j * features + i] = clamped(strip.row(i)[j]);
   }
 }

@@ -16,6 +16,7 @@ from geneloom.network.lanes import warps
 from geneloom.progress import progress
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 KERNELS = "network/correlations.cu"
 ROW_STEP, PLACED = 8, 32
@@ -23,7 +24,8 @@ GPU_TILE, CPU_TILE = 128, 192
 LARGEST_MATRIX_BYTES = 4 * 10**9
 GPU_STRIP_BYTES, CPU_STRIP_BYTES = 2 * 10**9, 3 * 10**8
 STRIPS_OF_A_MATRIX = 8  # a strip is wasted below the diagonal
-UPLOAD_BYTES, UPLOADERS = 8 << 20, 8
+UPLOAD_BYTES, LEAST_PARTS = 8 << 20, 5
+UPLOADERS, PARTS_PER_UPLOADER = 8, 4
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,7 @@ class Correlations:
         if device.is_gpu and isinstance(matrix, np.ndarray):
             whole._upload(matrix, fault)
         else:
-            matrix = device.xp.ascontiguousarray(matrix, dtype=np.float64)
-            for top in range(0, features, 512):
-                whole._place(Strip(matrix[top : top + 512], top, 0), fault)
+            whole._place(Strip(device.xp.ascontiguousarray(matrix, dtype=np.float64), 0, 0), fault)
         if (place := int(device.download(fault)[0])) < features**2:
             row, column = divmod(place, features)
             raise InputError(
@@ -158,19 +158,19 @@ class Correlations:
         return cls(device, features, matrix), device.upload(np.array([features**2], np.uint64))
 
     def _place(self, strip: Strip, fault: Array) -> None:
-        items = warps(self.device, -(-(self.features - strip.first_row) // PLACED))
-        kernels = self.device.load(KERNELS)
-        kernels.place(items, strip, strip.rows, self.features, self.matrix, fault, block=32)
+        squares = -(-strip.rows // PLACED) * -(-(self.features - strip.first_row) // PLACED)
+        place, items = self.device.load(KERNELS).place, warps(self.device, squares)
+        place(items, strip, strip.rows, self.features, self.matrix, fault, block=64)
 
     def _upload(self, matrix: NDArray[Any], fault: Array) -> None:
         """Send the upper half through pinned buffers, which several threads fill."""
         device, features = self.device, self.features
-        size = max(features, min(UPLOAD_BYTES // 8, features**2 // 4))
+        size = max(features, min(UPLOAD_BYTES // 8, features**2 // LEAST_PARTS))
         tops = [0]
         while tops[-1] < features:
-            tops.append(min(features, tops[-1] + min(512, size // (features - tops[-1]))))
+            tops.append(min(features, tops[-1] + size // (features - tops[-1])))
         parts = list(pairwise(tops))
-        threads = max(1, min(device.threads, UPLOADERS, len(parts) // 4))
+        threads = max(1, min(device.threads, UPLOADERS, len(parts) // PARTS_PER_UPLOADER))
 
         def send(thread: int) -> None:
             pinned, space = device.pinned(8 * size).view(np.float64), device.empty(size, np.float64)

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from geneloom.formats.table import SparseRows
 from geneloom.kernels import Device
-from geneloom.network.correlations import Floats
-from geneloom.network.graph import Integers
+from geneloom.network.correlations import Floats, Integers
 
 KERNELS = "network/counts.cpp"
 COLUMNS_AT_ONCE = 32

@@ -1,19 +1,24 @@
 """The PC-stable skeleton with Fisher's z test."""
 
-from dataclasses import dataclass
-from math import comb
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from geneloom.errors import InputError
 from geneloom.kernels import Array, Device
-from geneloom.network.correlations import Correlations, Floats, orthonormal, row_width, unit_rows
-from geneloom.network.graph import Graph, Integers, Level
+from geneloom.network.correlations import (
+    Correlations,
+    Floats,
+    Integers,
+    orthonormal,
+    row_width,
+    unit_rows,
+)
 from geneloom.network.options import SkeletonOptions
 from geneloom.network.pairs import correlated_pairs
-from geneloom.network.rounds import rounds, run_round
-from geneloom.progress import progress
+from geneloom.network.search import Search, Separated
 
 UPLOAD_BYTES = 1 << 28
 
@@ -29,10 +34,18 @@ class Skeleton:
     correlation: Floats
     q: Floats  # the Benjamini-Hochberg value of the test at level 0
     level: int  # the last that was begun
-    separating_sets: dict[int, NDArray[np.int32]]  # by level from 1: rows of two ends and a set
     tests: int  # after level 0
     singular_sets: int
     stopped: str | None  # why sets were left untried, and where
+    _separated: Separated = field(repr=False)
+
+    @cached_property
+    def separating_sets(self) -> dict[int, NDArray[np.int32]]:
+        """By level from 1, a sorted row for each edge removed: its ends, then its set.
+
+        The set is of the first end's neighbours. The rows leave the device when first asked for.
+        """
+        return self._separated.by_level()
 
 
 def skeleton(
@@ -120,29 +133,10 @@ def _freedom(samples: int, covariates: int) -> int:
 
 
 def _search(correlations: Correlations, freedom: int, options: SkeletonOptions) -> Skeleton:
-    device = correlations.device
-    level = Level.of(device, 1, freedom, options.alpha)
     pairs = correlated_pairs(correlations, freedom, options)
-    graph = Graph(device, correlations.features, pairs, level, freedom)
-    singular = device.zeros(1, np.uint64)
-    separating_sets, tests, stopped = {}, 0, None
-    with progress("network", None, "tests") as advance:
-        while not stopped and graph.degrees.max(initial=0) > level.size:
-            if stopped := _beyond_reach(level.size, freedom, options):
-                break
-            last = None
-            for plan in rounds(graph, level):
-                if tests + plan.tests > options.max_tests:
-                    stopped = _out_of_budget(graph, level.size, plan.begin, plan.nodes, options)
-                    break
-                run_round(graph, correlations, plan, singular)
-                tests, last = tests + plan.tests, plan
-                advance(plan.tests)
-            following = Level.of(device, level.size + 1, freedom, options.alpha)
-            if last:
-                separating_sets[level.size] = graph.end_level(level, following, last.table)
-            level = following
-    found = graph.found()
+    search = Search(correlations, pairs, freedom, options)
+    search.run()
+    found = search.graph.found(search.edges)
     return Skeleton(
         edges=np.stack(np.divmod(found["pair"], 1 << 32), axis=1),
         partial_correlation=found["partial"].copy(),
@@ -150,29 +144,9 @@ def _search(correlations: Correlations, freedom: int, options: SkeletonOptions) 
         weakest_level=found["level"].copy(),
         correlation=found["r"].copy(),
         q=found["q"].copy(),
-        level=len(separating_sets),
-        separating_sets=separating_sets,
-        tests=tests,
-        singular_sets=int(device.download(singular)[0]),
-        stopped=stopped,
-    )
-
-
-def _beyond_reach(level: int, freedom: int, options: SkeletonOptions) -> str | None:
-    if options.max_level is not None and level > options.max_level:
-        return f"max_level ended the search after level {level - 1}"
-    if level >= freedom:
-        return f"the search ended after level {level - 1}: there are too few samples for the next"
-    return None
-
-
-def _out_of_budget(
-    graph: Graph, level: int, tried: int, nodes: Integers, options: SkeletonOptions
-) -> str:
-    most = int(graph.degrees[nodes].max())
-    sets = comb(most, level)
-    return (
-        f"max_tests ({options.max_tests:,}) ended the search in level {level}, after the first "
-        f"{tried:,} sets of each node. Nodes with sets left: {len(nodes):,}; the largest has "
-        f"{most:,} neighbours and {f'{sets:,}' if sets < 10**18 else 'over 10^18'} sets"
+        level=search.state.reached,
+        tests=search.state.tests,
+        singular_sets=search.state.singular,
+        stopped=search.why_stopped(),
+        _separated=search.separated,
     )

@@ -53,17 +53,19 @@ def network_file(
     """
     options, hardware = (options or NetworkOptions()).in_effect(), hardware or Hardware()
     _check_prefix(prefix, table, metadata, groups, annotations)
-    described = None if metadata is None else read_metadata(metadata)
-    check_columns(described, options)
     given = groups is not None or options.group_column is not None
     grouping = "given" if given else "co-abundance" if co_abundance else None
     source = inputs.read_source(table, hardware.host, options, sparse=bool(grouping))
+    described = None
+    if metadata is not None:
+        described = spelled_like(read_metadata(metadata, set(source.samples)), source.samples)
+    check_columns(described, options)
     network = Network(source, options, grouping=grouping)
     if given:
         network.groups = inputs.named_groups(source, groups, options.group_column, network.ledger)
     _annotate(network, annotations)
     try:
-        _infer(network, hardware, described and spelled_like(described, source.samples))
+        _infer(network, hardware, described)
     except TooSmall as error:
         if not skip_if_small:
             turned = len(source.samples) < LEAST_SAMPLES <= len(source.features)
@@ -83,7 +85,7 @@ def matrix_network_file(
     annotations: StrPath | None = None,
 ) -> dict[str, Any]:
     """As `network_file`, for a file of correlations over `samples` samples: the search alone."""
-    options = replace(options, **PLAIN | {"fdr": options.in_effect().fdr})
+    options = replace(replace(options, **PLAIN), fdr=options.in_effect().fdr)
     _check_prefix(prefix, matrix, annotations)
     source = inputs.read_source(matrix, hardware.host, options, sparse=False)
     if sorted(source.features) != sorted(source.samples):

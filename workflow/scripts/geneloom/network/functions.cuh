@@ -45,6 +45,12 @@ INLINE f64 fisher_z(f64 r, f64 freedom) {
   return sqrt(freedom) * (size < 0.17 ? small_atanh(size) : logarithm((1 + size) / (1 - size)) / 2);
 }
 
+// The |r| whose statistic is z.
+INLINE f64 r_at(f64 z, f64 freedom) {
+  f64 growth = exponential(2 * z / sqrt(freedom));
+  return (growth - 1) / (growth + 1);
+}
+
 // The chance that a standard normal variable is further than z from 0.
 INLINE f64 two_sided_p(f64 z) {
   if (z > 39) return 0;

@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 
 from geneloom.errors import InputError
 from geneloom.kernels import Array, Device, Hardware
-from geneloom.network.correlations import unit_rows
+from geneloom.network.correlations import Integers, unit_rows
 from geneloom.network.counts import Chosen, Survey, packed
 from geneloom.network.engine import finite_table
-from geneloom.network.graph import Integers
 from geneloom.network.ledger import Ledger, some_of
 from geneloom.network.options import NetworkOptions
 from geneloom.network.seeds import Items, Rule, greedy_seeds

@@ -12,9 +12,8 @@ from geneloom.formats.metadata import Metadata, read_annotations
 from geneloom.formats.table import SparseRows, Table
 from geneloom.formats.tables import read_table, table_blocks
 from geneloom.kernels import Device, Hardware
-from geneloom.network.correlations import Floats
+from geneloom.network.correlations import Floats, Integers
 from geneloom.network.counts import Chosen, Survey, packed, stacked
-from geneloom.network.graph import Integers
 from geneloom.network.groups import Groups, found_groups, given_groups
 from geneloom.network.ledger import Ledger, TooSmall, some_of, texts
 from geneloom.network.options import LEAST_SAMPLES, NetworkOptions

@@ -125,7 +125,7 @@ def _notes_of(nodes: list[Node], notes: dict[str, str], network: Network) -> lis
 
 def _write_separating_sets(path: Path, network: Network) -> None:
     by_level = network.skeleton.separating_sets if network.skeleton else {}
-    widest = max((level for level, rows in by_level.items() if len(rows)), default=1)
+    widest = max(by_level, default=1)
     names = np.array([SPREADSHEET.encode(node.name) for node in network.prepared.nodes], object)
     rows = (
         row + [""] * (widest - level)

@@ -3,15 +3,15 @@
 #include "pairs.cuh"
 #include "rows.cuh"
 
-// The least z whose p is at most `alpha`.
-KERNEL(quantile, f64 alpha, f64* out) {
+// The least z whose p is at most `alpha`, and then its |r|.
+KERNEL(critical, f64 alpha, f64 freedom, f64* out) {
   FOR_EACH(i) {
     f64 low = 0, high = 40;
     for (i32 step = 0; step < 60; ++step) {
       f64 middle = (low + high) / 2;
       (two_sided_p(middle) <= alpha ? high : low) = middle;
     }
-    out[i] = high;
+    out[0] = high, out[1] = r_at(high, freedom);
   }
 }
 

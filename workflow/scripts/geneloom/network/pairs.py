@@ -1,9 +1,9 @@
 """Level 0: the pairs of features that are correlated at all, and their false discovery rates."""
 
 from dataclasses import dataclass
-from decimal import Context, Decimal, localcontext
 from functools import lru_cache
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,18 +37,18 @@ class Pairs:
         return len(self.pairs)
 
 
-def critical_r(device: Device, alpha: float, freedom: int) -> float:
-    """The |r| below which Fisher's z test does not reject at `alpha`."""
-    with localcontext(Context(prec=40)):  # unlike math.tanh, the same on every machine
-        growth = (2 * Decimal(_quantile(device, alpha)) / Decimal(freedom).sqrt()).exp()
-        return float((growth - 1) / (growth + 1))
+class Critical(NamedTuple):
+    """Below these, Fisher's z test does not reject."""
+
+    z: float
+    r: float
 
 
 @lru_cache(16)
-def _quantile(device: Device, alpha: float) -> float:
-    out = device.empty(1, np.float64)
-    device.load(KERNELS).quantile(1, alpha, out)
-    return float(device.download(out)[0])
+def critical(device: Device, alpha: float, freedom: int) -> Critical:
+    out = device.empty(2, np.float64)
+    device.load(KERNELS).critical(1, alpha, freedom, out)
+    return Critical(*device.download(out).tolist())
 
 
 def p_values(device: Device, r: Floats, freedom: int) -> Floats:
@@ -62,7 +62,7 @@ def correlated_pairs(correlations: Correlations, freedom: int, options: Skeleton
     if options.fdr:
         least = _below_the_cut(correlations, freedom, options.fdr)
     else:
-        least = critical_r(device, options.alpha, freedom)
+        least = critical(device, options.alpha, freedom).r
     keys, pairs = _select(correlations, least)
     one, smallest = np.array([1.0, min(least, 1.0)]).view(np.uint64).tolist()
     keys, pairs = sort_pairs(device, keys, pairs, (one - smallest).bit_length() + 1)
@@ -81,7 +81,7 @@ def correlated_pairs(correlations: Correlations, freedom: int, options: Skeleton
 def _below_the_cut(correlations: Correlations, freedom: int, rate: float) -> float:
     """An |r| a little below that of every pair that Benjamini and Hochberg accept."""
     device = correlations.device
-    least = critical_r(device, rate, freedom) * (1 - 1e-9)
+    least = critical(device, rate, freedom).r * (1 - 1e-9)
     counts = device.zeros(LAST_BIN + 1, np.uint64)
     for strip in correlations.strips(upper=True):
         device.load(KERNELS).histogram(warps(device, strip.rows), strip, least, LAST_BIN, counts)

@@ -2,6 +2,9 @@
 // or division; the variances and covariances that come in are those given the rest of the set.
 #pragma once
 #include "graph.cuh"
+#if !GPU
+#include "pack.cuh"
+#endif
 
 // A variance at or below this, of the 1 that a feature starts with, counts as none.
 constexpr f64 SINGULAR = 1e-10;

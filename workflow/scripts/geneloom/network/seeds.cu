@@ -44,13 +44,11 @@ KERNEL(choose, Shard batch, Shard seeds, const u64* bits, Rule rule, f64* best, 
         f64 r = correlation_of(batch.rows + i * batch.width, seeds.rows + at * batch.width, batch.width);
         if (rule.strength(r) > rule.strength(strongest)) strongest = r, place = at;
       }
-#if GPU
-    for (i32 by = LANES / 2; by; by /= 2) {
-      f64 other = __shfl_xor_sync(ALL_LANES, strongest, by), lead = rule.strength(other) - rule.strength(strongest);
-      i64 its_place = __shfl_xor_sync(ALL_LANES, place, by);
+    for (i32 by = 1; by < LANES; by *= 2) {
+      f64 other = from_lane(strongest, LANE ^ by), lead = rule.strength(other) - rule.strength(strongest);
+      i64 its_place = from_lane(place, LANE ^ by);
       if (lead > 0 || (lead == 0 && its_place < place)) strongest = other, place = its_place;
     }
-#endif
     if (LANE == 0 && rule.strength(strongest) >= rule.least && rule.strength(strongest) > rule.strength(best[i]))
       best[i] = strongest, seed_of[i] = seeds.numbers[place];
   }

@@ -13,8 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from geneloom.kernels import Array, Device
-from geneloom.network.correlations import Floats, multiply, row_width
-from geneloom.network.graph import Integers
+from geneloom.network.correlations import Floats, Integers, multiply, row_width
 from geneloom.network.lanes import warps
 from geneloom.progress import progress
 

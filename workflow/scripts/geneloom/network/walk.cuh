@@ -1,20 +1,19 @@
-// A walk over consecutive sets of one job, for search.cu.
+// A walk over consecutive sets of one job.
 //
 // Sets that differ only in their first place share the rest, their stem. The stem's Cholesky factor
 // has a row per place, last place first, so the next stem keeps all but the rows that change. Each
 // first place then costs one pivot, shared by every target. Lanes take different first places, and
 // different targets where a stem has few of those.
 #pragma once
+#include "partial.cuh"
 
-// The columns that a lane works on at once. They may run past an array's end, into SPARE words.
+// The columns that a lane works on at once.
 #if GPU
 using Span = f64;
-constexpr i32 SPARE = 0;
 INLINE Span load(const f64* at) { return *at; }
 INLINE void store(f64* at, Span values) { *at = values; }
 #else
 using Span = Pack;
-constexpr i32 SPARE = 8;
 typedef Pack Unaligned __attribute__((aligned(8)));
 INLINE Span load(const f64* at) { return *(const Unaligned*)at; }
 INLINE void store(f64* at, Span values) { *(Unaligned*)at = values; }
@@ -31,17 +30,14 @@ struct Walk {
   i32* stem;
   u64 singular = 0;
 
-  static INLINE i64 words(const Job& job, i32 level) {
-    return (level + 2) * (job.members + job.targets + SPARE) + 3 * level;
-  }
-
-  INLINE Walk(const Graph& graph, const Job& job, const f64* blocks, i32 level, f64 critical, f64* space)
+  // `space` has `walk_words` words.
+  INLINE Walk(const Graph& graph, const Job& job, const f64* own_block, f64* space)
       : graph(graph), node(job.node), members(job.members), targets(job.targets),
-        columns(members + targets), stride(columns + SPARE), depth(level - 1), critical(critical),
-        with_node(blocks + job.block), block(with_node + columns), factor(space),
+        columns(members + targets), stride(columns + SPARE), depth(graph.state->level - 1),
+        critical(graph.state->critical), with_node(own_block), block(with_node + columns), factor(space),
         variance(factor + depth * stride), covariance(variance + stride),
         limit(covariance + stride), factor_of_x(limit + stride),
-        variance_of_x(factor_of_x + level), stem((i32*)(variance_of_x + level)) {}
+        variance_of_x(factor_of_x + depth), stem((i32*)(variance_of_x + depth + 1)) {}
 
   INLINE Neighbour target(i32 column) const {
     i64 start = graph.start[node];
@@ -177,16 +173,16 @@ struct Walk {
     return row;
   }
 
-  INLINE void run(const Binomials& sets, i64 rank, i64 end) {
+  INLINE void run(i64 rank, i64 end) {
     i64 rest = rank;
     for (i32 row = 0; row < depth; ++row) {
-      i32 place = sets.pop_last(depth + 1 - row, rest);
+      i32 place = graph.pop_last(depth + 1 - row, rest);
       if (LANE == 0) stem[row] = place, variance_of_x[0] = 1;
     }
     for (i32 y = members + LANE; y < columns; y += LANES)
       limit[y] = first_bound(graph.edges[target(y).edge], rank);
     sync_lanes();
-    for (i32 low = rest, changed = 0; rank < end; low = 0, changed = advance()) {
+    for (i32 low = rest, changed = 0; ; low = 0, changed = advance()) {
       for (i32 row = changed; row < depth; ++row) eliminate(row);
       i32 high = lesser<i64>(stem[depth - 1], low + end - rank);
       prepare(low, high);
@@ -194,7 +190,7 @@ struct Walk {
       else if (depth == 2) test<2>(low, high, rank - low);
       else if (depth == 3) test<3>(low, high, rank - low);
       else test<0>(low, high, rank - low);
-      rank += high - low;
+      if ((rank += high - low) == end) return;
     }
   }
 };
