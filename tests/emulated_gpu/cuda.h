@@ -205,6 +205,7 @@ ATOMIC(atomicMin, value < old ? value : old)
 ATOMIC(atomicMax, value > old ? value : old)
 ATOMIC(atomicOr, old | value)
 ATOMIC(atomicAnd, old & value)
+ATOMIC(atomicXor, old ^ value)
 #undef ATOMIC
 template <class T> T atomicCAS(T* at, T expected, T value) { return *at == expected ? atomicExch(at, value) : *at; }
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }

@@ -32,20 +32,21 @@ class Batcher:
         best = GPU_BATCH_READS if device.is_gpu else CPU_BATCH_READS_PER_THREAD * device.threads
         batches = 3 * open_samples + 2  # in the making, just made, waiting and in use
         fitting = int(device.budget * SHARE_OF_BUDGET) // (batches * BYTES_PER_READ)
-        self._most_reads = max(2, batch_reads or min(best, GPU_BATCH_READS, fitting))
-        self._device = device
-        self._staging = device.pinned(STAGING_BYTES) if device.is_gpu else None
+        self.most_reads = max(2, batch_reads or min(best, GPU_BATCH_READS, fitting))
+        self.room = min(self.most_reads * BYTES_PER_READ, 1 << 31)
+        self.device, self.open_samples = device, open_samples
+        self.staging = device.pinned(STAGING_BYTES) if device.is_gpu else None
 
     def batches(self, pieces: Iterator[Piece]) -> Iterator[Reads]:
-        """Each is as full as may be, but holds only pairs or only single reads."""
+        """The pieces of one lane, in batches that are as full as may be."""
         piece = next(pieces, None)
         while piece:
-            # Allocated before the stream begins, which waits for the memory's earlier users.
-            text, columns = self._allocate(piece)
+            first_fragment, _ = piece.split(1 + piece.paired, len(piece.text))
+            text, columns = self.allocate(len(first_fragment.text))
             places = np.empty(columns.shape, np.uint32)
             paired, reads, size = piece.paired, 0, 0
-            with self._device.stream():
-                while piece and piece.paired == paired:
+            with self.device.stream():
+                while piece:
                     part, rest = piece.split(
                         places.shape[1] - reads, len(text) - SPARE_BYTES - size
                     )
@@ -61,15 +62,17 @@ class Batcher:
                     self._copy(row[:reads].view(np.uint8), out.view(np.uint8))
             yield batch_of([text[: size + SPARE_BYTES], *rows], paired)
 
-    def _allocate(self, piece: Piece) -> tuple[Array, Array]:
-        """Room for a batch that starts with `piece`, for fewer reads if memory is short."""
-        fragment = len(piece.split(1 + piece.paired, len(piece.text))[0].text)
-        most_reads = self._most_reads
+    def allocate(self, least_bytes: int = 0) -> tuple[Array, Array]:
+        """A batch's text and places, for fewer reads if memory is short.
+
+        Call it before a stream begins, since that waits for the memory's earlier users.
+        """
+        most_reads = self.most_reads
         while True:
-            room = min(max(most_reads * BYTES_PER_READ, fragment), 1 << 31)
+            room = max(min(most_reads * BYTES_PER_READ, self.room), least_bytes)
             try:
-                columns = self._device.empty((PLACES, most_reads), np.uint32)
-                return self._device.empty(room + SPARE_BYTES, np.uint8), columns
+                columns = self.device.empty((PLACES, most_reads), np.uint32)
+                return self.device.empty(room + SPARE_BYTES, np.uint8), columns
             except MemoryError:
                 if most_reads < 4:
                     raise
@@ -78,7 +81,7 @@ class Batcher:
     def _copy(self, source: Block, out: Array) -> None:
         for start in range(0, len(source), STAGING_BYTES):
             part = source[start : start + STAGING_BYTES]
-            if self._staging is not None:
-                self._staging[: len(part)] = part
-                part = self._staging[: len(part)]
-            self._device.upload(part, out[start : start + len(part)])
+            if self.staging is not None:
+                self.staging[: len(part)] = part
+                part = self.staging[: len(part)]
+            self.device.upload(part, out[start : start + len(part)])

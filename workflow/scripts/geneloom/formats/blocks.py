@@ -42,8 +42,8 @@ def text_blocks(
         facts = os.fstat(file.fileno())
         size = facts.st_size if stat.S_ISREG(facts.st_mode) else 0
         other = [name for magic, name in OTHER_COMPRESSIONS.items() if head.startswith(magic)]
-        if size and BGZF.match(head):
-            _warn_unless_bgzf_ends(path, file, size)
+        if size and _lacks_bgzf_end(file, size):
+            log.warning("%s lacks BGZF's end marker, so it may be truncated", path)
         if head.startswith(GZIP) and size >= LARGE_GZIP_BYTES:
             yield from _large_gzip(file, threads)
         elif head.startswith(GZIP):
@@ -59,10 +59,23 @@ def text_blocks(
                 yield block[:filled]
 
 
-def _warn_unless_bgzf_ends(path: StrPath, file: BufferedReader, size: int) -> None:
+def is_gzip_of(path: Path, least_bytes: int) -> bool:
+    """Whether it is a gzip file of that size or more, and not a pipe or BGZF that was cut."""
+    if not path.is_file() or (size := path.stat().st_size) < least_bytes:
+        return False
+    with path.open("rb") as file:
+        return file.peek(16).startswith(GZIP) and not _lacks_bgzf_end(file, size)
+
+
+def gzip_head(path: Path) -> Block:
+    """The start of a gzip file's text."""
+    with path.open("rb") as file:
+        return np.frombuffer(next(_gzip_pieces(file), b""), np.uint8)
+
+
+def _lacks_bgzf_end(file: BufferedReader, size: int) -> bool:
     """A bgzip that was killed leaves whole members; only the empty last one shows the end."""
-    if os.pread(file.fileno(), 8, size - 8) != bytes(8):
-        log.warning("%s lacks BGZF's end marker, so it may be truncated", path)
+    return bool(BGZF.match(file.peek(16))) and os.pread(file.fileno(), 8, size - 8) != bytes(8)
 
 
 def _mapped(file: BufferedReader, start: int, size: int) -> Block:

@@ -10,13 +10,6 @@ struct Window {
   bool is_fasta;
 };
 
-struct Rules {
-  i64 longest_header;
-  i64 longest_read;
-  bool phred64;
-  bool whole_headers;  // a read's name is its whole header, not just its id
-};
-
 // Room for `most_reads` reads in `room` bytes. `places` has five rows, `stride` apart, in the
 // order of records.Reads; starts count from `origin`, the place of `text` in its piece.
 struct Output {
@@ -53,6 +46,9 @@ struct Parser {
 
   INLINE Status record(u8* to, u8* to_end) {
     name = out = to, out_end = to_end, header = nullptr;
+    if (end - at > 4096 && out_end - out > 4096)  // both texts are too large for the caches
+      for (i32 ahead = 2048; ahead < 2048 + 384; ahead += 64)
+        prefetch(at + ahead), prefetch(out + ahead);
     at = skip_space(at, end);
     if (at == end) return ended ? ENDED : NEEDS_TEXT;
     if (*at != (is_fasta ? '>' : '@')) return found = *at, NO_HEADER;
@@ -178,17 +174,10 @@ struct Read {
   i64 name_length, length;
 };
 
-// Mates' names are equal, or end in different digits after "/", or in 1 and 2 after "." or "_".
-// Such endings are cut off.
 INLINE bool match_names(Read& a, Read& b) {
   i64 size = a.name_length;
   if (size != b.name_length || __builtin_memcmp(a.name, b.name, size - 1)) return false;
-  u8 first = a.name[size - 1], second = b.name[size - 1], mark = size > 2 ? a.name[size - 2] : 0;
-  if (first == second) return true;
-  bool numbered = mark == '/' ? first >= '1' && first <= '4' && second >= '1' && second <= '4'
-                              : (mark == '.' || mark == '_') && first == '1' && second == '2';
-  if (numbered) a.name_length = b.name_length = size - 2;
-  return numbered;
+  return (a.name_length = b.name_length = shared_name_length(a.name, b.name, size)) > 0;
 }
 
 // Takes fragments of `mates` reads, from one window or from each of two `files` in turn, until

@@ -2,30 +2,49 @@
 #pragma once
 #include "../kernels/portable.cuh"
 
+INLINE u64 low_bits(u64 word, u32 count) { return word & ((1ull << count) - 1); }
+
+#if GPU
+#define ROUTINE __device__ __noinline__
+INLINE u64 load_word(const u8* at) {
+  const u64* aligned = (const u64*)((u64)at & ~7ull);
+  u32 shift = (u64)at % 8 * 8;
+  return aligned[0] >> shift | aligned[1] << 1 << (63 - shift);
+}
+using Load = u32;
+#else
+#define ROUTINE __attribute__((noinline))
 INLINE u64 load_word(const u8* at) {
   u64 word;
   __builtin_memcpy(&word, at, 8);
   return word;
 }
+using Load = u8;
+#endif
 
-INLINE u64 low_bits(u64 word, u32 count) { return word & ((1ull << count) - 1); }
-
-// Reads up to 16 bytes ahead of its position.
+// Reads up to 16 bytes ahead of its position. On the GPU, `data` is aligned.
 struct Bits {
-  const u8* next;
+  static constexpr u32 STEP = 8 * sizeof(Load);
+  const Load* next;
   u64 word;
   u32 count;
 
-  INLINE Bits(const u8* data, i64 position) : next(data + position / 8), word(0), count(0) {
+  INLINE Bits(const u8* data, i64 position)
+      : next((const Load*)data + position / STEP), word(0), count(0) {
     refill();
-    drop(position % 8);
+    drop(position % STEP);
+    refill();
   }
-  INLINE i64 position(const u8* data) const { return 8 * (next - data) - count; }
-  // Afterwards `word` holds at least 56 bits.
+  INLINE i64 position(const u8* data) const { return STEP * (next - (const Load*)data) - count; }
+  // Afterwards `word` holds at least 32 bits on the GPU, and 56 on the CPU.
   INLINE void refill() {
+#if GPU
+    if (count < 32) word |= (u64)*next++ << count, count += 32;
+#else
     word |= load_word(next) << count;
     next += (63 - count) / 8;
     count |= 56;
+#endif
   }
   INLINE void drop(u32 bits) { word >>= bits, count -= bits; }
   INLINE u32 take(u32 bits) {
@@ -41,7 +60,7 @@ using Entry = u32;
 constexpr Entry LITERAL = 1 << 12, BLOCK_END = 1 << 13, INVALID = 1 << 14, LONGER = 1 << 15;
 
 INLINE u32 take_value(Bits& bits, Entry entry) {
-  u32 extra = low_bits(bits.word, entry & 63) >> (entry >> 8 & 15);
+  u32 extra = ((u32)bits.word & ~(~0u << (entry & 31))) >> (entry >> 8 & 15);
   bits.drop(entry & 63);
   return (entry >> 16) + extra;
 }
@@ -69,9 +88,9 @@ template <u32 TABLE_BITS> struct Code {
   u16 words_of_length[LONGEST + 1];
 
   // False unless the lengths make a complete code, or one of at most a single one-bit word.
-  template <class Meaning> bool build(const u8* lengths, u32 symbols, Meaning meaning) {
+  template <Entry (*meaning)(u32)> ROUTINE bool build(const u8* lengths, u32 symbols) {
     u32 starts[LONGEST + 2] = {}, space = 0;
-    __builtin_memset(words_of_length, 0, sizeof words_of_length);
+    for (u16& words : words_of_length) words = 0;
     for (u32 s = 0; s < symbols; ++s) ++words_of_length[lengths[s]];
     for (u32 length = 1; length <= LONGEST; ++length) {
       starts[length + 1] = starts[length] + words_of_length[length];
@@ -84,16 +103,16 @@ template <u32 TABLE_BITS> struct Code {
 
     table[0] = LONGER;
     for (u32 length = 1, word = 0, rank = 0; length <= TABLE_BITS; ++length, word <<= 1) {
-      __builtin_memcpy(table + (1 << (length - 1)), table, sizeof(Entry) << (length - 1));
+      for (u32 half = 1 << (length - 1), i = 0; i < half; ++i) table[half + i] = table[i];
       for (u32 n = words_of_length[length]; n; --n)
         table[reverse_bits(word++) >> (32 - length)] = in_order[rank++];
     }
     return true;
   }
 
-  INLINE Entry quick(u64 word) const { return table[low_bits(word, TABLE_BITS)]; }
+  INLINE Entry quick(u64 word) const { return table[(u32)word % (1 << TABLE_BITS)]; }
 
-  __attribute__((noinline)) Entry slow(u64 word) const {
+  ROUTINE Entry slow(u64 word) const {
     for (u32 length = 1, rank = 0, offset = 0; length <= LONGEST; ++length, word >>= 1) {
       offset = 2 * offset + (word & 1);
       if (offset < words_of_length[length]) return in_order[rank + offset];
@@ -104,15 +123,15 @@ template <u32 TABLE_BITS> struct Code {
 };
 
 struct BlockCodes {
-  Code<11> lengths;
-  Code<9> distances;
+  Code<GPU ? 10 : 11> lengths;
+  Code<GPU ? 8 : 9> distances;
 
-  bool build(const u8* word_lengths, u32 length_symbols, u32 distance_symbols) {
-    return word_lengths[256] && lengths.build(word_lengths, length_symbols, literal_or_length) &&
-           distances.build(word_lengths + length_symbols, distance_symbols, distance);
+  INLINE bool build(const u8* word_lengths, u32 length_symbols, u32 distance_symbols) {
+    return word_lengths[256] && lengths.build<literal_or_length>(word_lengths, length_symbols) &&
+           distances.build<distance>(word_lengths + length_symbols, distance_symbols);
   }
 
-  bool build_fixed() {
+  ROUTINE bool build_fixed() {
     u8 word_lengths[288 + 32];
     for (u32 s = 0; s < sizeof word_lengths; ++s)
       word_lengths[s] = s < 144 ? 8 : s < 256 ? 9 : s < 280 ? 7 : s < 288 ? 8 : 5;
@@ -120,16 +139,16 @@ struct BlockCodes {
   }
 
   // A dynamic block's header after its first three bits; it takes less than 600 bytes.
-  bool read(Bits& bits) {
+  INLINE bool read(Bits& bits) {
     constexpr u8 ORDER[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
     u32 length_symbols = 257 + bits.take(5), distance_symbols = 1 + bits.take(5);
     u32 listed = 4 + bits.take(4), symbols = length_symbols + distance_symbols;
     if (length_symbols > 286 || distance_symbols > 30) return false;
     u8 header_lengths[19] = {}, word_lengths[286 + 30];
     for (u32 i = 0; i < listed; ++i) bits.refill(), header_lengths[ORDER[i]] = bits.take(3);
-    Code<7> header;
-    if (!header.build(header_lengths, 19, plain_symbol)) return false;
-    for (u32 s = 0; s < symbols;) {
+    auto& header = distances;  // lends its table until the header is read
+    if (!header.build<plain_symbol>(header_lengths, 19)) return false;
+    for (u32 s = 0, space = 0; s < symbols;) {
       bits.refill();
       Entry entry = header.quick(bits.word);
       u32 symbol = take_value(bits, entry), repeats = 1;
@@ -137,6 +156,8 @@ struct BlockCodes {
       if (symbol >= 16) repeats = symbol == 18 ? 11 + bits.take(7) : 3 + bits.take(symbol - 14);
       if (repeats > symbols - s) return false;
       u8 length = symbol < 16 ? symbol : symbol == 16 ? word_lengths[s - 1] : 0;
+      if (length && s + repeats <= length_symbols && (space += repeats << (15 - length)) > 1 << 15)
+        return false;  // the quick way out of a false header
       while (repeats--) word_lengths[s++] = length;
     }
     return build(word_lengths, length_symbols, distance_symbols);

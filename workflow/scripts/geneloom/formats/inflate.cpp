@@ -3,9 +3,8 @@
 // Then output is in 16-bit symbols: a byte, or 256 + i for byte i of the unknown 32 KB window,
 // which `resolve` fills in later. Stretches meet at the starts of dynamic blocks, since those can
 // be recognised. The idea is that of pugz (Kerbiriou and Chikhi, IPDPSW 2019).
-#include "huffman.h"
+#include "gzip.h"
 
-constexpr i64 WINDOW = 32768;
 constexpr i64 LONGEST_COPY = 258 + 32;
 
 // `data` is followed by 1,024 readable bytes. Positions are in bits.
@@ -67,7 +66,6 @@ template <class Symbol> struct Inflater {
     Entry entry = codes.lengths.quick(bits.word);
     while (to < full && bits.next <= data_end) {
       if (entry & LITERAL) {
-        UNROLL
         for (i32 n = 0; n < 3 && entry & LITERAL; ++n) {
           *to++ = entry >> 16;
           bits.drop(entry & 63);
@@ -99,39 +97,21 @@ template <class Symbol> struct Inflater {
   }
 
   bool stored_block() {
-    i64 at = (position + 3 + 7) / 8;
-    u64 lengths = load_word(in.data + at);
-    i64 length = (u16)lengths;
-    if ((u16)(lengths ^ lengths >> 16) != 0xffff || at + 4 + length > in.size) return false;
+    auto [at, length] = stored_bytes(in.data, in.size, position);
+    if (length < 0) return false;
     if (length > symbols() + room.most_symbols - out) return false;
-    for (i64 i = 0; i < length; ++i) out[i] = in.data[at + 4 + i];
-    out += length, position = 8 * (at + 4 + length);
+    for (i64 i = 0; i < length; ++i) out[i] = in.data[at + i];
+    out += length, position = 8 * (at + length);
     return true;
   }
 
-  bool member_header() {
-    enum { CHECKED = 2, EXTRA = 4, NAME = 8, COMMENT = 16, RESERVED = 0xe0 };
-    i64 at = position / 8;
-    u8 flags = in.data[at + 3];
-    if (low_bits(load_word(in.data + at), 24) != 0x088b1f || flags & RESERVED) return false;
-    at += 10;
-    if (flags & EXTRA) at += 2 + (u16)load_word(in.data + at);
-    for (i32 field = NAME; field <= COMMENT; field *= 2)
-      if (flags & field)
-        while (at++ < in.size && in.data[at - 1]) continue;
-    position = 8 * (at + (flags & CHECKED));
-    return position < 8 * in.size;
-  }
+  bool member_header() { return (position = after_header(in.data, in.size, position)) >= 0; }
 
   bool member_trailer() {
-    i64 at = (position + 7) / 8;
-    if (at + 8 > in.size || members == room.most_members) return false;
+    if (members == room.most_members) return false;
     i64* row = room.members + 3 * members++;
-    u64 trailer = load_word(in.data + at);
-    row[0] = out - symbols() - WINDOW, row[1] = (u32)trailer, row[2] = trailer >> 32;
-    for (at += 8; at < in.size && !in.data[at];) ++at;
-    position = 8 * at;
-    return true;
+    row[0] = out - symbols() - WINDOW;
+    return (position = after_trailer(in.data, in.size, position, row + 1)) >= 0;
   }
 
   Progress run(i64 start) {
@@ -157,25 +137,6 @@ template <class Symbol> struct Inflater {
   }
 };
 
-// The share of a 7-bit code's 128 leaves that four 3-bit word lengths take.
-struct Leaves {
-  u16 of[1 << 12];
-
-  constexpr Leaves() : of() {
-    for (u32 four = 1; four < 1 << 12; ++four) of[four] = of[four >> 3] + (128 >> (four & 7) & 127);
-  }
-};
-
-// Whether the word lengths that open a dynamic block's header at `position` make a complete code.
-INLINE bool opens_with_a_code(const u8* data, i64 position) {
-  static constexpr Leaves LEAVES;
-  auto bits_at = [=](i64 at) { return load_word(data + at / 8) >> at % 8; };
-  u64 lengths = low_bits(bits_at(position + 17), 3 * (4 + (bits_at(position + 13) & 15)));
-  u32 leaves = 0;
-  for (i32 shift = 0; shift < 60; shift += 12) leaves += LEAVES.of[lengths >> shift & 4095];
-  return leaves == 128;
-}
-
 // Each kernel is launched on one item. This one writes bytes, after a window that is known.
 KERNEL(inflate_bytes, Stretch in, Room room, Progress* progress) {
   *progress = Inflater<u8>{in, room}.run(in.start);
@@ -187,10 +148,8 @@ KERNEL(inflate_symbols, Stretch in, Room room, Progress* progress) {
   for (i64 i = 0; i < WINDOW; ++i) inflater.symbols()[i] = 256 + i;
   *progress = in.start >= 0 ? inflater.run(in.start) : Progress{-1, -1};
   i32 attempts = in.start >= 0 ? 0 : 4;
-  for (i64 byte = 0; attempts && byte < lesser(in.size, in.limit / 8); byte += 6) {
-    u64 x = load_word(in.data + byte);
-    u64 too_many = (x >> 4 & x >> 5 & x >> 6 & x >> 7) | (x >> 9 & x >> 10 & x >> 11 & x >> 12);
-    for (u64 starts = low_bits(~x >> 1 & x >> 2 & ~too_many, 48); starts; starts &= starts - 1) {
+  for (i64 byte = 0; attempts && byte < lesser(in.size, in.limit / 8); byte += SEARCHED_BYTES) {
+    for (u64 starts = possible_starts(in.data + byte); starts; starts &= starts - 1) {
       i64 start = 8 * byte + trailing_zeros(starts);
       if (!opens_with_a_code(in.data, start)) continue;
       if (Bits bits(in.data, start + 3); !inflater.codes.read(bits)) continue;

@@ -60,12 +60,12 @@ def inflated(descriptor: int, threads: int) -> Generator[Block, None, bool]:
 
     It stops early at damage, and at a block too large for a stretch.
     """
-    inflater, trailers = _Inflater(descriptor), _Trailers()
+    inflater, trailers = _Inflater(descriptor), Trailers()
     with closing(inflater.in_parallel(threads) if threads > 1 else inflater.in_turn()) as pieces:
         for piece in pieces:
             if len(piece.text):
                 yield piece.text
-            trailers.check(piece)
+            trailers.check(len(piece.text), piece.members, piece.checksums)
             if piece.finished:
                 return True
     return False
@@ -179,22 +179,23 @@ class _Inflater:
         return _Progress(*progress.tolist())
 
 
-class _Trailers:
+class Trailers:
     """Compares the checksum of all members so far with the one that their trailers make."""
 
     def __init__(self) -> None:
         self._stated = self._actual = 0
         self._open_bytes = 0  # of the member that has not ended yet
 
-    def check(self, piece: _Piece) -> None:
+    def check(self, length: int, members: list[list[int]], checksums: tuple[int, int]) -> None:
+        """Take in the next `length` bytes of text; the rest is as in a _Piece."""
         start, cut = -self._open_bytes, 0
-        for cut, checksum, size in piece.members:
+        for cut, checksum, size in members:
             if (cut - start) % 2**32 != size:
                 raise damaged("gzip", "its length is not the one stated")
             self._stated = crc32_combine(self._stated, checksum, cut - start)
             start = cut
-        self._actual = crc32_combine(self._actual, piece.checksums[0], cut)
-        if piece.members and self._actual != self._stated:
+        self._actual = crc32_combine(self._actual, checksums[0], cut)
+        if members and self._actual != self._stated:
             raise damaged("gzip", "its checksum is not the one stated")
-        self._actual = crc32_combine(self._actual, piece.checksums[1], len(piece.text) - cut)
-        self._open_bytes = len(piece.text) - start
+        self._actual = crc32_combine(self._actual, checksums[1], length - cut)
+        self._open_bytes = length - start

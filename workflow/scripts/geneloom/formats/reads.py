@@ -1,10 +1,12 @@
 """Samples' reads, as batches on the device."""
 
+import logging
 import queue
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import cache
 from itertools import chain, repeat
 from typing import Self
 
@@ -14,19 +16,22 @@ from geneloom.formats.ahead import Buffers, ReadAhead
 from geneloom.formats.batches import SPARE_BYTES, Batcher, batch_of
 from geneloom.formats.fastq import Piece, Rules
 from geneloom.formats.faults import LONGEST_READ
-from geneloom.formats.lanes import LaneReader
-from geneloom.formats.records import Reads, Sample
+from geneloom.formats.gpu_fastq import gpu_batches
+from geneloom.formats.gpu_inflate import UnusualError
+from geneloom.formats.lanes import LaneReader, lane_files
+from geneloom.formats.records import Lane, Reads, Sample
 from geneloom.kernels import Device, Hardware, Strings
 from geneloom.kernels.cpu import Cpu
 from geneloom.prepare.options import ReadOptions
+
+log = logging.getLogger(__name__)
 
 Text = bytes | str
 Item = tuple[int, Reads | None]
 
 MOST_OPEN_SAMPLES = 8
-# Reads parsed ahead of the device, in all and for one sample: enough for the time a GPU takes to
-# open, if the host has the memory.
-AHEAD_BYTES, SAMPLE_AHEAD_BYTES = 3 << 30, 1 << 30
+# Reads parsed ahead of the device, in all and for one lane, while a GPU opens.
+AHEAD_BYTES, LANE_AHEAD_BYTES = 1 << 30, 512 << 20
 CPU_AHEAD_BYTES = 32 << 20
 
 
@@ -55,7 +60,7 @@ def stream_samples(
     """Yield (sample number, batch), and (sample number, None) after a sample's last batch.
 
     Up to `at_once` samples are open at a time, and each one's batches come in file order, none
-    empty or partly paired. Reading starts with this call, so given a `Hardware` it overlaps
+    empty or from two lanes. Reading starts with this call, so given a `Hardware` it overlaps
     the opening of the GPU. A read of more than `longest` bases is refused. Close what is returned.
     """
     host = device.host if isinstance(device, Hardware) else Cpu(device.threads)
@@ -67,7 +72,7 @@ def stream_samples(
 
 
 class SampleStream:
-    """Each of `width` samples has threads that inflate, one that parses and one that copies."""
+    """A thread for each of `width` samples brings its batches to the device."""
 
     def __init__(
         self,
@@ -80,11 +85,10 @@ class SampleStream:
         self._processor, self._reader = processor, reader
         self._width, self._batch_reads = width, batch_reads
         self._waiting = deque(enumerate(samples))
-        self._unparsed = set(range(len(samples)))
         self._unfinished = len(samples)
         self._items: queue.SimpleQueue[Item | BaseException] = queue.SimpleQueue()
         self._vacancies = threading.Semaphore(width + 1)
-        self._open: dict[int, ReadAhead[Piece]] = {}
+        self._open: set[ReadAhead[Piece]] = set()
         self._closed = False
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(width)]
         for thread in self._threads:
@@ -108,7 +112,7 @@ class SampleStream:
         self._closed = True
         self._items.put(StopIteration())
         self._vacancies.release(len(self._threads) + 1)
-        for pieces in self._open.copy().values():
+        for pieces in self._open.copy():
             pieces.close()
         for thread in self._threads:
             thread.join()
@@ -124,30 +128,43 @@ class SampleStream:
             self._items.put(error)
 
     def _one_sample_after_another(self) -> Iterator[Item]:
-        host, buffers, batcher = self._reader.host, self._reader.buffers(), None
-        ahead_bytes = min(SAMPLE_AHEAD_BYTES, min(AHEAD_BYTES, host.budget // 4) // self._width)
+        buffers = self._reader.buffers()
+
+        @cache
+        def batcher() -> Batcher:
+            """Waits for the GPU to open."""
+            processor = self._processor
+            device = processor.device if isinstance(processor, Hardware) else processor
+            return Batcher(device, self._batch_reads, self._width)
+
         while not self._closed:
             try:
                 number, sample = self._waiting.popleft()
             except IndexError:
                 return
-            with closing(ReadAhead(self._pieces(number, sample, buffers), ahead_bytes)) as pieces:
-                self._open[number] = pieces
-                if self._closed:
-                    return
-                processor = self._processor
-                device = processor.device if isinstance(processor, Hardware) else processor
-                if not device.is_gpu:
-                    ahead_bytes = pieces.most_bytes = min(ahead_bytes, CPU_AHEAD_BYTES)
-                batcher = batcher or Batcher(device, self._batch_reads, self._width)
-                yield from zip(repeat(number), batcher.batches(pieces))
-                del self._open[number]
+            for lane in sample.lanes:
+                yield from zip(repeat(number), self._batches(lane, batcher, buffers))
             yield number, None
 
-    def _pieces(
-        self, number: int, sample: Sample, buffers: Buffers
-    ) -> Generator[Piece, None, None]:
-        for lane in sample.lanes:
-            threads = self._reader.host.threads // min(self._width, len(self._unparsed))
-            yield from self._reader.pieces(lane, threads, buffers)
-        self._unparsed.discard(number)
+    def _batches(
+        self, lane: Lane, batcher: Callable[[], Batcher], buffers: Buffers
+    ) -> Iterator[Reads]:
+        """From the GPU's reader for as long as that can go on, and then from the host's."""
+        reader, given = self._reader, 0
+        paired = reader.pairing_for_gpu(lane, buffers)
+        if paired is not None and batcher().device.is_gpu:
+            with suppress(UnusualError):
+                for reads in gpu_batches(batcher(), lane_files(lane), reader.rules, paired):
+                    given += len(reads)
+                    yield reads
+                return
+            log.info("reading %s on the host, which is slower", lane.first)
+        threads = reader.host.threads // max(1, min(self._width, self._unfinished))
+        ahead = min(LANE_AHEAD_BYTES, min(AHEAD_BYTES, reader.host.budget // 4) // self._width)
+        with closing(ReadAhead(reader.pieces(lane, threads, buffers, given), ahead)) as pieces:
+            self._open.add(pieces)
+            if not self._closed:
+                if not batcher().device.is_gpu:
+                    pieces.most_bytes = min(ahead, CPU_AHEAD_BYTES)
+                yield from batcher().batches(pieces)
+            self._open.discard(pieces)

@@ -1,6 +1,6 @@
 // What the parsers of sequence files share. They run on the host, beside the threads that inflate.
 #pragma once
-#include "../kernels/portable.cuh"
+#include "read_rules.h"
 
 // How a parser stopped; faults.Status has the same members in the same order.
 enum Status {
@@ -66,17 +66,6 @@ INLINE const u8* id_end(const u8* at, const u8* end) {
          !starts_with_wide_space(at, end))
     ++at;
   return at;
-}
-
-constexpr u32 alphabet(const char* letters) {
-  return *letters ? 1u << (*letters - 'a') | alphabet(letters + 1) : 0;
-}
-
-// IUPAC letters in either case, and the X that masking programs write.
-INLINE bool is_nucleotide(u8 c) {
-  constexpr u32 NUCLEOTIDES = alphabet("acgturyswkmbdhvnx");
-  u32 place = (c | 32) - 'a';
-  return place < 26 && NUCLEOTIDES >> place & 1;
 }
 
 INLINE bool is_gap(u8 c) { return c == '-' || c == '.' || c == '~'; }
