@@ -66,7 +66,7 @@ def test_the_budget_follows_the_poisson_rule():
     steps = {38: 3, 64: 4, 93: 5, 124: 6, 157: 7, 190: 8, 225: 9}
     budget = AlignOptions(end_to_end=True).edit_budget
     assert all((budget(n - 1), budget(n)) == (edits - 1, edits) for n, edits in steps.items())
-    assert AlignOptions(missed_fraction=0.01).edit_budget(1000) == 31
+    assert AlignOptions(missed_fraction=0.001).edit_budget(1000) == 31
 
 
 def test_an_edit_budget_needs_the_mode():

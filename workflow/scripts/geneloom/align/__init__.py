@@ -1,1 +1,1 @@
-"""Short reads to their places in an indexed catalogue."""
+"""Short reads to their places in an indexed catalogue. Users reach it through `mapping`."""

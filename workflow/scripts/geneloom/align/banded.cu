@@ -16,6 +16,7 @@ using Mask = u32;
 using Scores = i32;
 using Masks = u32;
 using StoredMasks = u16;
+#define UNROLL_ON_GPU UNROLL  // keeps the band in registers
 #else
 constexpr i32 LANES = 16;
 using Score = i16;
@@ -23,6 +24,7 @@ using Mask = u16;
 typedef i16 Scores __attribute__((vector_size(2 * LANES)));
 typedef u16 Masks __attribute__((vector_size(2 * LANES)));
 typedef u16 StoredMasks __attribute__((vector_size(2 * LANES), aligned(2)));
+#define UNROLL_ON_GPU _Pragma("GCC unroll 1")
 #endif
 
 constexpr i32 CHUNKS = BAND / 16;  // a mask holds 16 cells of a row
@@ -70,34 +72,33 @@ struct Band {
   Scores best, best_row, best_column;
 
   INLINE Band() : best(all(NEVER / 2)), best_row(all(0)), best_column(all(0)) {
-    UNROLL for (i32 c = 0; c < BAND; ++c) cell[c] = all(UNCLIPPED), insertion[c] = all(NEVER);
+    UNROLL for (i32 c = 0; c < BAND; ++c)
+      cell[c] = all(UNCLIPPED), insertion[c] = all(NEVER);
   }
 
   // Takes in base `row` of `ours`. Both `unknown` and `differ` mark a place outside the sequence.
-  INLINE void advance(i32 row, const LaneBases& ours, const LaneBases* theirs, Scores length, StepTable table) {
+  INLINE void advance(i32 row, const LaneBases& ours, const LaneBases* theirs, Scores length,
+                      StepTable table) {
     i32 bit = row & 15;
     auto spread = [&](Masks plane) { return Masks{} - (plane >> bit & 1); };
     auto join = [&](Masks near, Masks far) { return near >> bit | (far << 1) << (15 - bit); };
     Scores left = all(NEVER), deletion = all(NEVER), top = all(NEVER), top_column = all(0);
-#if GPU  // keeps the band in registers
-    UNROLL
-#else
-#pragma GCC unroll 1
-#endif
-    for (i32 chunk = 0; chunk < CHUNKS; ++chunk) {
+    UNROLL_ON_GPU for (i32 chunk = 0; chunk < CHUNKS; ++chunk) {
       const LaneBases &near = theirs[chunk], &far = theirs[chunk + 1];
       Masks outside = join(near.outside, far.outside);
       Masks unknown = join(near.unknown, far.unknown) | spread(ours.unknown) | outside;
-      Masks differ = (join(near.low, far.low) ^ spread(ours.low)) | (join(near.high, far.high) ^ spread(ours.high));
+      Masks differ = (join(near.low, far.low) ^ spread(ours.low)) |
+                     (join(near.high, far.high) ^ spread(ours.high));
       differ = (differ & ~unknown) | outside;
-      Masks inserted{}, deleted{}, insertion_goes_on{}, deletion_goes_on{};
+      Masks goes_back{}, by_gap{}, by_deletion{}, insertion_goes_on{}, deletion_goes_on{};
       UNROLL for (i32 within = 0; within < 16; ++within) {
         const i32 c = 16 * chunk + within;
         const Mask bit_of_cell = 1 << within;
         const Masks here = Masks{} + bit_of_cell, none{};
         auto differs = (differ & here) == here;
-        Scores gain = (unknown & here) == here ? (differs ? all(NEVER) : all(EITHER)) : differs ? all(OTHER) : all(SAME);
-        Scores score = cell[c] + gain;
+        Scores if_known = differs ? all(OTHER) : all(SAME),
+               if_not = differs ? all(NEVER) : all(EITHER);
+        Scores score = cell[c] + ((unknown & here) == here ? if_not : if_known);
         if (c + 1 < BAND) {
           Scores opened = cell[c + 1] - OPEN;
           insertion_goes_on |= insertion[c + 1] > opened ? here : none;
@@ -106,17 +107,21 @@ struct Band {
         deletion_goes_on |= deletion > left - OPEN ? here : none;
         deletion = most(left - OPEN, deletion) - EXTEND;
         Scores best_way = most(most(score, insertion[c]), deletion);
-        Masks start = best_way > FLOOR ? none : here, gap = best_way > score ? here : none;
-        Masks by_deletion = deletion > insertion[c] ? gap : none;
-        inserted |= start | (gap ^ by_deletion), deleted |= start | by_deletion;
+        goes_back |= best_way > FLOOR ? here : none;
+        by_gap |= best_way > score ? here : none;
+        by_deletion |= deletion > insertion[c] ? here : none;
         left = cell[c] = most(best_way, all(FLOOR));
         top_column = left > top ? all(c) : top_column, top = most(top, left);
       }
-      table.at(row, chunk) = {(StoredMasks)inserted, (StoredMasks)deleted, (StoredMasks)insertion_goes_on,
-                              (StoredMasks)deletion_goes_on};
+      Masks inserted = ~goes_back | (by_gap & ~by_deletion),
+            deleted = ~goes_back | (by_gap & by_deletion);
+      table.at(row, chunk) = {(StoredMasks)inserted, (StoredMasks)deleted,
+                              (StoredMasks)insertion_goes_on, (StoredMasks)deletion_goes_on};
     }
     Scores done = all(row + 1);
-    top += done == length ? all(UNCLIPPED) : done > length || all(END_TO_END) > 0 ? all(NEVER) : all(0);
+    top += done < length    ? all(END_TO_END ? NEVER : 0)
+           : done == length ? all(UNCLIPPED)
+                            : all(NEVER);
     best_row = top > best ? done : best_row, best_column = top > best ? top_column : best_column;
     best = most(best, top);
   }
@@ -124,13 +129,15 @@ struct Band {
 
 // Follows the steps back from a cell, and fills in the candidate's ends and its gaps. Going back
 // along a diagonal whenever that is as good puts each gap as far left as it can be.
-INLINE void trace_back(StepTable table, i32 lane, i32 row, i32 column, Candidate& candidate, Gap* gaps,
-                       i32 most_gaps) {
+INLINE void trace_back(StepTable table, i32 lane, i32 row, i32 column, Candidate& candidate,
+                       Gap* gaps, i32 most_gaps) {
   i32 first_shift = first_diagonal(candidate) - candidate.diagonal, count = 0;
   candidate.read_end = row, candidate.end_shift = first_shift + column;
   for (i32 step = 0, size = 0; row > 0;) {  // -1 inside an insertion, 1 inside a deletion
     const Steps& steps = table.at(row - 1, column >> 4);
-    auto is_set = [&](const StoredMasks& masks) { return ((const u16*)&masks)[lane] >> (column & 15) & 1; };
+    auto is_set = [&](const StoredMasks& masks) {
+      return ((const u16*)&masks)[lane] >> (column & 15) & 1;
+    };
     if (step == 0) {
       i32 inserted = is_set(steps.inserted), deleted = is_set(steps.deleted);
       if (inserted & deleted) break;
@@ -162,8 +169,10 @@ struct Doubts {
 };
 
 // Settles the doubtful candidates that lie in the shard. An item is LANES of them.
-BOUNDED_KERNEL(128, 1, settle, Text text, Rules rules, PackedReads packed, Candidate* candidates, Doubts doubts, Traces traces) {
-  StepTable table{doubts.steps + WORKER * (GPU ? 1 : doubts.rows * CHUNKS), GPU ? doubts.workers : 1};
+BOUNDED_KERNEL(128, 1, settle, Text text, Rules rules, PackedReads packed, Candidate* candidates,
+               Doubts doubts, Traces traces) {
+  StepTable table{doubts.steps + WORKER * (GPU ? 1 : doubts.rows * CHUNKS),
+                  GPU ? doubts.workers : 1};
   FOR_EACH(item) {
     Candidate chosen[LANES];
     i32 numbers[LANES], lanes = 0, rows = 0;
@@ -178,14 +187,17 @@ BOUNDED_KERNEL(128, 1, settle, Text text, Rules rules, PackedReads packed, Candi
     Band band;
     LaneBases ours{}, theirs[CHUNKS + 1] = {};
     for (i32 row = -16 * CHUNKS; row < rows; row += 16) {
-      UNROLL for (i32 chunk = 0; chunk < CHUNKS; ++chunk) theirs[chunk] = theirs[chunk + 1];
+      UNROLL for (i32 chunk = 0; chunk < CHUNKS; ++chunk)
+        theirs[chunk] = theirs[chunk + 1];
       for (i32 lane = 0; lane < LANES && lane < lanes; ++lane) {
         Subject subject = Subject::of(text, chosen[lane].sequence);
         i32 at = first_diagonal(chosen[lane]) + row + BAND;
         theirs[CHUNKS].set(lane, subject.from_anywhere(at), subject.inside(at));
-        ours.set(lane, packed.strand(chosen[lane].read, chosen[lane].reverse).from_anywhere(row), ~0u);
+        ours.set(lane, packed.strand(chosen[lane].read, chosen[lane].reverse).from_anywhere(row),
+                 ~0u);
       }
-      for (i32 at = greater(row, 0); at < lesser(row + 16, rows); ++at) band.advance(at, ours, theirs, length, table);
+      for (i32 at = greater(row, 0); at < lesser(row + 16, rows); ++at)
+        band.advance(at, ours, theirs, length, table);
     }
     for (i32 lane = 0; lane < LANES && lane < lanes; ++lane) {
       Candidate& candidate = chosen[lane];
@@ -198,7 +210,8 @@ BOUNDED_KERNEL(128, 1, settle, Text text, Rules rules, PackedReads packed, Candi
       if (candidate.certainty == SETTLED) measure(read, subject, gaps, candidate);
       if (END_TO_END) candidate.rank = PERFECT - EDIT * candidate.edits;
       else candidate.rank_by_score(read.length, subject.length);
-      if (END_TO_END ? candidate.edits > rules.edit_budget[read.length] : candidate.score < rules.min_paired_score())
+      if (END_TO_END ? candidate.edits > rules.edit_budget[read.length]
+                     : candidate.score < rules.min_paired_score())
         candidate.certainty = REJECTED;
       candidates[doubts.which[numbers[lane]]] = candidate;
     }

@@ -4,9 +4,9 @@
 #include "rules.cuh"
 
 enum Certainty : u8 {
-  SETTLED,    // no gap would improve it, or the banded alignment has been made
-  ESTIMATED,  // its rank is a lower bound, and its edits are not known
-  BROKEN_OFF, // likewise, and it stops well short of both the read's end and the sequence's
+  SETTLED,     // no gap would improve it, or the banded alignment has been made
+  ESTIMATED,   // its rank is a lower bound, and its edits are not known
+  BROKEN_OFF,  // likewise, and it stops well short of both the read's end and the sequence's
   REJECTED,
 };
 
@@ -19,8 +19,8 @@ struct alignas(16) Lead {
   bool reverse;
 };
 
-// What follows from (read, reverse, sequence, diagonal) alone, so the order of finding is no matter.
-// Read offsets run along the strand that matches the sequence.
+// What follows from (read, reverse, sequence, diagonal) alone, so the order of finding is no
+// matter. Read offsets run along the strand that matches the sequence.
 struct alignas(16) Candidate {
   u32 read;
   u32 sequence;
@@ -52,7 +52,8 @@ struct alignas(16) Candidate {
     auto penalty = [](i32 clipped, i32 sequence_left) {
       return clipped ? lesser(lesser(CLIP, sequence_left), greater(LONG_CLIP - clipped, 0)) : 0;
     };
-    rank = score - penalty(read_start, start()) - penalty(read_length - read_end, sequence_length - end());
+    rank = score - penalty(read_start, start()) -
+           penalty(read_length - read_end, sequence_length - end());
   }
 };
 
@@ -89,7 +90,8 @@ template <class Item, i32 NUMBER = 0> struct Appender {
     u32 count = lesser<u32>(held().count, MOST_HELD);
     if (threadIdx.x == 0 && count) held().first = atomic_add(list.count, count);
     __syncthreads();
-    for (u32 at = threadIdx.x; at < count; at += blockDim.x) store(held().first + at, held().waiting[at]);
+    for (u32 at = threadIdx.x; at < count; at += blockDim.x)
+      store(held().first + at, held().waiting[at]);
   }
   INLINE void add(const Item& item) {
     u32 at = atomic_add(&held().count, 1);

@@ -14,16 +14,23 @@ struct Crew {
   // Every member's `value`, folded into one by an associative and commutative `combine`.
   template <class T, class Combine> INLINE T fold(T value, Combine combine) const {
 #if GPU
-    for (i32 step = 1; step < CREW; step *= 2) value = combine(value, __shfl_xor_sync(members(), value, step));
+    for (i32 step = 1; step < CREW; step *= 2)
+      value = combine(value, __shfl_xor_sync(members(), value, step));
 #endif
     return value;
   }
-  template <class T> INLINE T most(T value) const { return fold(value, [](T a, T b) { return greater(a, b); }); }
-  INLINE i32 sum(i32 value) const { return fold(value, [](i32 a, i32 b) { return a + b; }); }
+  template <class T> INLINE T most(T value) const {
+    return fold(value, [](T a, T b) { return greater(a, b); });
+  }
+  INLINE i32 sum(i32 value) const {
+    return fold(value, [](i32 a, i32 b) { return a + b; });
+  }
 
   // A bit for each member that votes yes.
 #if GPU
-  INLINE u32 votes(bool yes) const { return (__ballot_sync(members(), yes) & members()) >> first_lane(); }
+  INLINE u32 votes(bool yes) const {
+    return (__ballot_sync(members(), yes) & members()) >> first_lane();
+  }
   INLINE static u32 first_lane() { return threadIdx.x % 32 / CREW * CREW; }
   INLINE static u32 members() { return low_bits(CREW) << first_lane(); }
 #else

@@ -18,8 +18,10 @@ INLINE i32 count_edits(Strand read, Subject subject, i32 diagonal, i32 budget) {
   for (i32 at = 0; at < read.length; at += 32) {
     Bases ours = read.from(at), third = load(at + 64);
     for (i32 bit = 0; bit < lesser(read.length - at, 32); ++bit) {
-      Bases base{0 - (ours.low >> bit & 1), 0 - (ours.high >> bit & 1), 0 - (ours.unknown >> bit & 1)};
-      u64 differ = base.differ(first.joined(second, bit)) | (u64)base.differ(second.joined(third, bit)) << 32;
+      Bases base{0 - (ours.low >> bit & 1), 0 - (ours.high >> bit & 1),
+                 0 - (ours.unknown >> bit & 1)};
+      u64 differ = base.differ(first.joined(second, bit)) |
+                   (u64)base.differ(second.joined(third, bit)) << 32;
       column.advance(~differ & band, 1);
       above += 1 + (i32)(column.plus & 1) - (i32)(column.minus & 1);
       column.plus = column.plus >> 1 | 1ull << 63, column.minus >>= 1;
@@ -44,5 +46,6 @@ INLINE void extend_end_to_end(Strand read, Subject subject, i32 budget, Candidat
   i32 edits = mismatches == 0 ? 0 : count_edits(read, subject, diagonal, budget);
   candidate.edits = edits, candidate.rank = PERFECT - EDIT * edits;
   candidate.certainty = edits > budget ? REJECTED : edits == mismatches ? SETTLED : ESTIMATED;
-  if (candidate.certainty == ESTIMATED) candidate.low_shift = -budget, candidate.high_shift = budget;
+  if (candidate.certainty == ESTIMATED)
+    candidate.low_shift = -budget, candidate.high_shift = budget;
 }

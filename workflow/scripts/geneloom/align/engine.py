@@ -23,8 +23,9 @@ from geneloom.kernels import Array, Device
 SHARE_FOR_INDEX = 0.75
 LEAST_ROOM = 16 << 20  # holds the candidates of the most repetitive pair
 MOST_ROOM = 8 << 30
+WIDEST_RESCUE = 5000  # range of inserts
 USUAL_CANDIDATES = 32  # of a read
-READS_PER_CPU_THREAD = 8192  # at a time, so that their arrays stay in the cache
+ROOM_PER_CPU_THREAD = 32 << 20  # more is no faster, unless shards have to be brought anew
 
 
 class Aligner:
@@ -47,6 +48,8 @@ class Aligner:
         self._index = ResidentIndex(device, index, int(budget * SHARE_FOR_INDEX))
         self.device_bytes = self._index.device_bytes
         self._room = min(max((budget - self.device_bytes) // 2, LEAST_ROOM), MOST_ROOM)
+        if not device.is_gpu and self._index.all_resident:
+            self._room = min(self._room, ROOM_PER_CPU_THREAD * device.threads)
         self._edit_budget = np.zeros(LONGEST_READ + 1, np.uint8)
         if options.end_to_end:
             lengths = range(1, LONGEST_READ + 1)
@@ -115,8 +118,6 @@ class Aligner:
         seeds = 2 * seeding.seeds_per_strand(longest, dense=True) * seeding.SLOT_BYTES
         candidates = USUAL_CANDIDATES * seeding.PEAK_CANDIDATE_BYTES
         most = self._room // max(candidates, seeds + longest + 128)
-        if not self._device.is_gpu and self._index.all_resident:
-            most = min(most, READS_PER_CPU_THREAD * self._device.threads)
         return most // 2 * 2
 
     def _align(
@@ -137,12 +138,8 @@ class Aligner:
         )
         most_edits = int(self._edit_budget[: longest + 1].max())
         kept = seeding.find_candidates(batch, most_edits)
-        # End to end, the seeds miss nothing; and so wide a range is too slow to search.
-        if (
-            reads.paired
-            and not rules.end_to_end
-            and rules.most_insert < inserts.POSSIBLE_INSERTS.most
-        ):
+        in_reach = rules.most_insert - rules.least_insert <= WIDEST_RESCUE
+        if reads.paired and in_reach and not rules.end_to_end:  # there the seeds miss nothing
             rescue_mates(batch, kept)
         ranked, traces = settle_winners(batch, arrange(batch, kept))
         alignments, choices = report(batch, ranked, traces)

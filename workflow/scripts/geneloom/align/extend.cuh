@@ -13,7 +13,8 @@ INLINE void extend_without_gaps(Strand read, Subject subject, Candidate& candida
   constexpr i32 CLOSE = 16;  // four mismatches this close, an end counting as two, hint at a gap
   i32 diagonal = candidate.diagonal;
   i32 from = greater(-diagonal, 0), to = lesser(read.length, subject.length - diagonal);
-  i32 start = from, edits = 0, lead = (from == 0 ? CLIP : 0) - from;  // the score up to x is lead + x
+  i32 start = from, edits = 0,
+      lead = (from == 0 ? CLIP : 0) - from;  // the score up to x is lead + x
   i32 best = -1, best_start = from, best_end = from, best_edits = 0;
   i32 latest[3] = {from, from, from - CLOSE}, closest = CLOSE;
   Cursor cursor(subject, diagonal + from);
@@ -25,7 +26,8 @@ INLINE void extend_without_gaps(Strand read, Subject subject, Candidate& candida
     while (differ) {
       i32 bit = trailing_zeros(differ), here = at + bit;
       differ &= differ - 1;
-      if (lead + here > best) best = lead + here, best_start = start, best_end = here, best_edits = edits;
+      if (lead + here > best)
+        best = lead + here, best_start = start, best_end = here, best_edits = edits;
       closest = lesser(closest, here - latest[2]);
       latest[2] = latest[1], latest[1] = latest[0], latest[0] = here;
       lead -= MATCH + (unknown >> bit & 1 ? UNKNOWN : MISMATCH), ++edits;
@@ -69,9 +71,12 @@ struct Beyond {
   INLINE i32 likeliest_gap() const {
     constexpr u32 TWO_IN_FIVE = 0x94a5294a;
     constexpr i32 CONVINCING = 3, HOPELESS = 13;  // mismatches
-    auto mark_ends = [](Bases bases, i32 left) { return Bases{bases.low, bases.high, ~low_bits(left)}; };
+    auto mark_ends = [](Bases bases, i32 left) {
+      return Bases{bases.low, bases.high, ~low_bits(left)};
+    };
     Bases near = mark_ends(ours(0), read_left()), far = mark_ends(ours(32), read_left() - 32);
-    Bases their_near = mark_ends(theirs(0), subject_left()), their_far = mark_ends(theirs(32), subject_left() - 32);
+    Bases their_near = mark_ends(theirs(0), subject_left()),
+          their_far = mark_ends(theirs(32), subject_left() - 32);
     auto cost = [](Bases a, Bases b, i32 gap) {  // a mismatch weighs as much as 10 bases of gap
       u32 past = a.unknown | b.unknown, differ = (a.differ(b) & ~past) | (TWO_IN_FIVE & past);
       return (10 * popcount(differ) + greater(gap, -gap)) * 64 + 32 + gap;
@@ -84,13 +89,15 @@ struct Beyond {
     return least % 64 - 32;
   }
 
-  // Goes on without a gap as far as pays, and returns the score of that, with CLIP for the read's end.
+  // Goes on without a gap as far as pays, and returns the score of that, with CLIP for the read's
+  // end.
   INLINE i32 run_on() {
     constexpr i32 GIVE_UP = 30;
     i32 count = room(), lead = 0, best = 0, best_count = 0, at = 0;
     for (; at < count && lead + at > best - GIVE_UP; at += 32) {
       Bases mine = ours(at), other = theirs(at);
-      u32 differ = mine.differ(other) & low_bits(count - at), unknown = mine.unknown | other.unknown;
+      u32 differ = mine.differ(other) & low_bits(count - at),
+          unknown = mine.unknown | other.unknown;
       for (; differ && lead + at + 32 > best - GIVE_UP; differ &= differ - 1) {
         i32 bit = trailing_zeros(differ);
         if (lead + at + bit > best) best = lead + at + bit, best_count = at + bit;
@@ -117,9 +124,12 @@ INLINE void extend_across_gaps(Strand read, Subject subject, Candidate& candidat
     Beyond beyond = beyond_end(side);
     i32 gap = beyond.likeliest_gap();
     i32 moved = side ? candidate.start_shift - gap : candidate.end_shift + gap;
-    i32 low = lesser<i32>(candidate.low_shift, moved), high = greater<i32>(candidate.high_shift, moved);
+    i32 low = lesser<i32>(candidate.low_shift, moved),
+        high = greater<i32>(candidate.high_shift, moved);
     beyond.advance(greater(-gap, 0), greater(gap, 0));
-    i32 gain = gap && high - low <= WIDEST_DRIFT ? beyond.run_on() - GAP_OPEN - GAP_EXTEND * greater(gap, -gap) : 0;
+    i32 gain = gap && high - low <= WIDEST_DRIFT
+                   ? beyond.run_on() - GAP_OPEN - GAP_EXTEND * greater(gap, -gap)
+                   : 0;
     if (gain <= 0) {
       if (beyond_end(side++).room() >= LONG_CLIP) candidate.certainty = BROKEN_OFF;
       continue;

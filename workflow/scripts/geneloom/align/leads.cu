@@ -13,9 +13,11 @@ struct Hit {
 };
 
 // Fills in `count` hits from number `first` on, as numbered by entry, strand, seed and row.
-INLINE void list_hits(const Seeds& seeds, const i64* first_hit, u32 entries, i64 first, i32 count, Hit* hits) {
+INLINE void list_hits(const Seeds& seeds, const i64* first_hit, u32 entries, i64 first, i32 count,
+                      Hit* hits) {
   u32 entry = 0;
-  for (; entries > 1; entries -= entries / 2) entry += first_hit[entry + entries / 2] <= first ? entries / 2 : 0;
+  for (; entries > 1; entries -= entries / 2)
+    entry += first_hit[entry + entries / 2] <= first ? entries / 2 : 0;
   u32 skip = first - first_hit[entry];
   for (i32 listed = 0;; ++entry)
     for (i32 reverse = 0; reverse < 2; ++reverse)
@@ -51,9 +53,11 @@ struct Glance {
     if (differ & unknown) count = popcount(differ &= ~unknown);
     u32 runs = compared ^ differ;
     runs &= runs >> 1, runs &= runs >> 2, runs &= runs >> 4;
-    i32 before = popcount(differ & (runs - 1) & ~runs), after = popcount(differ >> (31 - leading_zeros(runs | 1)));
+    i32 before = popcount(differ & (runs - 1) & ~runs);
+    i32 after = popcount(differ >> (31 - leading_zeros(runs | 1)));
+    i32 loss_among = lesser(LOSS * (count - before - after), TWO_GAPS);
     pending += before;
-    loss += runs ? lesser(LOSS * pending, most_pending_loss) + lesser(LOSS * (count - before - after), TWO_GAPS) : 0;
+    loss += runs ? lesser(LOSS * pending, most_pending_loss) + loss_among : 0;
     pending = runs ? after : pending, most_pending_loss = runs ? TWO_GAPS : most_pending_loss;
   }
   INLINE i32 assured() const { return MATCH * overlap - LOSS * mismatches; }
@@ -62,11 +66,14 @@ struct Glance {
 
 // Takes a glance along a hit's diagonal. False if the hit leaves its sequence or covers an N, or
 // if an earlier seed matches there too. `seeds` has a bit for each chosen one, up to the hit's own.
-INLINE bool glance_if_first(Strand read, Subject subject, i32 diagonal, SeedPlan plan, u64 seeds, Glance& glance) {
+INLINE bool glance_if_first(Strand read, Subject subject, i32 diagonal, SeedPlan plan, u64 seeds,
+                            Glance& glance) {
   i32 from = greater(-diagonal, 0), to = lesser(read.length, subject.length - diagonal);
-  auto end_of_next = [&] { return seeds ? plan.offset(trailing_zeros(seeds)) + plan.length : to + 1; };
+  auto end_of_next = [&] {
+    return seeds ? plan.offset(trailing_zeros(seeds)) + plan.length : to + 1;
+  };
   i32 seed_end = end_of_next();
-  u32 earlier = ~0u;  // the mismatches of the 32 bases before; no seed matches ahead of the sequence
+  u32 earlier = ~0u;  // the last word's mismatches; nothing matches ahead of the sequence
   bool whole = false;
   Cursor cursor(subject, diagonal + from);
   glance.overlap = to - from;
@@ -86,7 +93,7 @@ INLINE bool glance_if_first(Strand read, Subject subject, i32 diagonal, SeedPlan
 }
 
 // Makes a lead of each diagonal that the chosen seeds hit in a shard, once, and raises its read's
-// `assured` rank. Appends at least those that `list_promising` would keep. An item is a run of hits.
+// `assured` rank. Appends at least those that `list_promising` keeps. An item is a run of hits.
 KERNEL(find_leads, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, const i64* first_hit,
        u32 entries, i32* assured, Growing leads) {
   Appender<Lead> out(leads);
@@ -98,9 +105,11 @@ KERNEL(find_leads, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, con
     for (i32 at = 0; at < count; ++at) {
       u32 position = hits[at].place = fm.locate(hits[at].place);
       prefetch(fm.text.hints + (position >> HINT_SHIFT));
-      prefetch(fm.text.planes + (position >> 5) - 3), prefetch(fm.text.planes + (position >> 5) + 4);
+      const Planes* word = fm.text.planes + (position >> 5);
+      prefetch(word - 3), prefetch(word + 4);
     }
-    for (i32 at = 0; !GPU && at < count; ++at) prefetch(fm.text.starts + fm.text.hints[hits[at].place >> HINT_SHIFT]);
+    for (i32 at = 0; !GPU && at < count; ++at)
+      prefetch(fm.text.starts + fm.text.hints[hits[at].place >> HINT_SHIFT]);
     SeedPlan plan{};
     for (i32 at = 0, planned = -1; at < count; ++at) {
       Hit hit = hits[at];
@@ -114,8 +123,10 @@ KERNEL(find_leads, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, con
       Glance glance;
       u64 up_to_own = seeds.chosen[strand] & ((2ull << hit.seed) - 1);
       if (!glance_if_first(read, subject, lead.diagonal, plan, up_to_own, glance)) continue;
-      lead.promise = rules.end_to_end() ? 0 : glance.promise();
-      if (!rules.end_to_end() && lead.promise < raise_to(assured + number, glance.assured()) - KEPT_WITHIN) continue;
+      if (!rules.end_to_end()) {
+        lead.promise = glance.promise();
+        if (lead.promise < raise_to(assured + number, glance.assured()) - KEPT_WITHIN) continue;
+      }
       out.add(lead);
     }
   }
@@ -126,6 +137,7 @@ KERNEL(list_promising, Text text, const Lead* leads, const i32* assured, Growing
   Appender<u32> out(promising);
   FOR_EACH(at) {
     Lead lead = leads[at];
-    if (Subject::is_in(text, lead.sequence) && lead.promise >= assured[lead.read] - KEPT_WITHIN) out.add(at);
+    if (Subject::is_in(text, lead.sequence) && lead.promise >= assured[lead.read] - KEPT_WITHIN)
+      out.add(at);
   }
 }

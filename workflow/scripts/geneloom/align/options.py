@@ -25,10 +25,12 @@ class AlignOptions(Options):
     missed_fraction: float = option(
         0.04,
         "end to end: allow so many edits that at most this share of reads with 2% errors has more",
-        least=0.01,
+        least=0.0001,
         most=0.99,
     )
-    min_score: int = option(30, "with clipping: the least score of an alignment", least=20)
+    min_score: int = option(
+        30, "with clipping: the least score of an alignment", least=20, most=LONGEST_READ
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,4 +48,4 @@ class AlignOptions(Options):
             edits += 1
             chance *= mean / edits
             beyond -= chance
-        return edits
+        return min(edits, MOST_EDITS)

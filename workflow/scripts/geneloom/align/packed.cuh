@@ -43,7 +43,9 @@ struct PackedReads {
   const u32* length;
   i32 stride;  // at least length / 32 + 2
 
-  INLINE Bases* words_of(i64 read, bool reverse) const { return words + (2 * read + reverse) * stride; }
+  INLINE Bases* words_of(i64 read, bool reverse) const {
+    return words + (2 * read + reverse) * stride;
+  }
   INLINE Strand strand(i64 read, bool reverse) const {
     return {words_of(read, reverse), (i32)length[read]};
   }
@@ -62,7 +64,8 @@ struct Subject {
   INLINE static Subject around(const Text& text, u32 position, u32& sequence) {
     u32 local = text.hints[position >> HINT_SHIFT], end = text.starts[local + 1], start;
     if (position < end) start = text.starts[local];
-    else local = text.sequence_at(position), start = text.starts[local], end = text.starts[local + 1];
+    else
+      local = text.sequence_at(position), start = text.starts[local], end = text.starts[local + 1];
     sequence = text.first_sequence + local;
     return {text, start, (i32)(end - start)};
   }
@@ -106,6 +109,7 @@ struct Cursor {
     if (!GPU) word = text.planes[position >> 5];
     else if (position & 32) word = held.odd;
     else held = ((const TwoWords*)text.planes)[position >> 6], word = held.even;
-    return {Text::join(before.low, word.low, position), Text::join(before.high, word.high, position), unknown};
+    return {Text::join(before.low, word.low, position),
+            Text::join(before.high, word.high, position), unknown};
   }
 };

@@ -7,7 +7,8 @@
 constexpr u32 DROPPED = ~0u;
 
 // Gives each candidate that comes near its read's best a number among those of that read.
-KERNEL(count_kept, Rules rules, const Candidate* found, const i32* best, u32* counts, u32* numbers) {
+KERNEL(count_kept, Rules rules, const Candidate* found, const i32* best, u32* counts,
+       u32* numbers) {
   FOR_EACH(at) {
     const Candidate& candidate = found[at];
     bool kept = candidate.rank >= best[candidate.read] - KEPT_WITHIN &&
@@ -23,12 +24,14 @@ struct alignas(16) SortEntry {
 
 INLINE u64 sort_key(u32 sequence, i64 diagonal, bool reverse) {
   constexpr i64 LONGEST_OVERHANG = 1024;
-  return (u64)sequence << 32 | (u64)lesser(greater(diagonal + LONGEST_OVERHANG, 0ll), 0x7fffffffll) << 1 | reverse;
+  return (u64)sequence << 32 |
+         (u64)lesser(greater(diagonal + LONGEST_OVERHANG, 0ll), 0x7fffffffll) << 1 | reverse;
 }
 
 INLINE u64 sort_key(const Candidate& of) { return sort_key(of.sequence, of.diagonal, of.reverse); }
 
-KERNEL(group_by_read, const Candidate* found, const u32* numbers, const i64* first, SortEntry* entries) {
+KERNEL(group_by_read, const Candidate* found, const u32* numbers, const i64* first,
+       SortEntry* entries) {
   FOR_EACH(at) {
     if (numbers[at] == DROPPED) continue;
     const Candidate& candidate = found[at];
@@ -55,7 +58,8 @@ KERNEL(sort_groups, const Candidate* found, SortEntry* entries, Ranked ranked) {
 
 // A proper pair's reads face each other on one sequence at a distance within the rules, and at
 // least one of them stands alone. Of equally good partners, the first is taken.
-INLINE i32 find_partner(const Rules& rules, const PackedReads& packed, const Ranked& ranked, const Candidate& mine) {
+INLINE i32 find_partner(const Rules& rules, const PackedReads& packed, const Ranked& ranked,
+                        const Candidate& mine) {
   constexpr i32 SLACK = 128;  // between a candidate's diagonal and those of its ends
   const Candidate* all = ranked.candidates;
   u32 mate = mine.read ^ 1;
@@ -72,7 +76,8 @@ INLINE i32 find_partner(const Rules& rules, const PackedReads& packed, const Ran
     if (theirs.certainty == REJECTED || theirs.rank <= partner_rank) continue;
     i32 insert = (theirs.outer_end(mate_length) - outer) * (mine.reverse ? -1 : 1);
     if (insert < rules.least_insert || insert > rules.most_insert) continue;
-    if (stands_alone(rules, mine) || stands_alone(rules, theirs)) partner = other, partner_rank = theirs.rank;
+    if (stands_alone(rules, mine) || stands_alone(rules, theirs))
+      partner = other, partner_rank = theirs.rank;
   }
   return partner;
 }
@@ -94,15 +99,19 @@ KERNEL(list_anchors, Rules rules, Ranked ranked, Growing anchors) {
   FOR_EACH(at) {
     if (ranked.partner[at] >= 0) continue;
     Candidate candidate = ranked.candidates[at];
-    if (candidate.rank >= ranked.standings[candidate.read].alone - (MATCH + MISMATCH) && stands_alone(rules, candidate)) out.add(at);
+    if (candidate.rank >= ranked.standings[candidate.read].alone - (MATCH + MISMATCH) &&
+        stands_alone(rules, candidate))
+      out.add(at);
   }
 }
 
 // Whether two estimates, such as those from either side of a gap, came to the same.
 INLINE bool are_twins(const Candidate& a, const Candidate& b) {
-  return a.read == b.read && a.sequence == b.sequence && a.reverse == b.reverse && a.score == b.score &&
-         a.start() == b.start() && a.end() == b.end() && a.read_start == b.read_start && a.read_end == b.read_end &&
-         a.diagonal + a.low_shift == b.diagonal + b.low_shift && a.diagonal + a.high_shift == b.diagonal + b.high_shift;
+  return a.read == b.read && a.sequence == b.sequence && a.reverse == b.reverse &&
+         a.score == b.score && a.start() == b.start() && a.end() == b.end() &&
+         a.read_start == b.read_start && a.read_end == b.read_end &&
+         a.diagonal + a.low_shift == b.diagonal + b.low_shift &&
+         a.diagonal + a.high_shift == b.diagonal + b.high_shift;
 }
 
 // Lists the estimated candidates that win or nearly do, by the band that they need. Of twins, the
@@ -119,7 +128,9 @@ KERNEL(list_doubts, Rules rules, Ranked ranked, i32 nearly, Growing narrow, Grow
                  (rules.end_to_end() || candidate.score >= rules.min_score - nearly);
     if (!alone && Contest::pair_total(ranked, at) < greater(least, 1)) continue;
     bool fits = candidate.high_shift - candidate.low_shift + spare < NARROW_BAND;
-    if (at > 0 && ranked.candidates[at - 1].trace < 0 && are_twins(ranked.candidates[at - 1], candidate)) ranked.candidates[at].certainty = REJECTED;
+    if (at > 0 && ranked.candidates[at - 1].trace < 0 &&
+        are_twins(ranked.candidates[at - 1], candidate))
+      ranked.candidates[at].certainty = REJECTED;
     else if (fits && candidate.certainty != BROKEN_OFF) for_narrow.add(at);
     else for_wide.add(at);
   }

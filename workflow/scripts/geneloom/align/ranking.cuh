@@ -11,15 +11,16 @@ struct alignas(8) Standing {
 // The kernels' view of ranking.Ranked: candidates by read, sequence, diagonal and strand.
 struct Ranked {
   Candidate* candidates;
-  const i64* first;  // for each read, then their number
-  i32* partner;  // for each candidate, the best that makes a proper pair with it, or -1
+  const i64* first;     // for each read, then their number
+  i32* partner;         // for each candidate, the best that makes a proper pair with it, or -1
   Standing* standings;  // for each read
   bool paired;
 };
 
 // Whether a candidate is good enough without a mate.
 INLINE bool stands_alone(const Rules& rules, const Candidate& candidate) {
-  return candidate.certainty != REJECTED && (rules.end_to_end() || candidate.score >= rules.min_score);
+  return candidate.certainty != REJECTED &&
+         (rules.end_to_end() || candidate.score >= rules.min_score);
 }
 
 struct Diagonals {
@@ -29,7 +30,8 @@ struct Diagonals {
 // Where a proper mate may lie, given the strand and the outer end of a read.
 INLINE Diagonals mate_diagonals(const Rules& rules, bool reverse, i64 outer_end, i32 mate_length) {
   if (reverse) return {outer_end - rules.most_insert, outer_end - rules.least_insert};
-  return {outer_end + rules.least_insert - mate_length, outer_end + rules.most_insert - mate_length};
+  return {outer_end + rules.least_insert - mate_length,
+          outer_end + rules.most_insert - mate_length};
 }
 
 // A read and its mate. A candidate's total is its rank and what the mate then adds: its partner's
@@ -61,6 +63,7 @@ struct Contest {
 
   INLINE bool wins(const Rules& rules, const Ranked& ranked, i32 at) const {
     const Candidate& candidate = ranked.candidates[at];
-    return proper ? pair_total(ranked, at) == best_pair : candidate.rank == best && stands_alone(rules, candidate);
+    return proper ? pair_total(ranked, at) == best_pair
+                  : candidate.rank == best && stands_alone(rules, candidate);
   }
 };

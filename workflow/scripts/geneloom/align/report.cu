@@ -14,14 +14,18 @@ struct Choices {
 
 INLINE u64 hash_name(const Reads& reads, i64 read) {
   u64 hash = 0;
-  for (u32 at = 0; at < reads.name_length[read]; ++at) hash = hash * 1099511628211ull + reads.name(read)[at];
+  for (u32 at = 0; at < reads.name_length[read]; ++at)
+    hash = hash * 1099511628211ull + reads.name(read)[at];
   return mix_bits(hash);
 }
 
 // Whether a candidate is the first winner on its sequence.
-INLINE bool is_place(const Rules& rules, const Ranked& ranked, const Contest& contest, i32 first, i32 at) {
+INLINE bool is_place(const Rules& rules, const Ranked& ranked, const Contest& contest, i32 first,
+                     i32 at) {
   if (!contest.wins(rules, ranked, at)) return false;
-  for (i32 other = at - 1; other >= first && ranked.candidates[other].sequence == ranked.candidates[at].sequence; --other)
+  for (i32 other = at - 1;
+       other >= first && ranked.candidates[other].sequence == ranked.candidates[at].sequence;
+       --other)
     if (contest.wins(rules, ranked, other)) return false;
   return true;
 }
@@ -31,28 +35,33 @@ struct Winners {
   i32 places;
 };
 
-INLINE Winners draw_winner(const Rules& rules, const Ranked& ranked, const Contest& contest, const Reads& reads,
-                           i64 read, Crew crew) {
-  i32 first = ranked.first[read], last = ranked.first[read + 1], winners = 0, places = 0, drawn = -1;
+INLINE Winners draw_winner(const Rules& rules, const Ranked& ranked, const Contest& contest,
+                           const Reads& reads, i64 read, Crew crew) {
+  i32 first = ranked.first[read], last = ranked.first[read + 1], winners = 0, places = 0,
+      drawn = -1;
   for (i32 at = first + crew.lane; at < last; at += CREW)
-    if (contest.wins(rules, ranked, at)) ++winners, places += is_place(rules, ranked, contest, first, at), drawn = at;
+    if (contest.wins(rules, ranked, at))
+      ++winners, places += is_place(rules, ranked, contest, first, at), drawn = at;
   if (crew.sum(winners) <= 1) return {crew.most(drawn), crew.sum(places)};
   u64 name = hash_name(reads, read), highest = 0;  // lot << 32 | candidate
   for (i32 at = first + crew.lane; at < last; at += CREW) {
     if (!contest.wins(rules, ranked, at)) continue;
     const Candidate& winner = ranked.candidates[at];
-    highest = greater(highest, mix_bits(name + ((u64)winner.sequence << 32 | (u32)winner.start())) << 32 | at);
+    highest = greater(
+        highest, mix_bits(name + ((u64)winner.sequence << 32 | (u32)winner.start())) << 32 | at);
   }
   return {(i32)crew.most(highest), crew.sum(places)};
 }
 
 // 4.5 for each point by which the best other place falls short, so that one mismatch makes 22; less
 // 3 for each doubling of the places that good. Only a tie makes 0.
-INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Contest& contest, i64 read, i32 primary, Crew crew) {
+INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Contest& contest,
+                           i64 read, i32 primary, Crew crew) {
   constexpr i32 SUREST = 60;
   Candidate chosen = ranked.candidates[primary];
   // The seeds may have missed a rival this good, and the more readily the more edits there are.
-  i32 unseen = lesser<i32>(rules.min_paired_score() + 3 * lesser<i32>(chosen.edits, 3), chosen.rank - 1);
+  i32 unseen =
+      lesser<i32>(rules.min_paired_score() + 3 * lesser<i32>(chosen.edits, 3), chosen.rank - 1);
   i32 second = unseen + contest.mate_alone, seconds = 0;
   for (i32 at = ranked.first[read] + crew.lane; at < ranked.first[read + 1]; at += CREW) {
     const Candidate& other = ranked.candidates[at];
@@ -63,7 +72,8 @@ INLINE i32 mapping_quality(const Rules& rules, const Ranked& ranked, const Conte
   i32 overall = crew.most(second), lead = contest.winning_total() - overall;
   seconds = greater(crew.sum(second == overall ? seconds : 0), 1);
   if (rules.end_to_end()) lead = (lead + 1) * (MATCH + MISMATCH) / EDIT;
-  return lesser(greater<i32>(9 * lead / 2 - 3 * (31 - leading_zeros((u32)seconds)), lead > 0), SUREST);
+  return lesser(greater<i32>(9 * lead / 2 - 3 * (31 - leading_zeros((u32)seconds)), lead > 0),
+                SUREST);
 }
 
 // Chooses the primary alignments of each read, or of each pair, with a crew.
@@ -81,15 +91,18 @@ KERNEL(choose, Rules rules, Reads reads, Ranked ranked, Choices choices, u8* map
       Winners winners = draw_winner(rules, ranked, contest, reads, first + mate, crew);
       primary[mate] = mate && proper ? ranked.partner[primary[0]] : winners.drawn;
       if (crew.lane == 0) choices.places[first + mate] = winners.places;
-      if (primary[mate] >= 0) quality[mate] = mapping_quality(rules, ranked, contest, first + mate, primary[mate], crew);
+      if (primary[mate] >= 0)
+        quality[mate] = mapping_quality(rules, ranked, contest, first + mate, primary[mate], crew);
     }
     if (crew.lane) continue;
     i32 insert = 0;
     if (proper) {
       const Candidate &one = ranked.candidates[primary[0]], &other = ranked.candidates[primary[1]];
-      insert = (other.outer_end(reads.length[first + 1]) - one.outer_end(reads.length[first])) * (one.reverse ? -1 : 1);
+      insert = (other.outer_end(reads.length[first + 1]) - one.outer_end(reads.length[first])) *
+               (one.reverse ? -1 : 1);
       // A weak or capped read may have been missed where its mate has rivals.
-      bool one_leans = one.rank < SOLID || flags[first], other_leans = other.rank < SOLID || flags[first + 1];
+      bool one_leans = one.rank < SOLID || flags[first],
+           other_leans = other.rank < SOLID || flags[first + 1];
       if (one_leans) quality[0] = lesser(quality[0], quality[1]);
       if (other_leans) quality[1] = lesser(quality[0], quality[1]);
     }
@@ -104,7 +117,8 @@ KERNEL(choose, Rules rules, Reads reads, Ranked ranked, Choices choices, u8* map
   }
 }
 
-INLINE void write_place(const Alignments& out, i64 place, const Candidate& candidate, const Gap* gaps) {
+INLINE void write_place(const Alignments& out, i64 place, const Candidate& candidate,
+                        const Gap* gaps) {
   i32 aligned = candidate.read_end - candidate.read_start, deleted = 0;
   for (i32 at = gaps ? gaps[0].size : 0; at > 0; --at) deleted += greater<i32>(gaps[at].size, 0);
   out.sequence[place] = candidate.sequence, out.position[place] = candidate.start();
@@ -114,7 +128,8 @@ INLINE void write_place(const Alignments& out, i64 place, const Candidate& candi
 }
 
 // Writes each read's primary, then the first winner on each other sequence, with a crew.
-KERNEL(write_places, Rules rules, Ranked ranked, Traces traces, const i32* primary, Alignments out) {
+KERNEL(write_places, Rules rules, Ranked ranked, Traces traces, const i32* primary,
+       Alignments out) {
   FOR_EACH(item) {
     Crew crew(item);
     i64 read = crew.task, place = out.first[read] + 1;
@@ -122,12 +137,14 @@ KERNEL(write_places, Rules rules, Ranked ranked, Traces traces, const i32* prima
     Candidate chosen = ranked.candidates[primary[read]];
     if (crew.lane == 0) write_place(out, place - 1, chosen, traces.of(chosen));
     Contest contest(rules, ranked, read);
-    for (i32 first = ranked.first[read], at = first + crew.lane; place < out.first[read + 1]; at += CREW) {
+    for (i32 first = ranked.first[read], at = first + crew.lane; place < out.first[read + 1];
+         at += CREW) {
       bool is_tie = at < ranked.first[read + 1] && is_place(rules, ranked, contest, first, at) &&
                     ranked.candidates[at].sequence != chosen.sequence;
       u32 ties = crew.votes(is_tie);
       const Candidate& tie = ranked.candidates[at];
-      if (is_tie) write_place(out, place + popcount(ties & low_bits(crew.lane)), tie, traces.of(tie));
+      if (is_tie)
+        write_place(out, place + popcount(ties & low_bits(crew.lane)), tie, traces.of(tie));
       place += popcount(ties);
     }
   }
@@ -146,7 +163,8 @@ struct CigarWriter {
     if (cigar) cigar[operations - 1] = last;
   }
   INLINE void add_letter(Bases bases, i32 bit) {
-    u32 code = bases.unknown >> bit & 1 ? BASE_N : (bases.low >> bit & 1) | (bases.high >> bit & 1) << 1;
+    u32 code =
+        bases.unknown >> bit & 1 ? BASE_N : (bases.low >> bit & 1) | (bases.high >> bit & 1) << 1;
     if (changed) changed[letters] = base_letter(code);
     ++letters;
   }
@@ -163,12 +181,14 @@ KERNEL(write_cigars, Text text, PackedReads packed, const Candidate* candidates,
     Strand read = packed.strand(number, chosen.reverse);
     Subject subject = Subject::of(text, chosen.sequence);
     CigarWriter writer{nullptr, nullptr};
-    if (out.cigar_first) writer = {out.cigar + out.cigar_first[number], out.changed + out.changed_first[number]};
+    if (out.cigar_first)
+      writer = {out.cigar + out.cigar_first[number], out.changed + out.changed_first[number]};
     auto columns = [&](Bases ours, Bases theirs, i32 count) {
       i32 done = 0;
       for (u32 differ = ours.differ(theirs) & low_bits(count); differ; differ &= differ - 1) {
         i32 bit = trailing_zeros(differ);
-        writer.add(CIGAR_EQUAL, bit - done), writer.add(CIGAR_DIFFER, 1), writer.add_letter(theirs, bit);
+        writer.add(CIGAR_EQUAL, bit - done), writer.add(CIGAR_DIFFER, 1),
+            writer.add_letter(theirs, bit);
         done = bit + 1;
       }
       writer.add(CIGAR_EQUAL, count - done);
@@ -185,4 +205,6 @@ KERNEL(write_cigars, Text text, PackedReads packed, const Candidate* candidates,
 }
 
 // Copies offsets, each raised by `by`.
-KERNEL(shift_offsets, const i64* offsets, i64 by, i64* shifted) { FOR_EACH(at) shifted[at] = offsets[at] + by; }
+KERNEL(shift_offsets, const i64* offsets, i64 by, i64* shifted) {
+  FOR_EACH(at) shifted[at] = offsets[at] + by;
+}

@@ -21,7 +21,8 @@ INLINE i32 count_bits(u32 x) {
 
 // The diagonal on which one of the read's pieces of 32 bases, spread from end to end, matches best:
 // by 32 less 3 for each mismatch, where one in three of the places past an end counts as one.
-INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 least_overlap, i32& diagonal) {
+INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 least_overlap,
+                          i32& diagonal) {
   i32 best = LEAST_MERIT - 1, pieces = lesser((read.length + 31) / 32, MOST_PIECES);
   for (i32 piece = 0; piece < pieces; ++piece) {
     i32 offset = piece ? piece * (read.length - 32) / (pieces - 1) : 0;
@@ -36,7 +37,8 @@ INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 le
       next = subject.from_anywhere(at + 32), next_inside = subject.inside(at + 32);
       i32 most = 0;  // merit << 5 | 31 - shift
       for (u32 shift = 0; shift < 32; ++shift) {
-        u32 differ = (ours.low ^ slide(near.low, next.low, shift)) | (ours.high ^ slide(near.high, next.high, shift));
+        u32 differ = (ours.low ^ slide(near.low, next.low, shift)) |
+                     (ours.high ^ slide(near.high, next.high, shift));
         u32 compared = usable & slide(near_inside, next_inside, shift);
         i32 merit = 32 - 3 * count_bits((differ & compared) | (ONE_IN_THREE & ~compared));
         most = greater<i32>(most, (i32)shift <= last - at ? 32 * merit + 31 - shift : 0);
@@ -48,8 +50,8 @@ INLINE bool find_diagonal(Strand read, Subject subject, Diagonals likely, i32 le
 }
 
 // For each anchor in the shard, appends its mate's likeliest candidate at a proper distance.
-KERNEL(rescue, Text text, Rules rules, PackedReads packed, Ranked ranked, const u32* anchors, i32* best,
-       Growing kept) {
+KERNEL(rescue, Text text, Rules rules, PackedReads packed, Ranked ranked, const u32* anchors,
+       i32* best, Growing kept) {
   Appender<Candidate> keep(kept);
   FOR_EACH(at) {
     Candidate anchor = ranked.candidates[anchors[at]];
@@ -60,7 +62,9 @@ KERNEL(rescue, Text text, Rules rules, PackedReads packed, Ranked ranked, const 
     Diagonals likely = mate_diagonals(rules, anchor.reverse, outer, mate.length);
     Candidate candidate{anchor.read ^ 1, anchor.sequence, 0, -1};
     candidate.reverse = !anchor.reverse;
-    if (!find_diagonal(mate, subject, likely, lesser(rules.min_paired_score(), 32), candidate.diagonal)) continue;
+    if (!find_diagonal(mate, subject, likely, lesser(rules.min_paired_score(), 32),
+                       candidate.diagonal))
+      continue;
     extend_without_gaps(mate, subject, candidate);
     extend_across_gaps(mate, subject, candidate);
     raise_to(best + candidate.read, candidate.rank);

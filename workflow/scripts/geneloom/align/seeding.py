@@ -11,7 +11,8 @@ from geneloom.kernels import Array
 MOST_SEEDS = 64
 SLOT_BYTES = 12
 LEAD_BYTES = 16
-HITS_IN_CPU_RUN = 64
+HITS_IN_CPU_RUN = 64  # as in leads.cu
+USUAL_HITS_PER_LEAD = 3
 # What a candidate takes at the peak: kept, sorted, and on its way there.
 PEAK_CANDIDATE_BYTES = 3 * CANDIDATE_BYTES
 
@@ -94,7 +95,10 @@ def _follow_hits(batch: Batch, shard: Shard, seeds: Seeds, leads: Growing) -> No
     device.load("align/seeds.cu").count_rows(len(seeds), seeds, rows)
     first_hit = device.offsets(rows)
     hits = total_of(device, first_hit)
-    leads.reserve(hits, most=batch.room // 2 // LEAD_BYTES)
+    most_leads = batch.room // 2 // LEAD_BYTES
+    if hits > USUAL_HITS_PER_LEAD * most_leads:
+        raise TooManyCandidatesError
+    leads.reserve(hits, most_leads)
     runs = hits if device.is_gpu else -(-hits // HITS_IN_CPU_RUN)
     sources = (shard, batch.rules, batch.packed, seeds, first_hit, len(seeds))
     device.load("align/leads.cu").find_leads(runs, *sources, batch.assured, leads)

@@ -18,10 +18,15 @@ INLINE Bases pack_letters(const u8* letters, i32 count) {
   Bases bases{0, 0, 0};
   for (i32 at = 0; at < count; at += 8, ++words) {
     u64 places = (words[0] >> skipped | (words[1] << 1) << (63 - skipped)) & 31 * ONES;
-    auto is = [](u64 places, u64 place) { return 128 * ONES - (places ^ place * ONES); };  // in bit 7
+    auto is = [](u64 places, u64 place) {
+      return 128 * ONES - (places ^ place * ONES);
+    };  // in bit 7
     u64 a = is(places, 1), c = is(places, 3), g = is(places, 7), t = is(places | ONES, 21);
-    auto gather = [&](u64 bits) { return (u32)((bits & 128 * ONES) * 0x0002040810204081ull >> 56) << at; };
-    bases.low |= gather(c | t), bases.high |= gather(g | t), bases.unknown |= gather(~(a | c | g | t));
+    auto gather = [&](u64 bits) {
+      return (u32)((bits & 128 * ONES) * 0x0002040810204081ull >> 56) << at;
+    };
+    bases.low |= gather(c | t), bases.high |= gather(g | t),
+        bases.unknown |= gather(~(a | c | g | t));
   }
   return bases;
 }
@@ -32,7 +37,8 @@ KERNEL(pack, Reads reads, PackedReads packed) {
     Bases *forward = packed.words_of(read, false), *reverse = packed.words_of(read, true);
     for (i32 word = 0; word < words; ++word) {
       i32 count = lesser(length - 32 * word, 32);
-      forward[word] = count > 0 ? pack_letters(reads.bases(read) + 32 * word, count) : Bases{0, 0, 0};
+      forward[word] =
+          count > 0 ? pack_letters(reads.bases(read) + 32 * word, count) : Bases{0, 0, 0};
     }
     for (i32 word = 0; word < words; ++word) {
       Bases bases = packed.strand(read, false).from_anywhere(length - 32 * word - 32).reversed();
@@ -82,7 +88,8 @@ KERNEL(search, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, bool ag
     if (again && !(seeds.chosen[strand] >> number & 1)) continue;
     Strand bases = packed.strand(seeds.read(strand >> 1), strand & 1);
     Search search{0, item};
-    if (!start_search(bases, plan_seeds(rules, bases.length, seeds.dense), number, search)) continue;
+    if (!start_search(bases, plan_seeds(rules, bases.length, seeds.dense), number, search))
+      continue;
     seeds.rows[item] = search.rows = fm.find(search.seed, search.length);
     if (!again) count_hits(fm, seeds, search);
 #else
@@ -103,9 +110,11 @@ KERNEL(search, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, bool ag
     auto go_on = [&](i32 at, Rows rows) {
       searches[at].rows = rows, going[left] = at, left += rows.size() > 0;
       u32 wanted = rows.size() && done < plan.length ? ~0u : 0;
-      prefetch(fm.blocks + ((rows.begin & wanted) >> 6)), prefetch(fm.blocks + ((rows.end & wanted) >> 6));
+      prefetch(fm.blocks + ((rows.begin & wanted) >> 6)),
+          prefetch(fm.blocks + ((rows.end & wanted) >> 6));
     };
-    for (i32 at = 0; at < count; ++at) go_on(at, done ? fm.lookup(searches[at].seed) : fm.all_rows());
+    for (i32 at = 0; at < count; ++at)
+      go_on(at, done ? fm.lookup(searches[at].seed) : fm.all_rows());
     while (done < plan.length) {
       i32 before = left, shift = 2 * done++;
       left = 0;
@@ -134,7 +143,8 @@ KERNEL(choose, Rules rules, PackedReads packed, Seeds seeds, u8* flags) {
   FOR_EACH(strand) {
     const u32* hits = seeds.hits + strand * seeds.per_strand;
     u64 found = 0, total = 0;
-    for (i32 seed = 0; seed < seeds.per_strand; ++seed) found |= (u64)(hits[seed] > 0) << seed, total += hits[seed];
+    for (i32 seed = 0; seed < seeds.per_strand; ++seed)
+      found |= (u64)(hits[seed] > 0) << seed, total += hits[seed];
     u32 one_in = 1, read = seeds.read(strand >> 1);
     SeedPlan plan = plan_seeds(rules, packed.length[read], seeds.dense);
     i32 needed = rules.end_to_end() ? MOST_SEEDS : FEWEST_SEEDS;

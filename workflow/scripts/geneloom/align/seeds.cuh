@@ -37,10 +37,10 @@ struct Seeds {
   const u32* reads;  // each entry's read; null if every read has the entry of its number
   i32 per_strand;
   bool dense;
-  Rows* rows;     // for each slot, in the shard last searched
-  u32* hits;      // for each slot, in the whole catalogue
-  u64* chosen;    // for each entry and strand, a bit for each seed that is followed up
-  u16* one_in;    // for each entry and strand, how sparsely its hits are sampled
+  Rows* rows;   // for each slot, in the shard last searched
+  u32* hits;    // for each slot, in the whole catalogue
+  u64* chosen;  // for each entry and strand, a bit for each seed that is followed up
+  u16* one_in;  // for each entry and strand, how sparsely its hits are sampled
 
   INLINE u32 read(i64 entry) const { return reads ? reads[entry] : (u32)entry; }
   INLINE i64 slot(i64 entry, bool reverse, i32 seed) const {

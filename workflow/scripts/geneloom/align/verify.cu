@@ -12,13 +12,14 @@ INLINE void look_ahead(const Text& text, const Item* all, const u32* list, i64 a
   if (GPU || at + 8 >= count) return;
   prefetch(text.starts + (all[list[at + 8]].sequence - text.first_sequence));
   const Item& item = all[list[at + 4]];
-  const Planes* planes = text.planes + ((i64)Subject::of(text, item.sequence).start + item.diagonal) / 32;
+  const Planes* planes =
+      text.planes + ((i64)Subject::of(text, item.sequence).start + item.diagonal) / 32;
   prefetch(planes), prefetch(planes + 6);
 }
 
 // Scores each listed lead on its diagonal, into `found`, and raises its read's `best`.
-KERNEL(score_leads, Text text, Rules rules, PackedReads packed, const Lead* leads, const u32* promising,
-       i32* best, Candidate* found) {
+KERNEL(score_leads, Text text, Rules rules, PackedReads packed, const Lead* leads,
+       const u32* promising, i32* best, Candidate* found) {
   FOR_EACH(at) {
     look_ahead(text, leads, promising, at, items);
     Lead lead = leads[promising[at]];
@@ -43,24 +44,30 @@ KERNEL(narrow, Text text, PackedReads packed, const Candidate* found, const i32*
     Candidate candidate = found[at];
     i32 hope = 0;
     if (!END_TO_END && candidate.certainty == ESTIMATED)
-      hope = hope_from_gaps(candidate, packed.length[candidate.read], Subject::of(text, candidate.sequence).length);
-    if (candidate.certainty == REJECTED || candidate.rank + hope < best[candidate.read] - KEPT_WITHIN) continue;
+      hope = hope_from_gaps(candidate, packed.length[candidate.read],
+                            Subject::of(text, candidate.sequence).length);
+    if (candidate.certainty == REJECTED ||
+        candidate.rank + hope < best[candidate.read] - KEPT_WITHIN)
+      continue;
     if (hope) try_gaps.add(at);
     else keep.add(candidate);
   }
 }
 
 // Extends the hopeful across gaps and raises `best`. Keeps at least those that come near it.
-KERNEL(try_gaps, Text text, PackedReads packed, const Candidate* found, const u32* hopeful, i32* best,
-       Growing kept) {
+KERNEL(try_gaps, Text text, PackedReads packed, const Candidate* found, const u32* hopeful,
+       i32* best, Growing kept) {
   Appender<Candidate> keep(kept);
   FOR_EACH(at) {
     look_ahead(text, found, hopeful, at, items);
     Candidate candidate = found[hopeful[at]];
     Strand read = packed.strand(candidate.read, candidate.reverse);
     Subject subject = Subject::of(text, candidate.sequence);
-    if (candidate.rank + hope_from_gaps(candidate, read.length, subject.length) < *(volatile i32*)(best + candidate.read) - KEPT_WITHIN) continue;
+    if (candidate.rank + hope_from_gaps(candidate, read.length, subject.length) <
+        *(volatile i32*)(best + candidate.read) - KEPT_WITHIN)
+      continue;
     extend_across_gaps(read, subject, candidate);
-    if (candidate.rank >= raise_to(best + candidate.read, candidate.rank) - KEPT_WITHIN) keep.add(candidate);
+    if (candidate.rank >= raise_to(best + candidate.read, candidate.rank) - KEPT_WITHIN)
+      keep.add(candidate);
   }
 }
