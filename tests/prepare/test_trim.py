@@ -75,8 +75,8 @@ def test_cuts_equal_a_plain_table(device, seed, rate, overlap):
 
 
 def test_only_reads_that_were_cut_are_dropped_as_short(device):
-    reads = ["G" * 20 + NEXTERA, "G" * 19 + NEXTERA, "GGGG", "", "G" * 30 + "CTG", "G" * 30 + "CT"]
-    assert kept(device, reads) == [20, 0, 4, 0, 30, 32]
+    reads = ["G" * 20 + NEXTERA, "G" * 19 + NEXTERA, "GGGG", "", "GCTGTCTC", "GCTGTCT"]
+    assert kept(device, reads) == [20, 0, 4, 0, 0, 7]
     assert kept(device, reads, trim=False) == [len(read) for read in reads]
 
 
@@ -97,6 +97,6 @@ def test_real_reads_are_cut_where_cutadapt_cuts_them(device, cpu, shared):
         min((match.rstart for one in finders if (match := one.match_to(read))), default=len(read))
         for read in reads
     ]
-    ours = kept(device, reads, min_trimmed_length=0)
+    ours = kept(device, reads, min_trimmed_length=0, adapter_overlap=3)
     assert sum(cut < len(read) for cut, read in zip(ours, reads, strict=True)) > 20_000
     assert sum(a != b for a, b in zip(ours, theirs, strict=True)) == 0

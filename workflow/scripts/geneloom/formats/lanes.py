@@ -36,7 +36,7 @@ class LaneReader:
     def pieces(
         self, lane: Lane, threads: int, buffers: Buffers, skipped: int = 0
     ) -> Generator[Piece, None, None]:
-        """The lane's reads but the first `skipped`, with `threads` to inflate. No piece is empty."""
+        """The lane's reads but the first `skipped`, in pieces that are never empty."""
         paths = lane_files(lane)
         with ExitStack() as stack:
             sources = [text_blocks(path, threads // len(paths)) for path in paths]

@@ -21,7 +21,7 @@ class ReadOptions(Options):
         0.1, "edits allowed per matched base of an adapter", least=0, most=0.3
     )
     adapter_overlap: int = option(
-        3, "fewest bases of an adapter that are cut off a read's end", least=1, most=LONGEST_PATTERN
+        7, "fewest bases of an adapter that are cut off a read's end", least=1, most=LONGEST_PATTERN
     )
     min_trimmed_length: int = option(20, "drop a read that trimming leaves shorter", least=0)
     phred64: bool = option(False, "qualities are Phred+64 (Illumina 1.3 to 1.7)")
