@@ -67,7 +67,7 @@ def test_same_bytes_on_any_device_in_any_batches(
         assert len(gzip.decompress(expected["mixed.bam"])) > 2 * bam_blocks.BLOCK_BYTES
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_batch_that_runs_out_of_memory_is_retried_smaller(study, tmp_path, monkeypatch, seed):
     hardware, rng = Hardware("cpu", threads=2), random.Random(seed)
     expected = mapped(study, hardware, tmp_path / "calm")

@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 COUNTERS_BYTES = 2 * 10**9  # more samples than fit in this are not read at once
 LEAST_BYTES = 48 * 10**6  # for the aligner's scratch and batches of a useful size
-TIES_SHARE, BATCHES_SHARE = 1 / 16, 1 / 4  # of the device's budget
+TIES_SHARE, BATCHES_SHARE = 1 / 16, 0.3  # of the device's budget
 
 
 @dataclass(frozen=True)
