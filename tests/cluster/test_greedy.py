@@ -134,7 +134,9 @@ def test_search_finds_longer_and_shorter_targets(device):
     assert rows(search(device, Strings.of(queries), Strings.of(catalogue), options)) == expected
 
 
-def test_a_chain_of_matches_is_resolved_in_order(device):
+@pytest.mark.parametrize("cheap", [0, 1000])
+def test_a_chain_of_matches_is_resolved_in_order(device, monkeypatch, cheap):
+    monkeypatch.setattr(pairing, "CHEAP_ON_GPU", cheap)
     genome = random_letters(random.Random(5), 1200)
     windows = [genome[start : start + 100] for start in range(0, 1100, 10)]
     targets = [

@@ -6,7 +6,9 @@
 #include "../pairwise/band.cuh"
 #include "rule.cuh"
 
-enum Role : u8 { UNDECIDED, REPRESENTATIVE, MEMBER };
+// The last two occur only while a batch is resolved. A FRESH sequence is a representative whose
+// candidates are yet to be aligned; a BLOCKED one is undecided, like one of its candidate targets.
+enum Role : u8 { UNDECIDED, REPRESENTATIVE, MEMBER, FRESH, BLOCKED };
 
 // A query's match. A row of matches.MATCH.
 struct Match {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from geneloom.cluster.pages import Page, Selection
 from geneloom.cluster.rule import Rule
 from geneloom.cluster.words import Texts
 from geneloom.kernels import Array, Device
+from geneloom.kernels.launch import Kernel
 from geneloom.pairwise.scratch import Scratch, word_bits
 
 CANDIDATE_BYTES, LINK_BYTES, CURSOR_BYTES = 28, 24, 12
@@ -19,7 +21,17 @@ SHARE_OF_BUDGET = 1 / 8  # for the candidates, and again for the filter's cursor
 CLASSES = ((1 << 13, 1), (1 << 15, 32), (1 << 18, 128), (1 << 30, 256))
 UNFILTERED_DIAGONALS = 4096  # the least that a candidate may span, besides twice the edits
 MOST_VECTOR_LANES = 8
+THRIFTY_ROUNDS = 16
+CHEAP_ON_GPU = 1 << 14  # letters
 PARALLEL_DECISIONS = 24  # rounds, after which one thread follows what chains are left
+
+
+class Targets(IntEnum):
+    """Whose candidates are aligned; see verify.cu."""
+
+    ALL = 0
+    FRESH = 1
+    OPEN = 2
 
 
 @dataclass(frozen=True)
@@ -50,9 +62,9 @@ class Group:
 class Matcher:
     def __init__(self, device: Device, rule: Rule, largest_page: int) -> None:
         self.device, self.rule = device, rule
-        self._kernels = device.load("cluster/verify.cu")
+        self._roles = device.load("cluster/roles.cu")
         self._heads = device.empty(largest_page, np.int32)
-        self._kernels.clear(largest_page, self._heads)
+        self._roles.clear(largest_page, self._heads)
         most = MOST_CANDIDATES["gpu" if device.is_gpu else "cpu"]
         fitting = int(device.budget * SHARE_OF_BUDGET) // (CANDIDATE_BYTES + 2 * LINK_BYTES)
         self._found = self._allocate(max(1, min(most, fitting)))
@@ -88,22 +100,35 @@ class Matcher:
         Returns the number of candidates; or None, with nothing done, if there are too many.
         """
         page, device, lengths = batch.page, self.device, batch.chosen.lengths
-        numbers, count = device.upload(batch.chosen.numbers), 0
-        found = self._emptied(min(most_candidates, self.room))
+        found, count = self._emptied(min(most_candidates, self.room)), 0
         rises = bool((lengths[1:] > lengths[:-1]).any())
+        shares: list[tuple[Group, range]] = []
         for group in self._groups(page, batch.chosen, batch, earlier=True, later=rises):
-            verified, count = count, self._filter(group, found)
+            start, count = count, self._filter(group, found)
             if count > found.room:
-                self._kernels.clear(len(page), self._heads)
                 return None
-            self._verify(group, found, range(verified, count))
-        for attempt in range(PARALLEL_DECISIONS + 1):
+            shares.append((group, range(start, count)))
+        numbers = device.upload(batch.chosen.numbers)
+
+        def verify(targets: Targets) -> None:
+            for group, share in shares:
+                self._verify(group, found, share, targets)
+
+        def any_waiting(kernel: Kernel, workers: int | None = None) -> bool:
             waiting = device.zeros(1, np.int64)
-            workers = 1 if attempt == PARALLEL_DECISIONS else None
-            self._kernels.decide(len(numbers), page, numbers, found, waiting, workers=workers)
-            if not device.download(waiting)[0]:
+            kernel(len(numbers), page, numbers, found, waiting, workers=workers)
+            return bool(device.download(waiting)[0])
+
+        # Where aligning costs more than a round does, first find the members of the earliest
+        # representatives, so that no pair is aligned whose target is one of them.
+        for _ in range(0 if device.is_gpu and lengths.max() <= CHEAP_ON_GPU else THRIFTY_ROUNDS):
+            verify(Targets.FRESH)
+            if not any_waiting(self._roles.promote):
                 break
-        self._kernels.keep_best(len(numbers), page, numbers, page, found)
+        verify(Targets.OPEN)
+        if all(any_waiting(self._roles.decide) for _ in range(PARALLEL_DECISIONS)):
+            any_waiting(self._roles.decide, workers=1)
+        self._roles.keep_best(len(numbers), page, numbers, page, found)
         return count
 
     def _groups(
@@ -113,11 +138,8 @@ class Matcher:
             for limit, lanes in CLASSES:
                 fitting, left = left.split(left.lengths <= limit)
                 if len(fitting):
-                    chosen, longest = (
-                        self.device.upload(fitting.numbers),
-                        int(fitting.lengths.max()),
-                    )
-                    crew = lanes if self.device.is_gpu else 1
+                    chosen = self.device.upload(fitting.numbers)
+                    longest, crew = int(fitting.lengths.max()), lanes if self.device.is_gpu else 1
                     yield Group(page, chosen, texts, word, longest, crew, earlier, later)
 
     def _match_group(self, group: Group) -> None:
@@ -132,12 +154,12 @@ class Matcher:
                 if taken == 1:
                     self._found = self._allocate(2 * count)
                 continue
-            self._verify(part, found, range(count))
+            self._verify(part, found, range(count), Targets.ALL)
             texts = group.texts.page
             if count and group.earlier_texts:
-                self._kernels.keep_best(taken, group.page, part.chosen, texts, found)
+                self._roles.keep_best(taken, group.page, part.chosen, texts, found)
             elif count:
-                self._kernels.keep_best(len(texts), texts, None, group.page, found)
+                self._roles.keep_best(len(texts), texts, None, group.page, found)
             done += taken
             step = max(1, min(4 * taken, taken * found.room * 2 // (3 * count + 1)))
 
@@ -175,7 +197,7 @@ class Matcher:
         )
         return int(device.download(found.count)[0])
 
-    def _verify(self, group: Group, found: Candidates, numbers: range) -> None:
+    def _verify(self, group: Group, found: Candidates, numbers: range, targets: Targets) -> None:
         if not numbers:
             return
         device, lanes = self.device, group.lanes
@@ -185,10 +207,14 @@ class Matcher:
         rings = 1 if device.is_gpu else MOST_VECTOR_LANES
         scratch = Scratch.of(device, columns, rings, min(len(numbers), device.workers // lanes))
         everything = SimpleNamespace(
-            patterns=group.page, texts=group.texts.page, rule=self.rule, found=found
+            patterns=group.page,
+            texts=group.texts.page,
+            rule=self.rule,
+            found=found,
+            targets=targets,
         )
         launch = {"block": lanes if lanes > 1 else 64, "workers": scratch.workers * lanes}
-        self._kernels.verify(
+        device.load("cluster/verify.cu").verify(
             len(numbers) * lanes, everything, numbers.start, lanes, scratch, **launch
         )
 

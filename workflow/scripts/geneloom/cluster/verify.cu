@@ -1,13 +1,27 @@
-// Aligns candidates, and turns the matches into roles and best matches.
+// Aligns candidates, and links each match to its query.
 #include "page.cuh"
 
-constexpr i32 FIRST_EDITS = 512;  // a wider band is tried only when this one fails
+// A wide band is tried only once narrower ones have failed.
+INLINE i32 first_edits(i32 limit) { return limit <= 256 ? limit : 128; }
+
+enum Targets : i32 { ALL_TARGETS, FRESH_TARGETS, OPEN_TARGETS };
 
 struct Verification {
   Page patterns;
   Page texts;
   Rule rule;
   Candidates found;
+  i32 targets;  // within a batch, only the FRESH ones, or those and the undecided
+
+  // Whether to align a candidate now. One that has to wait for its target blocks its query.
+  INLINE bool is_due(i64 candidate) const {
+    if (targets == ALL_TARGETS) return true;
+    Candidate pair = found.candidates[candidate];
+    u8 *query = texts.roles + greater(pair.pattern, pair.text), target = texts.roles[lesser(pair.pattern, pair.text)];
+    if (target != UNDECIDED && target != BLOCKED) return target == FRESH;
+    if (targets == FRESH_TARGETS && *query == UNDECIDED) *query = BLOCKED;
+    return targets == OPEN_TARGETS;
+  }
 };
 
 // The search of one candidate for the longest start of the pattern that matches; then, unless that
@@ -28,7 +42,7 @@ struct Search {
     goal.text = all.texts.sequences.view(pair.text);
     goal.ends = {-goal.pattern.length, goal.text.length - pair.kept};
     offered = pair.diagonals, kept = pair.kept, limit = pair.edits, side = 0;
-    attempt(lesser(limit, FIRST_EDITS));
+    attempt(first_edits(limit));
   }
 
   INLINE void attempt(i32 edits) {
@@ -42,7 +56,7 @@ struct Search {
   INLINE bool needs_rows(const Verification& all) {
     while (band.row == stop || !band.alive()) {
       if (band.alive() && look(all.rule)) continue;
-      i32 length = goal.pattern.length, edits = lesser(limit, FIRST_EDITS);
+      i32 length = goal.pattern.length, edits = first_edits(limit);
       if (matched < length && goal.edits < limit) {
         edits = more_edits(goal.edits, band.row, length, limit);
       } else {
@@ -88,6 +102,7 @@ struct Search {
 KERNEL(verify, Verification all, i64 first, i32 lanes, Scratch scratch) {
   Search search{scratch.band(WORKER / lanes, 0), {lanes, (i32)(threadIdx.x % lanes)}};
   FOR_EACH(item) {
+    if (!all.is_due(first + item / lanes)) continue;
     search.begin(all, first + item / lanes);
     while (search.needs_rows(all)) search.band.step(search.goal, search.crew, search.stop);
   }
@@ -141,6 +156,7 @@ KERNEL(verify, Verification all, i64 first, i32 lanes, Scratch scratch) {
     }
   };
   FOR_EACH(item) {
+    if (!all.is_due(first + item)) continue;
     searches[busy].begin(all, first + item);
     busy += needs_company(searches[busy]);
     work_until(VECTOR_LANES - 1);
@@ -148,49 +164,3 @@ KERNEL(verify, Verification all, i64 first, i32 lanes, Scratch scratch) {
   work_until(0);
 }
 #endif
-
-// Decides each of `batch` whose matches allow it, and counts the others in `waiting`.
-KERNEL(decide, Page page, const i32* batch, Candidates found, i64* waiting) {
-  FOR_EACH(i) {
-    volatile u8* roles = page.roles;
-    if (roles[batch[i]] != UNDECIDED) continue;
-    u8 role = REPRESENTATIVE;
-    for (i32 at = found.heads[batch[i]]; at >= 0 && role != MEMBER; at = found.links[at].next) {
-      u8 targets = roles[found.links[at].match.target - page.first];
-      if (targets != MEMBER) role = targets == REPRESENTATIVE ? MEMBER : UNDECIDED;
-    }
-    roles[batch[i]] = role;
-    if (role == UNDECIDED) atomic_add(waiting, 1);
-  }
-}
-
-// Whether other diagonals of the same pair keep more of the same end; only the most counts.
-INLINE bool is_outgrown(const Match& match, const Link* links, i32 head) {
-  for (i32 at = head; match.clipped && at >= 0; at = links[at].next) {
-    Match other = links[at].match;
-    if (other.target == match.target && other.reverse == match.reverse &&
-        other.clipped == match.clipped && other.aligned > match.aligned)
-      return true;
-  }
-  return false;
-}
-
-// Moves each query's best match with a representative of `targets` into its page, and empties
-// its list. The queries are those `chosen`, or all the page's.
-KERNEL(keep_best, Page queries, const i32* chosen, Page targets, Candidates found) {
-  FOR_EACH(i) {
-    i32 query = chosen ? chosen[i] : i, head = found.heads[query];
-    if (head < 0) continue;
-    Match best = queries.best[query];
-    for (i32 at = head; at >= 0; at = found.links[at].next) {
-      Match match = found.links[at].match;
-      if (match.beats(best) && targets.roles[match.target - targets.first] == REPRESENTATIVE &&
-          !is_outgrown(match, found.links, head))
-        best = match;
-    }
-    queries.best[query] = best, found.heads[query] = -1;
-    if (best.target >= 0) queries.roles[query] = MEMBER;
-  }
-}
-
-KERNEL(clear, i32* heads) { FOR_EACH(i) heads[i] = -1; }
