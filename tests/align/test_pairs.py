@@ -88,7 +88,8 @@ def test_the_range_of_inserts():
 
 @pytest.mark.parametrize("batch_pairs", [37, 200])
 def test_a_samples_first_pairs_fix_its_inserts(device, monkeypatch, batch_pairs):
-    monkeypatch.setattr(inserts, "PAIRS_TO_LEARN_FROM", 60)
+    monkeypatch.setattr(inserts, "FIRST_PAIRS", 60)
+    monkeypatch.setattr(inserts, "MOST_PAIRS", 100)
     aligner = Aligner(device, index_of([GENE]), cigars=True)
     sizes = {aligner.sample(): [2500] * 60 + [300] * 70, aligner.sample(): [300] * 59 + [2500] * 71}
     proper = {sample: [] for sample in sizes}
@@ -101,6 +102,15 @@ def test_a_samples_first_pairs_fix_its_inserts(device, monkeypatch, batch_pairs)
         assert sample.finish() == []
         assert sample.insert == InsertRange(all_sizes[0] - 50, all_sizes[0] + 50)
         assert proper[sample] == [size == all_sizes[0] for size in all_sizes]
+
+
+def test_more_pairs_are_tried_when_few_of_the_first_align(device, monkeypatch):
+    monkeypatch.setattr(inserts, "FIRST_PAIRS", 10)
+    monkeypatch.setattr(inserts, "MOST_PAIRS", 60)
+    sample = Aligner(device, index_of([GENE])).sample()
+    reads = ["N" * 50] * 20 + pair_of(GENE[:300]) * 50 + pair_of(GENE[:900]) * 30
+    sample.add(batch_of(device, reads, paired=True))
+    assert sample.insert == InsertRange(250, 350)
 
 
 def test_few_pairs_are_held_only_until_single_reads_or_the_end(device):

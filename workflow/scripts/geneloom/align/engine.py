@@ -162,7 +162,7 @@ class SampleAligner:
     def add(self, reads: Reads) -> list[tuple[Reads, Alignments]]:
         held = [*self._held, reads]
         pairs = sum(len(batch) // 2 for batch in held if batch.paired)
-        if self.insert is None and reads.paired and pairs < inserts.PAIRS_TO_LEARN_FROM:
+        if self.insert is None and reads.paired and pairs < inserts.MOST_PAIRS:
             self._aligner.longest_read(reads)
             self._held = held
             return []
@@ -180,8 +180,17 @@ class SampleAligner:
         return ready
 
     def _learn(self, paired: list[Reads]) -> InsertRange | None:
-        seen, wanted = [], 2 * inserts.PAIRS_TO_LEARN_FROM
+        if not paired:
+            return None
+        seen = self._insert_sizes(paired, inserts.FIRST_PAIRS)
+        if len(seen) < inserts.FIRST_PAIRS // 2:
+            seen = self._insert_sizes(paired, inserts.MOST_PAIRS)
+        return inserts.likely_inserts(seen)
+
+    def _insert_sizes(self, paired: list[Reads], pairs: int) -> NDArray[np.int32]:
+        seen, wanted = [], 2 * pairs
         for reads in paired:
-            seen.append(self._aligner.insert_sizes(reads.slice(0, wanted)))
-            wanted = max(wanted - len(reads), 0)
-        return inserts.likely_inserts(np.concatenate(seen)) if seen else None
+            if wanted > 0:
+                seen.append(self._aligner.insert_sizes(reads.slice(0, wanted)))
+            wanted -= len(reads)
+        return np.concatenate(seen)

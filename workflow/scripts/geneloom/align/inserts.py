@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-PAIRS_TO_LEARN_FROM = 16_384
+# A sample's range follows from its FIRST_PAIRS, or from MOST_PAIRS if under half of those align.
+FIRST_PAIRS, MOST_PAIRS = 1024, 16_384
 FEWEST_INSERTS = 50
 LEAST_MARGIN = 50
 
