@@ -151,7 +151,7 @@ properties:
         type: integer
         minimum: 1
         maximum: 64
-        default: 3
+        default: 7
       min_trimmed_length:
         description: drop a read that trimming leaves shorter
         type: integer
@@ -181,13 +181,14 @@ properties:
         description: 'end to end: allow so many edits that at most this share of reads with 2% errors
           has more'
         type: number
-        minimum: 0.01
+        minimum: 0.0001
         maximum: 0.99
         default: 0.04
       min_score:
         description: 'with clipping: the least score of an alignment'
         type: integer
         minimum: 20
+        maximum: 1000
         default: 30
   count:
     type: object
