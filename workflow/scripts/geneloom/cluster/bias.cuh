@@ -18,7 +18,8 @@ struct Bias {
   static INLINE Bias of(View pattern, Demand demand) {
     Bias best{0, 0, 0, pattern.length + demand.edits};
     for (i32 code = 0; code < 4; ++code) {
-      Bias bias{code & 1 ? ALL_BITS : 0, code & 2 ? ALL_BITS : 0, demand.kept - best.span, best.span};
+      Bias bias{code & 1 ? ALL_BITS : 0, code & 2 ? ALL_BITS : 0, demand.kept - best.span,
+                best.span};
       for (i32 at = 0; at < pattern.length; at += WORD_BITS) bias.needed += bias.count(pattern, at);
       if (bias.needed > best.needed) best = bias;
     }

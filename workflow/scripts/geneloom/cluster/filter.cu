@@ -5,11 +5,10 @@
 // many diagonals, and a bin becomes a candidate when it and the next hold enough. Bins share
 // counters, which can only add candidates; where hits are many, they are counted one stretch of
 // the texts at a time. A pattern that words cannot filter is paired with every text.
-#include "bias.cuh"
-#include "words.cuh"
+#include "query.cuh"
 
 #if GPU
-constexpr i32 LANES = 32, COUNTERS = 1024, WARPS = 4;
+constexpr i32 COUNTERS = 1024, WARPS = 4;
 INLINE i64 sum_over_lanes(i64 value) {
   for (i32 by = 16; by; by /= 2) value += __shfl_xor_sync(ALL_LANES, value, by);
   return value;
@@ -17,9 +16,11 @@ INLINE i64 sum_over_lanes(i64 value) {
 INLINE void sync_lanes() { __syncwarp(); }
 INLINE u32 count_up(u32* counter) { return atomicAdd(counter, 1u) + 1; }
 INLINE u32 peek(u32* counter) { return *(volatile u32*)counter; }
-INLINE bool replace(u32* seen, u32 bin) { return peek(seen) != bin && atomicExch(seen, bin) != bin; }
+INLINE bool replace(u32* seen, u32 bin) {
+  return peek(seen) != bin && atomicExch(seen, bin) != bin;
+}
 #else
-constexpr i32 LANES = 1, COUNTERS = 8192;
+constexpr i32 COUNTERS = 8192;
 INLINE i64 sum_over_lanes(i64 value) { return value; }
 INLINE void sync_lanes() {}
 INLINE u32 count_up(u32* counter) { return ++*counter; }
@@ -28,90 +29,10 @@ INLINE bool replace(u32* seen, u32 bin) { return std::exchange(*seen, bin) != bi
 #endif
 constexpr i32 FEWEST_COUNTERS = 256, RECENT_BINS = COUNTERS / 4, NARROWEST_BIN_SHIFT = 5;
 
-// Which pairs are wanted. Each pattern and strand is shared out as `parts` items.
-struct Pairing {
-  Page patterns;
-  Page texts;
-  Rule rule;
-  bool earlier_texts;  // the pattern is the query, and no longer than the text
-  bool later_texts;    // the text is the query, and longer than the pattern
-  i32 parts;
-  i32 widest;  // diagonals of a candidate, besides twice the edits
-};
-
 // The hits of one segment that are still to be counted. A hit's place plus `lead` is its
 // diagonal plus the pattern's length.
 struct Cursor {
   u32 at, end, lead;
-};
-
-// One strand of one pattern, in the hands of one lane.
-struct Query {
-  const Pairing& pairing;
-  const WordIndex& index;
-  const Candidates& out;
-  i32 pattern, lane, part;
-  View view;
-  Demand demand;
-
-  // Lowers the demand to what would beat the pattern's best match; false if nothing would.
-  INLINE bool set_demand() {
-    i32 length = view.length;
-    demand = {length, pairing.rule.least_kept(length), pairing.rule.edits(length)};
-    if (pairing.later_texts) return true;
-    Match best = pairing.patterns.best[pattern];
-    if (best.target < 0 || best.clipped) return true;
-    bool wins_ties = pairing.texts.first + index.texts[0] < best.target;
-    i64 scaled = (i64)best.edits * greater(length, 1) - !wins_ties;
-    demand.kept = length, demand.edits = lesser<i64>(demand.edits, scaled / greater(best.aligned, 1));
-    return scaled >= 0;
-  }
-
-  // The number of the index's texts, from its first, that can pair with the pattern.
-  INLINE i32 texts_in_reach() const {
-    i32 last = pairing.patterns.first + pattern - pairing.texts.first - 1;
-    if (pairing.later_texts || last >= index.texts[index.count - 1]) return index.count;
-    return upper_bound(index.texts, index.count, last);
-  }
-
-  // The diagonals on which the pattern can match a text of the index; none if they are no pair.
-  INLINE Diagonals possible(i32 text) const {
-    i32 number = index.texts[text], length = index.starts[text + 1] - index.starts[text];
-    bool earlier = pairing.texts.first + number < pairing.patterns.first + pattern;
-    bool paired = earlier ? pairing.earlier_texts && length >= view.length && pairing.texts.roles[number] != MEMBER
-                          : pairing.later_texts && length > view.length;
-    i32 overhang = view.length - demand.kept + demand.edits;
-    return paired ? Diagonals{-overhang, length - view.length + overhang} : Diagonals{1, 0};
-  }
-
-  INLINE void offer(i32 text, Diagonals diagonals) const {
-    i64 slot = atomic_add(out.count, 1);
-    if (slot < out.room)
-      out.candidates[slot] = {pattern, index.texts[text], diagonals, demand.kept, demand.edits, view.flipped};
-  }
-
-  // Offers the matches whose lowest hit is on a diagonal from `low` to `high`, counted in places.
-  INLINE void offer_bin(i64 low, i64 high) const {
-    i32 overhang = view.length - demand.kept + demand.edits;
-    for (i32 text = index.text_at(low + demand.kept - demand.edits - 1);
-         text < index.count && index.starts[text] <= high + overhang; ++text) {
-      i64 start = index.starts[text];
-      Diagonals hit = possible(text).within(low - start, high - start);
-      if (!hit.empty()) offer(text, possible(text).within(hit.low - demand.edits, hit.high + demand.edits));
-    }
-  }
-
-  // An alignment spans at most `edits` diagonals past its lowest, so that much overlap loses none.
-  INLINE void offer_all(i32 texts) const {
-    Bias bias = Bias::of(view, demand);
-    for (i32 text = part * LANES + lane; text < texts; text += pairing.parts * LANES) {
-      for (Diagonals left = possible(text); !left.empty(); left.low += pairing.widest + demand.edits) {
-        Diagonals some = left.within(left.low, left.low + pairing.widest + 2 * demand.edits);
-        if (bias.allows(pairing.texts.sequences.view(index.texts[text]), some)) offer(text, some);
-        if (some.high == left.high) break;
-      }
-    }
-  }
 };
 
 // A lane's share of the segments that have hits.
@@ -172,10 +93,13 @@ struct Tally {
   // Counts the hits in bins `first` to `stop`, inclusive, and offers those before `stop`. The
   // last hit of a pair of bins to be counted sees them all.
   INLINE void count(const Query& query, const Segments& segments, u32 first, u32 stop) const {
-    struct alignas(16) Four { u32 counters[4]; };
+    struct alignas(16) Four {
+      u32 counters[4];
+    };
     u32 recent = mask / (COUNTERS / RECENT_BINS);
     for (u32 at = query.lane; at <= mask / 4; at += LANES) ((Four*)counters)[at] = {};
-    for (u32 at = query.lane; at <= recent / 4; at += LANES) ((Four*)offered)[at] = {{~0u, ~0u, ~0u, ~0u}};
+    for (u32 at = query.lane; at <= recent / 4; at += LANES)
+      ((Four*)offered)[at] = {{~0u, ~0u, ~0u, ~0u}};
     sync_lanes();
     auto offer = [&](u32 bin) {
       if (bin < first || bin >= stop || !replace(offered + (bin & recent), bin)) return;
@@ -191,12 +115,17 @@ struct Tally {
         if (bin > stop) break;
         // A segment counts once in a bin, however often a repeat holds it.
         bool again = bin == last;
-        if (again) cursor.at += upper_bound(place, lesser(cursor.end - cursor.at, 1u << shift), ((bin + 1) << shift) - cursor.lead - 1) - 1;
+        if (again) {
+          u32 last_place = ((bin + 1) << shift) - cursor.lead - 1;
+          cursor.at +=
+              upper_bound(place + 1, lesser(cursor.end - cursor.at - 1, 1u << shift), last_place);
+        }
         if (bin < stop) resume = cursor.at + 1;
         if (again) continue;
         last = bin;
         u32 here = count_up(counters + (bin & mask));
-        u32 next = peek(counters + ((bin + 1) & mask)), before = peek(counters + ((bin - 1) & mask));
+        u32 next = peek(counters + ((bin + 1) & mask));
+        u32 before = peek(counters + ((bin - 1) & mask));
         if (here + greater(next, before) < needed) continue;
         for (u32 back = 0; back < 2; ++back)
           if (back ? before && here + before >= needed : here + next >= needed) offer(bin - back);
@@ -213,7 +142,8 @@ INLINE void filter_query(const Query& query, Segments segments, Tally tally) {
   i32 intact = index.word ? query.demand.intact_segments(query.pairing.rule, index.word) : 0;
   tally.shift = greater(32 - leading_zeros((u32)edits), NARROWEST_BIN_SHIFT);
   // Words are of no use where chance alone would fill most pairs of bins.
-  f64 chance = intact < 1 ? 0 : (f64)(length / index.word) * (2ll << tally.shift) / (1ll << 2 * index.word);
+  f64 chance =
+      intact < 1 ? 0 : (f64)(length / index.word) * (2ll << tally.shift) / (1ll << 2 * index.word);
   if (1.1 * chance + 1.5 * sqrt(chance) >= intact) return query.offer_all(texts);
 
   segments.look_up(query);
@@ -226,7 +156,8 @@ INLINE void filter_query(const Query& query, Segments segments, Tally tally) {
     hits = segments.hits();
   }
   // Past these numbers of hits it costs less to align to every text, or to count its letters.
-  if (hits > places * (1 + edits / 64) || (hits > places / 16 && Bias::of(query.view, query.demand).is_above(70)))
+  if (hits > places * (1 + edits / 64) ||
+      (hits > places / 16 && Bias::of(query.view, query.demand).is_above(70)))
     return query.offer_all(texts);
 
   // Enough counters, over enough stretches, that sharing them seldom makes a candidate.
@@ -234,14 +165,18 @@ INLINE void filter_query(const Query& query, Segments segments, Tally tally) {
   i64 bins = ((index.starts[texts] + length) >> tally.shift) + 1;
   i64 stretch = greater<i64>(COUNTERS - 2, bins / (wanted / COUNTERS + 1) + 1);
   tally.needed = intact, tally.mask = FEWEST_COUNTERS - 1;
-  while (tally.mask < lesser(wanted, bins) && tally.mask < COUNTERS - 1) tally.mask = 2 * tally.mask + 1;
-  i64 first = bins * query.part / query.pairing.parts, stop = bins * (query.part + 1) / query.pairing.parts;
+  while (tally.mask < lesser(wanted, bins) && tally.mask < COUNTERS - 1)
+    tally.mask = 2 * tally.mask + 1;
+  i64 first = bins * query.part / query.pairing.parts;
+  i64 stop = bins * (query.part + 1) / query.pairing.parts;
   for (i32 i = 0; first && i < segments.count; ++i) {
     Cursor& cursor = segments[i];
     i64 skipped = (first << tally.shift) - cursor.lead - 1;
-    if (skipped >= 0) cursor.at += upper_bound(index.places + cursor.at, cursor.end - cursor.at, (u32)skipped);
+    if (skipped >= 0)
+      cursor.at += upper_bound(index.places + cursor.at, cursor.end - cursor.at, (u32)skipped);
   }
-  for (; first < stop; first += stretch) tally.count(query, segments, first, lesser(first + stretch, stop));
+  for (; first < stop; first += stretch)
+    tally.count(query, segments, first, lesser(first + stretch, stop));
 }
 
 // An item is one lane of one part of one strand of a pattern in `chosen`. Each worker has room for

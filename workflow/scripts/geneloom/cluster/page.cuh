@@ -22,7 +22,8 @@ struct Match {
   INLINE bool beats(const Match& other) const {
     if (other.target < 0) return true;
     if (!clipped != !other.clipped) return !clipped;
-    i64 own = (i64)edits * greater(other.aligned, 1), others = (i64)other.edits * greater(aligned, 1);
+    i64 own = (i64)edits * greater(other.aligned, 1);
+    i64 others = (i64)other.edits * greater(aligned, 1);
     if (own != others) return own < others;
     if (target != other.target) return target < other.target;
     if (reverse != other.reverse) return !reverse;

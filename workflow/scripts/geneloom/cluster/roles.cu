@@ -59,4 +59,6 @@ KERNEL(keep_best, Page queries, const i32* chosen, Page targets, Candidates foun
   }
 }
 
-KERNEL(clear, i32* heads) { FOR_EACH(i) heads[i] = -1; }
+KERNEL(clear, i32* heads) {
+  FOR_EACH(i) heads[i] = -1;
+}

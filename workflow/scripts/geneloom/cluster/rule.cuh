@@ -12,7 +12,9 @@ struct Rule {
   INLINE i32 edits(i32 length) const { return length * slack / BILLION; }
   INLINE i32 least_kept(i32 length) const { return (length * coverage + BILLION - 1) / BILLION; }
   // The shortest length that is allowed `edits` edits.
-  INLINE i64 length_for(i32 edits) const { return slack ? (edits * BILLION + slack - 1) / slack : BILLION; }
+  INLINE i64 length_for(i32 edits) const {
+    return slack ? (edits * BILLION + slack - 1) / slack : BILLION;
+  }
 };
 
 // What a pattern must reach: at most `edits` edits, over at least `kept` letters from one end.

@@ -17,7 +17,8 @@ struct Verification {
   INLINE bool is_due(i64 candidate) const {
     if (targets == ALL_TARGETS) return true;
     Candidate pair = found.candidates[candidate];
-    u8 *query = texts.roles + greater(pair.pattern, pair.text), target = texts.roles[lesser(pair.pattern, pair.text)];
+    u8* query = texts.roles + greater(pair.pattern, pair.text);
+    u8 target = texts.roles[lesser(pair.pattern, pair.text)];
     if (target != UNDECIDED && target != BLOCKED) return target == FRESH;
     if (targets == FRESH_TARGETS && *query == UNDECIDED) *query = BLOCKED;
     return targets == OPEN_TARGETS;
@@ -139,7 +140,8 @@ static void advance_together(Search* searches, i32 count) {
 
 KERNEL(verify, Verification all, i64 first, i32 lanes, Scratch scratch) {
   Search searches[VECTOR_LANES];
-  for (i32 lane = 0; lane < VECTOR_LANES; ++lane) searches[lane] = {scratch.band(WORKER, lane), {1, 0}};
+  for (i32 lane = 0; lane < VECTOR_LANES; ++lane)
+    searches[lane] = {scratch.band(WORKER, lane), {1, 0}};
   i32 busy = 0;
   auto needs_company = [&](Search& search) {
     while (search.needs_rows(all)) {

@@ -1,8 +1,6 @@
 // Builds a WordIndex, and says which lengths it can filter.
 #include "words.cuh"
 
-constexpr i32 LANES = GPU ? 32 : 1;
-
 // Lists the word at every place; an item is one lane of a run of `run` places. A word that would
 // pass its text's end gets a scattered key, which only adds rare false hits.
 KERNEL(list_words, Packed sequences, WordIndex index, i32 run, u32* keys, u32* places) {
@@ -14,7 +12,8 @@ KERNEL(list_words, Packed sequences, WordIndex index, i32 run, u32* keys, u32* p
       i64 start = index.starts[text];
       for (i64 end = lesser(stop, start + view.length); place < end; place += LANES) {
         bool whole = place - start + index.word <= view.length;
-        keys[place] = whole ? index.key(view, place - start) : mix_bits(place) >> (64 - 2 * index.word);
+        keys[place] =
+            whole ? index.key(view, place - start) : mix_bits(place) >> (64 - 2 * index.word);
         places[place] = place;
       }
     }

@@ -2,6 +2,8 @@
 #pragma once
 #include "page.cuh"
 
+constexpr i32 LANES = GPU ? 32 : 1;  // threads that share one pattern, or one run of text
+
 // The texts lie end to end, and a place is a position among them. Word w starts at the rising
 // places `places[table[w]:table[w + 1]]`. With a `word` of 0 letters there is no table.
 struct WordIndex {

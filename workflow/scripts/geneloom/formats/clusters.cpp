@@ -40,11 +40,16 @@ struct Line {
     while (number /= 10);
     bytes(first, digits + 20 - first);
   }
-  struct Id { const Strings& ids; i64 number; };
+  struct Id {
+    const Strings& ids;
+    i64 number;
+  };
   void put(Id id) { bytes(id.ids.begin(id.number), id.ids.length(id.number)); }
 
   // 100 x (1 - edits / aligned), rounded half up to 1 or 2 decimals.
-  struct Percent { i64 edits, aligned, decimals; };
+  struct Percent {
+    i64 edits, aligned, decimals;
+  };
   void put(Percent share) {
     i64 unit = share.decimals == 1 ? 10 : 100, whole = greater<i64>(share.aligned, 1);
     i64 scaled = (200 * unit * (whole - share.edits) + whole) / (2 * whole);
@@ -75,7 +80,8 @@ struct UcCigar {
 
 // `cigar` aligns part of the shorter sequence inside the longer, as SAM would say it. `flanks`
 // are the letters left over: the member's and the target's before it, then after it.
-static void put_cigar(Line& line, const Strings& cigars, i64 i, const i64* flanks, bool member_is_shorter) {
+static void put_cigar(Line& line, const Strings& cigars, i64 i, const i64* flanks,
+                      bool member_is_shorter) {
   UcCigar cigar{line};
   cigar.add('D', flanks[0]), cigar.add('I', flanks[1]);
   i64 count = 0;
@@ -93,7 +99,8 @@ static void put_cigar(Line& line, const Strings& cigars, i64 i, const i64* flank
 
 static void put_line(Line& line, const Membership& all, const Lines& lines, i64 i) {
   i64 own = lines.sequences[i], cluster = all.cluster[own], length = all.lengths[own];
-  i32 target = all.target[own], edits = all.edits[own], aligned = target < 0 ? length : all.aligned[own];
+  i32 target = all.target[own], edits = all.edits[own];
+  i32 aligned = target < 0 ? length : all.aligned[own];
   Line::Id id{all.ids, own}, leader{all.ids, target < 0 ? own : target};
   char strand = all.reverse[own] ? '-' : '+';
   switch (lines.kind) {
@@ -104,16 +111,21 @@ static void put_line(Line& line, const Membership& all, const Lines& lines, i64 
       return line.add("at ", strand, '/', Line::Percent{edits, aligned, 2}, "%\n");
     case UC_RECORD:  // counts: the number of its CIGAR
       if (cluster < 0) return line.add("N\t*\t*\t*\t.\t*\t*\t*\t", id, "\t*\n");
-      if (target < 0) return line.add("S\t", cluster, '\t', length, "\t*\t*\t*\t*\t*\t", id, "\t*\n");
-      line.add("H\t", cluster, '\t', length, '\t', Line::Percent{edits, aligned, 1}, '\t', strand, "\t0\t0\t");
+      if (target < 0)
+        return line.add("S\t", cluster, '\t', length, "\t*\t*\t*\t*\t*\t", id, "\t*\n");
+      line.add("H\t", cluster, '\t', length, '\t', Line::Percent{edits, aligned, 1}, '\t', strand,
+               "\t0\t0\t");
       if (!edits && aligned == length && length == all.lengths[target]) line.put('=');
-      else put_cigar(line, lines.cigars, lines.counts[i], lines.flanks + 4 * lines.counts[i], length <= all.lengths[target]);
+      else
+        put_cigar(line, lines.cigars, lines.counts[i], lines.flanks + 4 * lines.counts[i],
+                  length <= all.lengths[target]);
       return line.add('\t', id, '\t', leader, '\n');
     case UC_CLUSTER:  // counts: its cluster's size
       return line.add("C\t", cluster, '\t', lines.counts[i], "\t*\t*\t*\t*\t*\t", id, "\t*\n");
     case TSV_ROW:
       if (cluster < 0) return line.add(id, "\t\t\t\t\t", length, "\t\t\n");
-      line.add(id, '\t', leader, '\t', Line::Percent{edits, aligned, 2}, '\t', strand, '\t', cluster);
+      line.add(id, '\t', leader, '\t', Line::Percent{edits, aligned, 2}, '\t', strand, '\t',
+               cluster);
       return line.add('\t', length, '\t', aligned, '\t', edits, '\n');
   }
 }
@@ -134,7 +146,8 @@ KERNEL(sizes, Strings headers, i64* sizes) {
     const u8 *at = headers.begin(i), *end = headers.begin(i + 1);
     auto ends_field = [&](const u8* at) { return at == end || *at == ';' || *at <= ' '; };
     auto names_size = [&](const u8* at) {
-      return (at[0] | 32) == 's' && (at[1] | 32) == 'i' && (at[2] | 32) == 'z' && (at[3] | 32) == 'e' && at[4] == '=';
+      return (at[0] | 32) == 's' && (at[1] | 32) == 'i' && (at[2] | 32) == 'z' &&
+             (at[3] | 32) == 'e' && at[4] == '=';
     };
     auto next_size = [&] {
       for (bool open = false; end - at >= 5; ++at) {
@@ -146,7 +159,8 @@ KERNEL(sizes, Strings headers, i64* sizes) {
     sizes[i] = -1;
     if (!next_size()) continue;
     const u8* first = at += 5;
-    for (sizes[i] = 0; at < end && at - first < 18 && *at >= '0' && *at <= '9'; ++at) sizes[i] = 10 * sizes[i] + *at - '0';
+    for (sizes[i] = 0; at < end && at - first < 18 && *at >= '0' && *at <= '9'; ++at)
+      sizes[i] = 10 * sizes[i] + *at - '0';
     if (at == first || !ends_field(at)) sizes[i] = -2;
   }
 }

@@ -116,7 +116,8 @@ struct Walk {
 KERNEL(trace, Pairs pairs, Scratch scratch, bool extended, Runs out) {
   FOR_EACH(i) {
     Goal goal = goal_of(pairs, i);
-    Walk walk{goal.pattern.length, pairs.end[i], pairs.edits[i], out.runs + out.offsets[i + 1], extended};
+    Walk walk{goal.pattern.length, pairs.end[i], pairs.edits[i], out.runs + out.offsets[i + 1],
+              extended};
     auto aim = [&] {
       i32 diagonal = walk.column - walk.row;
       goal.edits = walk.edits, goal.ends = {diagonal, diagonal};

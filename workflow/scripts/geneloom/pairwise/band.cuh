@@ -36,7 +36,9 @@ struct Crew {
 struct Diagonals {
   i32 low, high;
 
-  INLINE Diagonals within(i32 least, i32 most) const { return {greater(low, least), lesser(high, most)}; }
+  INLINE Diagonals within(i32 least, i32 most) const {
+    return {greater(low, least), lesser(high, most)};
+  }
   INLINE bool empty() const { return low > high; }
 };
 
@@ -120,7 +122,8 @@ struct Band {
     VectorTiles tiles;
     i32 strips = word_ending(rows) + 1;
     for (i32 lane = 0; lane < strips; ++lane)
-      tiles.set_strip(lane, goal.pattern.fetch(row + lane * WORD_BITS), lesser(rows - lane * WORD_BITS, WORD_BITS));
+      tiles.set_strip(lane, goal.pattern.fetch(row + lane * WORD_BITS),
+                      lesser(rows - lane * WORD_BITS, WORD_BITS));
     for (i32 lead = first; lead < last + strips; ++lead) {
       if (lead - first < strips) tiles.set_left_edge(lead - first);
       bool feeds = lead <= last;

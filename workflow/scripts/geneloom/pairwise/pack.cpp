@@ -13,7 +13,9 @@ using Bytes = char __attribute__((vector_size(32)));
 INLINE u64 top_bits(Bytes bytes) { return (u32)__builtin_ia32_pmovmskb256(bytes); }
 #else
 using Bytes = signed char __attribute__((vector_size(8)));
-INLINE u64 top_bits(Bytes bytes) { return ((u64)bytes & 0x8080808080808080ull) * 0x0002040810204081ull >> 56; }
+INLINE u64 top_bits(Bytes bytes) {
+  return ((u64)bytes & 0x8080808080808080ull) * 0x0002040810204081ull >> 56;
+}
 #endif
 
 // The 64 letters at `text`, by the rule of `base_code`.
@@ -23,7 +25,8 @@ INLINE Letters pack_group(const u8* text) {
     Bytes place;
     __builtin_memcpy(&place, text + at, sizeof place);
     place &= 31;
-    Bytes a = (Bytes)(place == 1), c = (Bytes)(place == 3), g = (Bytes)(place == 7), t = (Bytes)((place | 1) == 21);
+    Bytes a = (Bytes)(place == 1), c = (Bytes)(place == 3);
+    Bytes g = (Bytes)(place == 7), t = (Bytes)((place | 1) == 21);
     letters.low |= top_bits(c | t) << at, letters.high |= top_bits(g | t) << at;
     letters.unknown |= top_bits(~(a | c | g | t)) << at;
   }

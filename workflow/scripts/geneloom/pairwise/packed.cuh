@@ -33,7 +33,9 @@ struct View {
   INLINE Letters fetch(i32 at) const {
     i32 from = flipped ? length - at - WORD_BITS : at, shift = from & 63;
     const u64* group = planes + 3 * (from >> 6);
-    auto plane = [&](i32 p) { return (Word)(group[p] >> shift | group[p + 3] << 1 << (63 - shift)); };
+    auto plane = [&](i32 p) {
+      return (Word)(group[p] >> shift | group[p + 3] << 1 << (63 - shift));
+    };
     Letters letters{plane(0), plane(1), plane(2)};
     return flipped ? letters.reversed().complemented() : letters;
   }

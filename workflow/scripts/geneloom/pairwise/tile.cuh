@@ -61,7 +61,8 @@ template <class Bits> struct Tile {
     Bits free = ~different | minus | falls >> TOP_BIT;
     Bits level = (((free & plus) + plus) ^ plus) | free;
     Bits down_plus = minus | ~(level | plus), down_minus = plus & level;
-    Bits left_plus = down_plus << 1 | rises >> TOP_BIT, left_minus = down_minus << 1 | falls >> TOP_BIT;
+    Bits left_plus = down_plus << 1 | rises >> TOP_BIT;
+    Bits left_minus = down_minus << 1 | falls >> TOP_BIT;
     rises = rises << 1 | down_plus >> TOP_BIT, falls = falls << 1 | down_minus >> TOP_BIT;
     plus = left_minus | ~(level | left_plus), minus = left_plus & level;
     return {~different, level, down_plus, plus};
@@ -95,34 +96,42 @@ struct VectorTiles {
 
   INLINE void set_strip(i32 lane, Letters letters, i32 count) {
     letters = letters.reversed();
-    tile.low[lane] = letters.low, tile.high[lane] = letters.high, tile.unknown[lane] = letters.unknown;
+    tile.low[lane] = letters.low, tile.high[lane] = letters.high;
+    tile.unknown[lane] = letters.unknown;
     rows[lane] = count, whole_strips &= count == WORD_BITS;
   }
 
   INLINE void set_left_edge(i32 lane) { tile.rises[lane] = ALL_BITS, tile.falls[lane] = 0; }
 
   INLINE void set_cell(i32 lane, const Cell& cell, Letters text) {
-    tile.text_low[lane] = text.low, tile.text_high[lane] = text.high, tile.text_unknown[lane] = text.unknown;
-    tile.plus[lane] = cell.steps.plus, tile.minus[lane] = cell.steps.minus, scores[lane] = cell.score;
+    tile.text_low[lane] = text.low, tile.text_high[lane] = text.high;
+    tile.text_unknown[lane] = text.unknown;
+    tile.plus[lane] = cell.steps.plus, tile.minus[lane] = cell.steps.minus;
+    scores[lane] = cell.score;
   }
 
   // Hands each lane's cell and text to the next lane, and gives the first lane new ones.
   INLINE void shift_in(const Cell& cell, Letters text) {
     auto shift = [](auto& lanes, u64 first) {
       auto old = lanes;
-      UNROLL for (i32 lane = 0; lane < VECTOR_LANES; ++lane) lanes[lane] = lane ? old[lane - 1] : first;
+      UNROLL for (i32 lane = 0; lane < VECTOR_LANES; ++lane)
+        lanes[lane] = lane ? old[lane - 1] : first;
     };
-    shift(tile.text_low, text.low), shift(tile.text_high, text.high), shift(tile.text_unknown, text.unknown);
-    shift(tile.plus, cell.steps.plus), shift(tile.minus, cell.steps.minus), shift(scores, cell.score);
+    shift(tile.text_low, text.low), shift(tile.text_high, text.high);
+    shift(tile.text_unknown, text.unknown), shift(scores, cell.score);
+    shift(tile.plus, cell.steps.plus), shift(tile.minus, cell.steps.minus);
   }
 
-  INLINE Cell cell(i32 lane) const { return {{tile.plus[lane], tile.minus[lane]}, (i32)scores[lane]}; }
+  INLINE Cell cell(i32 lane) const {
+    return {{tile.plus[lane], tile.minus[lane]}, (i32)scores[lane]};
+  }
 
   INLINE void cross() {
     Word unknown = 0;
     UNROLL for (i32 lane = 0; lane < VECTOR_LANES; ++lane) {
       unknown |= tile.unknown[lane] | tile.text_unknown[lane];
-      scores[lane] += Steps{tile.rises[lane], tile.falls[lane]}.change_down(greater<i32>(rows[lane], 1));
+      scores[lane] +=
+          Steps{tile.rises[lane], tile.falls[lane]}.change_down(greater<i32>(rows[lane], 1));
     }
     if (unknown) cross_rows<true, false>();
     else if (whole_strips) cross_rows<false, true>();
