@@ -9,10 +9,11 @@ import subprocess
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = (
-    *("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"),
+    *("--headless", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--hide-scrollbars"),
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--remote-debugging-pipe",
+    *["--no-sandbox"] * (os.geteuid() == 0),  # as root, Chromium starts in no other way
 )
 PATIENCE = 120  # seconds
 
@@ -69,9 +70,8 @@ class Browser:
         self.faults, self.requests = [], []
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
-        self.call("Page.navigate", url=path.as_uri())
-        while self.run("document.readyState == 'complete' && location.href") != path.as_uri():
-            pass
+        assert "errorText" not in self.call("Page.navigate", url=path.as_uri()), path
+        self.run("new Promise(done => document.readyState == 'complete' ? done() : onload = done)")
         self.settle()
 
     def run(self, expression):

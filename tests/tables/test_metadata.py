@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from geneloom.errors import InputError
@@ -57,6 +59,11 @@ def test_the_column_that_has_the_tables_samples_gives_the_names(saved):
     path = saved("Run,Sample Name,age\nSRR1,a,1\nSRR2,b,2\n")
     assert read_metadata(path).names == ("a", "b")
     assert read_metadata(path, {"SRR2"}).names == ("SRR1", "SRR2")
+
+
+def test_a_compressed_file(tmp_path):
+    (tmp_path / "bins.tsv.gz").write_bytes(gzip.compress(b"gene\tbin\ng1\tb1\n"))
+    assert read_annotations(tmp_path / "bins.tsv.gz", {"g1"}).columns == {"bin": {"g1": "b1"}}
 
 
 def test_one_stray_word_among_numbers_is_warned_of(saved, caplog):

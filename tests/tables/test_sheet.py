@@ -108,6 +108,7 @@ def test_likely_slips_are_warned_of(read, caplog):
         assert warning in caplog.text
 
 
-def test_importing_loads_no_array_library():
-    code = "import sys, geneloom.formats.sheet; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_reading_needs_only_the_standard_library(read, tmp_path):
+    read(CLEAN)
+    code = "import sys; from geneloom.formats.sheet import read_sheet; read_sheet(sys.argv[1])"
+    assert subprocess.run([sys.executable, "-S", "-c", code, tmp_path / "sheet"]).returncode == 0

@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from lzma import LZMAError
+from pathlib import Path
 from typing import IO, NamedTuple
-
-from isal.igzip_lib import IsalError
-from xopen import xopen
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
@@ -43,6 +41,9 @@ def key(title: str) -> str:
 @contextmanager
 def opened(path: StrPath) -> Iterator[IO[bytes]]:
     """The bytes of a file, compressed or not."""
+    from isal.igzip_lib import IsalError
+    from xopen import xopen
+
     try:
         with xopen(path, "rb", threads=0) as file:
             yield file
@@ -65,7 +66,9 @@ def decoded(path: StrPath, data: bytes) -> str:
 
 
 def read_text(path: StrPath, most_mb: int) -> str:
-    with opened(path) as file:
+    """A plain file needs only the standard library, so a Snakefile can read it anywhere."""
+    compressed = Path(path).suffix.lower() in (".gz", ".bz2", ".xz", ".zst")
+    with opened(path) if compressed else Path(path).open("rb") as file:
         data = file.read(most_mb * 10**6 + 1)
     if len(data) > most_mb * 10**6:
         raise InputError(f"{path} is over the limit of {most_mb:,} MB for a file of its kind.")

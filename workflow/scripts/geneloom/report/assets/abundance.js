@@ -69,7 +69,8 @@ class HeatMap {
     const left = (this.left = 16 + 6.2 * Math.max(8, most(labels.map((text) => text.length))));
     const width = canvas.clientWidth - left, pitch = (this.pitch = width / columns.length), bottom = TOP + rows.length * ROW;
     const under = pitch >= 11 ? columns.map((at) => clipped(this.names[at], 22)) : [];
-    canvas.style.height = `${bottom + 8 + 6.4 * Math.max(0, most(under.map((text) => text.length)))}px`;
+    const longest = 6.8 * Math.max(0, most(under.map((text) => text.length))), upright = longest < pitch;
+    canvas.style.height = `${bottom + 8 + (upright ? 14 : longest)}px`;
 
     const pen = penOf(canvas);
     pen.imageSmoothingEnabled = false;
@@ -82,8 +83,12 @@ class HeatMap {
     pen.fillText(clipped(view.title, 16), left - 7, 8, left - 8);
     pen.fillStyle = INK;
     labels.forEach((text, place) => pen.fillText(text, left - 7, TOP + (place + 0.55) * ROW, left - 8));
-    pen.rotate(-Math.PI / 2);
-    under.forEach((text, place) => pen.fillText(text, -bottom - 5, left + (place + 0.5) * pitch));
+    if (upright) pen.textAlign = "center";
+    else pen.rotate(-Math.PI / 2);
+    under.forEach((text, place) => {
+      const middle = left + (place + 0.5) * pitch;
+      pen.fillText(text, ...(upright ? [middle, bottom + 12] : [-bottom - 5, middle]));
+    });
   }
 
   // A pixel for each cell.
