@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+import h5py
 import networkx
 import numpy as np
 import pytest
@@ -116,3 +117,11 @@ def test_an_input_is_never_replaced(counts, save, tmp_path, capsys):
         command(tmp_path / "table.tsv", "--out", tmp_path / "table")
     assert "would replace the input" in capsys.readouterr().err
     assert (tmp_path / "table.tsv").read_bytes() == before
+
+
+def test_biom_gives_the_same_network(infer, counts, tmp_path):
+    biom = pytest.importorskip("biom")
+    table = biom.Table(counts, [f"f{at}" for at in range(24)], [f"s{at}" for at in range(200)])
+    with h5py.File(tmp_path / "table.biom", "w") as file:
+        table.to_hdf5(file, "a test")
+    assert infer(tmp_path / "table.biom").files == infer(counts).files

@@ -167,7 +167,7 @@ def _finish(prefix: StrPath, network: Network) -> dict[str, Any]:
     if found and samples < ADVISED_SAMPLES:
         ledger.warn(f"only {samples} samples: under {ADVISED_SAMPLES}, most true edges are missed")
     if found and found.stopped and not found.stopped.startswith("max_level"):
-        ledger.warn(f"{found.stopped}. The graph may hold edges that a whole search would remove.")
+        ledger.warn(f"{found.stopped}. The graph may hold edges that further tests would remove.")
     summary = summary_of(network)
     write_outputs(prefix, network, summary)
     if found:

@@ -54,9 +54,8 @@ def filtered(
     for at in np.flatnonzero(~kept).tolist():
         present = int(facts.present[at])
         rare = f"seen in {present} of {samples} samples, under {least}" if present else "never seen"
-        ledger.drop(
-            rows.kind, [rows.names[at]], "constant" if present and facts.constant[at] else rare
-        )
+        reason = "constant" if present and facts.constant[at] else rare
+        ledger.drop(rows.kind, [rows.names[at]], reason)
     _require_rows(source, int(kept.sum()), rows.kind)
     if not kept.all():
         names = list(compress(rows.names, kept))
@@ -121,13 +120,12 @@ def prepared(
     units, varies = unit_rows(host, values, basis)
     for node in compress(nodes, ~varies):
         ledger.drop(node.kind, [node.name], "constant once transformed and rid of the covariates")
-    kept = _without_copies(hardware.device, nodes, units, samples, varies, options, ledger)
+    device = hardware.device
+    kept = _without_copies(device, nodes, units, samples, varies, options, ledger)
     _require_rows(source, len(kept), rows.kind)
     on_device = units if len(kept) == len(units) else units[kept]
-    if hardware.device.is_gpu:
-        on_device = hardware.device.upload(
-            on_device, device_rows(hardware.device, len(kept), samples)
-        )
+    if device.is_gpu:
+        on_device = device.upload(on_device, device_rows(device, len(kept), samples))
     names = tuple(compress((name for name, _ in covariates), counted))
     return Prepared([nodes[at] for at in kept], samples, on_device, names, logs.pseudocount)
 
@@ -154,12 +152,8 @@ def _without_copies(
     candidates = np.flatnonzero(usable)
     if options.copy_correlation == 1 or not len(candidates):
         return candidates.tolist()
-    order = candidates[
-        np.argsort([-(nodes[at].mean_share or 0) for at in candidates], kind="stable")
-    ]
-    items = Items(
-        len(order), samples, lambda numbers: device.upload(units[order[numbers]]), "nodes"
-    )
+    order = np.array(sorted(candidates.tolist(), key=lambda at: -(nodes[at].mean_share or 0)))
+    items = Items(len(order), samples, lambda some: device.upload(units[order[some]]), "nodes")
     rule = Rule(math.nextafter(options.copy_correlation, 1), either_sign=True)
     seeds, r = greedy_seeds(device, items, rule)
     is_seed = seeds == np.arange(len(order))
@@ -167,9 +161,8 @@ def _without_copies(
         copy, node = nodes[order[at]], nodes[order[seeds[at]]]
         node.copies.append(copy.name)
         node.size = node.size and node.size + (copy.size or 0)
-        ledger.drop(
-            copy.kind, [copy.name], f"merged into its near-copy {node.name} (r = {r[at]:.4f})"
-        )
+        reason = f"merged into its near-copy {node.name} (r = {r[at]:.4f})"
+        ledger.drop(copy.kind, [copy.name], reason)
     return sorted(order[is_seed].tolist())
 
 

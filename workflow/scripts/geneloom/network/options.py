@@ -36,7 +36,7 @@ class SkeletonOptions(Options):
         None, "the largest set to condition on; default: no limit", least=0
     )
     max_tests: int = option(
-        10**12,
+        3 * 10**11,
         "stop the search, with the graph so far, before this many tests",
         least=0,
         most=2**60,

@@ -114,10 +114,13 @@ class Search:
         with progress("network", None, "tests") as advance:
             done = 0
             while self.state.status <= Status.NEEDS_SPACE:
-                tests = self.state.tests
-                self._grow() if self.state.status == Status.NEEDS_SPACE else self._steps()
-                advance(tests - done)
-                done = tests
+                planned = self.state.tests
+                if self.state.status == Status.NEEDS_SPACE:
+                    self._grow()
+                else:
+                    self._steps()
+                    advance(planned - done)
+                    done = planned
 
     def why_stopped(self) -> str | None:
         state = self.state
@@ -149,7 +152,7 @@ class Search:
         self._look()
 
     def _steps(self) -> None:
-        """Run as many steps as need no look. Each may end a level; those past the end do nothing."""
+        """Run some steps, then look. Each may end a level; those past the end do nothing."""
         device, graph, before = self.device, self.graph, self.state
         steps = GPU_STEPS_UNWATCHED if device.is_gpu and before.level > 1 else 1
         rows = device.empty((self.edges, 1 + before.level + steps), np.int32)
