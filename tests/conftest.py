@@ -1,3 +1,4 @@
+import importlib
 import os
 from functools import cache
 from pathlib import Path
@@ -29,6 +30,11 @@ def pytest_addoption(parser):
         "--devices",
         help="some of cpu,emulated,gpu; default: cpu and gpu, or cpu and emulated with no GPU",
     )
+    parser.addoption(
+        "--no-pool",
+        action="store_true",
+        help="allocate each GPU array on its own, so that compute-sanitizer sees its bounds",
+    )
 
 
 @cache
@@ -56,6 +62,8 @@ def pytest_generate_tests(metafunc):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "large: runs on real devices only, never the emulated GPU")
+    if config.getoption("--no-pool"):
+        importlib.import_module("cupy").cuda.set_allocator(None)
     # Commands that tests start use this checkout, whether or not it is installed.
     paths = [str(ROOT / "workflow/scripts"), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))

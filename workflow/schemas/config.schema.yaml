@@ -356,7 +356,7 @@ properties:
         type: integer
         minimum: 0
         maximum: 1152921504606846976
-        default: 1000000000000
+        default: 300000000000
       plain:
         description: 'use the table as given: no filter, transform or correction'
         type: boolean
