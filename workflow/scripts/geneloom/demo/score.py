@@ -1,5 +1,6 @@
 """How close a run of the demo came to the simulated truth."""
 
+import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,7 +46,7 @@ def score(out: Path) -> Score:
     ]
     planted = set(map(frozenset, _rows(out / "demo" / TRUE_EDGES)))
     right = len(planted.intersection(found))
-    spearman = float(np.corrcoef(ranks)[0, 1])
+    spearman = statistics.correlation(*(side.tolist() for side in ranks))
     return Score(len(table), len(truth), spearman, right / max(len(found), 1), right / len(planted))
 
 
