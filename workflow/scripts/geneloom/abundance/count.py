@@ -97,6 +97,7 @@ class Counter:
         unique = sums.counts.copy()
         for ties in self._held():
             self._kernels.share_ties(len(ties) // TIE_BYTES, ties, unique, sums)
+            device.synchronize()  # another thread may have allocated them
         covered = device.empty(len(unique), np.uint32)
         self._kernels.finish(len(covered), sums, covered)
         tallies = device.download(sums.tallies).sum(axis=0, dtype=np.int64)

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from geneloom.files import atomic, with_ending
 STANDARD_OUTPUT = Path("-")
 SORTING_MB = 2000
 LONGEST_FOR_BAI = 2**29 - 1
+ONE_SORT = threading.Lock()  # pysam's commands share the process's standard streams
 
 
 def is_bam(path: Path) -> bool:
@@ -49,6 +51,7 @@ def open_sorted(path: Path, longest_sequence: int, threads: int) -> Iterator[Bin
         unsorted = Path(scratch, "unsorted.bam")
         with unsorted.open("wb") as file:
             yield file
+        stack.enter_context(ONE_SORT)
         kind, others = "bam" if is_bam(path) else "sam", f"-@{threads - 1}"
         memory = f"-m{max(SORTING_MB // threads, 16)}M"
         try:

@@ -24,6 +24,7 @@ class HostFilter:
         self._device = device
         loaded = index if isinstance(index, Index) else load_index(index)
         self._aligner = Aligner(device, loaded, AlignOptions(), budget=budget)
+        self.device_bytes = self._aligner.device_bytes
 
     def remove(self, reads: Reads) -> Reads:
         """The fragments that do not match, in their order; there may be none."""

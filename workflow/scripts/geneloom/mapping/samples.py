@@ -28,6 +28,7 @@ from geneloom.mapping.batches import (
 from geneloom.mapping.destinations import check_destination
 from geneloom.mapping.host import HostFilter
 from geneloom.mapping.options import MappingOptions
+from geneloom.mapping.turns import work_in_turns
 from geneloom.mapping.writer import Encoded, Writers
 from geneloom.prepare.trim import trim_adapters
 from geneloom.progress import progress
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 
 COUNTERS_BYTES = 2 * 10**9  # more samples than fit in this are not read at once
 LEAST_BYTES = 48 * 10**6  # for the aligner's scratch and batches of a useful size
+MOST_THREADS, BYTES_PER_THREAD = 3, 16 * 10**9
 TIES_SHARE, BATCHES_SHARE = 1 / 16, 0.3  # of the device's budget
 
 
@@ -74,7 +76,8 @@ def map_samples(
         stack.enter_context(tools.writers)
         advance = stack.enter_context(progress("aligning", None, "reads"))
         runs: dict[int, _SampleRun] = {}
-        for number, reads in stream:
+
+        def work(number: int, reads: Reads | None) -> None:
             if number not in runs:
                 runs[number] = _SampleRun(tools, tasks[number])
             if reads is None:
@@ -82,6 +85,8 @@ def map_samples(
             else:
                 runs[number].add(reads)
                 advance(len(reads))
+
+        work_in_turns(tools.device, stream, work, tools.threads)
 
 
 def _counter_bytes(index: Index) -> int:
@@ -115,7 +120,10 @@ class _Tools:
         self.aligner = Aligner(device, index, options.align, cigars=cigars, budget=budget)
         self.starts = device.upload(index.offsets)
         self.writers = Writers(device, index, options.sam)
-        self.retrier = Retrier(self.writers.drain)
+        # Each thread has scratch of its own, so there are several only where memory is plentiful.
+        indexes = self.aligner.device_bytes + (self.host.device_bytes if self.host else 0)
+        fitting = (device.budget - 3 * indexes) // BYTES_PER_THREAD
+        self.threads = max(min(MOST_THREADS, at_once, fitting), 1) if device.is_gpu else 1
 
 
 class _SampleRun:
@@ -127,6 +135,7 @@ class _SampleRun:
         self._counter = Counter(tools.device, tools.starts, tools.options.count, tools.tie_bytes)
         path = task.alignments
         self._writer = tools.writers.open(path, task.sample.name) if path else None
+        self._retrier = Retrier(self._writer.drain if self._writer else lambda: None)
         self._fate = Fate(tools.device, ("trimmed", "not_host") if tools.host else ("trimmed",))
         self._untrimmed: deque[Reads] = deque()  # of the batches that are with the aligner
         self._aligned: deque[tuple[Reads, Alignments]] = deque()
@@ -135,7 +144,7 @@ class _SampleRun:
         def work(start: int, stop: int) -> None:
             self._align(reads.slice(start, stop))
 
-        for _ in self._tools.retrier.parts(len(reads), work):
+        for _ in self._retrier.parts(len(reads), work):
             self._pass_on()
 
     def finish(self) -> None:
@@ -177,9 +186,10 @@ class _SampleRun:
             self._counter.add(kept, found)
             return encoded
 
-        for encoded in self._tools.retrier.parts(len(reads), work):
+        for encoded in self._retrier.parts(len(reads), work):
             if writer and encoded:
                 writer.write(encoded)
+        self._tools.device.synchronize()  # before the batch's memory goes back to its reader
 
 
 def _report(counts: SampleCounts, capped: int) -> None:

@@ -1,6 +1,5 @@
 """SAM and BAM files, downloaded and written while the device works on."""
 
-from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -21,7 +20,6 @@ from geneloom.mapping.destinations import is_bam, open_sorted, open_unsorted
 from geneloom.mapping.options import SamOptions
 
 STAGING_BYTES = 8 << 20
-MOST_WAITING = 2  # batches
 
 
 class Writers:
@@ -35,7 +33,6 @@ class Writers:
         self._encoders: dict[bool, SamEncoder] = {}
         self._files = ExitStack()
         self._thread = ThreadPoolExecutor(1)
-        self._waiting: deque[Future[None]] = deque()
 
     def __enter__(self) -> Self:
         return self
@@ -49,7 +46,7 @@ class Writers:
         binary = is_bam(path) or options.sort
         if binary not in self._encoders:
             encoder = SamEncoder(self.device, index.ids, index.lengths, binary, options.eqx)
-            self._encoders[binary] = encoder
+            self._encoders.setdefault(binary, encoder)  # another thread may have been quicker
         destination = self._files.enter_context(ExitStack())
         file = destination.enter_context(
             open_sorted(path, int(index.lengths.max(initial=0)), self.device.threads)
@@ -60,14 +57,9 @@ class Writers:
         writer.write_whole(self._encoders[binary].header(sample, options.platform))
         return writer
 
-    def submit(self, file: BinaryIO, ready: Array) -> None:
+    def submit(self, file: BinaryIO, ready: Array) -> Future[None]:
         self.device.synchronize()
-        self._waiting.append(self._thread.submit(self._write, file, ready))
-        self.drain(MOST_WAITING)
-
-    def drain(self, leave: int = 0) -> None:
-        while len(self._waiting) > leave:
-            self._waiting.popleft().result()
+        return self._thread.submit(self._write, file, ready)
 
     @cached_property
     def _staging(self) -> NDArray[np.uint8]:
@@ -95,6 +87,7 @@ class Writer:
         self._job, self._encoder, self._sample = job, encoder, sample
         self._file, self._closer = file, closer
         self._rest = b""
+        self._writing: Future[None] | None = None
 
     def encode(self, reads: Reads, kept_length: Array, found: Alignments) -> Encoded:
         """The next part of the file. Nothing changes until it is given to `write`."""
@@ -107,8 +100,13 @@ class Writer:
         return Encoded(bam_blocks.compress(device, text[:end]), rest)
 
     def write(self, encoded: Encoded) -> None:
-        self._job.submit(self._file, encoded.ready)
+        self.drain()
+        self._writing = self._job.submit(self._file, encoded.ready)
         self._rest = encoded.rest
+
+    def drain(self) -> None:
+        if self._writing:
+            self._writing.result()
 
     def write_whole(self, text: bytes) -> None:
         """In blocks of its own."""
@@ -118,7 +116,7 @@ class Writer:
 
     def finish(self) -> None:
         self.write_whole(self._rest)
-        self._job.drain()
+        self.drain()
         self._file.write(bam_blocks.END_OF_FILE if self._encoder.binary else b"")
         self._file.flush()
         self._closer.close()
