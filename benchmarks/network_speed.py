@@ -53,7 +53,8 @@ def from_matrix(hardware: Hardware, case: Case, repeats: int) -> None:
     profile.report()
     digest = hashlib.sha256(found.edges.astype("<i8").tobytes()).hexdigest()[:16]
     times = f"{best_of(repeats, partial(search, matrix)):.4f} s"
-    times += f"; {best_of(1, lambda: found.separating_sets):.4f} s more to list separating sets"
+    with_sets = best_of(repeats, lambda: search(matrix).separating_sets)
+    times += f"; {with_sets:.4f} s with the separating sets on the host"
     if device.is_gpu:
         resident = best_of(repeats, partial(search, device.upload(matrix)))
         times += f"; {resident:.4f} s with the matrix on the device"

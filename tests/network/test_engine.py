@@ -1,6 +1,9 @@
 """The skeleton against a plain PC-stable that inverts a matrix for every test."""
 
+import hashlib
 import math
+import subprocess
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -77,7 +80,7 @@ def check(found, matrix, freedom, options):
     assert found.edges.tolist() == [list(pair) for pair in weakest]
     assert found.level == level
     sets = [row for rows in found.separating_sets.values() for row in rows.tolist()]
-    assert sorted(sets) == sorted(separating.values())
+    assert sets == sorted(separating.values(), key=lambda row: (len(row), row))
     p, r, levels = np.array(list(weakest.values())).reshape(-1, 3).T
     np.testing.assert_allclose(found.p, p, rtol=1e-7, atol=1e-300)
     np.testing.assert_allclose(found.partial_correlation, r, rtol=1e-9)
@@ -218,3 +221,13 @@ def test_bad_input_is_refused(device):
     device.budget = 1000
     with pytest.raises(DeviceMemoryError, match="20 features"):
         skeleton_of_correlations(device, np.eye(20), 50)
+
+
+@pytest.mark.large
+def test_gives_the_graph_that_cupc_gave(device, shared, tmp_path):
+    script, data = shared / "bench/workloads.py", tmp_path / "network.npz"
+    subprocess.run([sys.executable, script, "network", data], check=True)
+    found = skeleton(device, np.load(data)["data"], PLAIN)
+    assert (len(found.edges), found.level) == (3039, 11)
+    digest = hashlib.sha256(found.edges.astype("<i8").tobytes()).hexdigest()
+    assert digest.startswith("25df51d2ac739549")

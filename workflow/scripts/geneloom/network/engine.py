@@ -16,9 +16,10 @@ from geneloom.network.correlations import (
     row_width,
     unit_rows,
 )
+from geneloom.network.graph import Separated
 from geneloom.network.options import SkeletonOptions
 from geneloom.network.pairs import correlated_pairs
-from geneloom.network.search import Search, Separated
+from geneloom.network.search import Search
 
 UPLOAD_BYTES = 1 << 28
 

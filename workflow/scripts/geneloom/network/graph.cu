@@ -100,6 +100,22 @@ KERNEL(settle, Graph graph, Separated separated) {
   }
 }
 
+// Keys that sort Separated rows by their set's size, then by their ends, which have `bits` bits.
+KERNEL(key_rows, const i32* rows, i32 width, i32 bits, u64* keys, u32* order) {
+  FOR_EACH(i) {
+    const i32* row = rows + i * width;
+    u64 used = width;
+    while (row[used - 1] < 0) --used;
+    keys[i] = (used << bits | row[0]) << bits | row[1], order[i] = i;
+  }
+}
+
+KERNEL(order_rows, const i32* rows, i32 width, const u32* order, i32* out) {
+  FOR_EACH(i) {
+    for (i32 at = 0; at < width; ++at) out[i * width + at] = rows[(i64)order[i] * width + at];
+  }
+}
+
 struct Found {
   u64 pair;
   i64 number;

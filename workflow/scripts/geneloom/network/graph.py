@@ -1,5 +1,8 @@
 """The graph on the device, from level 0 to its last edges. See graph.cuh."""
 
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -60,3 +63,35 @@ class Graph:
         found = device.download(words).view(FOUND)
         found["q"] = np.minimum(found["q"], self.pairs.q_after_run[found["number"] // RUN])
         return found.take(np.argsort(found["pair"]))
+
+
+@dataclass
+class Separated:
+    """Rows of two ends and a set, as graph.cu leaves them on the device. No level spans parts."""
+
+    device: Device
+    features: int
+    parts: list[Array] = field(default_factory=list)
+
+    def by_level(self) -> dict[int, NDArray[np.int32]]:
+        levels = {}
+        for rows in map(self._sorted, self.parts):
+            while len(rows):
+                used = _used(rows[0])
+                count = bisect_right(rows, used, key=_used)
+                levels[used - 2], rows = np.ascontiguousarray(rows[:count, :used]), rows[count:]
+        return levels
+
+    def _sorted(self, part: Array) -> NDArray[np.int32]:
+        device, kernels = self.device, self.device.load(KERNELS)
+        (count, width), bits = part.shape, self.features.bit_length()
+        keys, order = device.empty(count, np.uint64), device.empty(count, np.uint32)
+        kernels.key_rows(count, part, width, bits, keys, order)
+        _, order = sort_pairs(device, keys, order, 2 * bits + width.bit_length())
+        rows = device.empty(part.shape, np.int32)
+        kernels.order_rows(count, part, width, order, rows)
+        return device.download(rows)
+
+
+def _used(row: NDArray[np.int32]) -> int:
+    return int(np.count_nonzero(row >= 0))

@@ -1,6 +1,5 @@
 """The levels above 0. The device plans its own steps (plan.cuh), and the host keeps it supplied."""
 
-from dataclasses import dataclass, field
 from enum import IntEnum
 from math import comb
 from struct import Struct
@@ -8,11 +7,9 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geneloom.kernels import Array, Device
 from geneloom.network.correlations import Correlations
-from geneloom.network.graph import Graph
+from geneloom.network.graph import Graph, Separated
 from geneloom.network.lanes import lanes, warps
 from geneloom.network.options import SkeletonOptions
 from geneloom.network.pairs import Pairs, critical
@@ -70,23 +67,6 @@ class State(NamedTuple):
 LAYOUT = Struct(f"{len(State._fields) - 2}q2d")
 
 
-@dataclass
-class Separated:
-    """Rows of two ends and a set, padded with -1 and in no order, that are still on the device."""
-
-    device: Device
-    parts: list[Array] = field(default_factory=list)
-
-    def by_level(self) -> dict[int, NDArray[np.int32]]:
-        found: dict[int, list[NDArray[np.int32]]] = {}
-        for part in map(self.device.download, self.parts):
-            sizes = np.count_nonzero(part >= 0, axis=1)
-            for size in np.flatnonzero(np.bincount(sizes)).tolist():
-                found.setdefault(size - 2, []).append(part[sizes == size, :size])
-        levels = ((level, np.concatenate(parts)) for level, parts in sorted(found.items()))
-        return {level: rows[np.lexsort((rows[:, 1], rows[:, 0]))] for level, rows in levels}
-
-
 class Search:
     def __init__(
         self, correlations: Correlations, pairs: Pairs, freedom: int, options: SkeletonOptions
@@ -101,7 +81,7 @@ class Search:
         )
         state = device.upload(np.frombuffer(bytearray(LAYOUT.pack(*self.state)), np.uint8))
         self.graph = Graph(device, correlations.features, pairs, state)
-        self.correlations, self.separated = correlations, Separated(device)
+        self.correlations, self.separated = correlations, Separated(device, correlations.features)
         self._kernels = device.load(KERNELS)
 
     @property
