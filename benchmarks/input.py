@@ -8,30 +8,19 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from isal import igzip
-
 import harness
 from harness import best_of, row
+from mapping import one_member
 
 sys.path.insert(0, str(harness.ROOT / "workflow/scripts"))
 
-from geneloom.formats.blocks import text_blocks
+from geneloom.formats import lanes
 from geneloom.formats.reads import stream_samples
 from geneloom.formats.records import Lane, Sample
 from geneloom.formats.sequences import read_sequences, write_fasta
 from geneloom.kernels import Hardware
 from geneloom.prepare.options import COMMON_ADAPTERS, ReadOptions
 from geneloom.prepare.trim import trim_adapters
-
-
-def one_member(path: Path) -> Path:
-    """The same text as a single gzip member, as gzip and pigz write it."""
-
-    def make(out: Path) -> None:
-        with igzip.open(path) as text, igzip.open(out, "wb", compresslevel=2) as packed:
-            shutil.copyfileobj(text, packed, 1 << 22)
-
-    return harness.made(f"one-member-{path.name}", make)
 
 
 def read_files(args: argparse.Namespace) -> dict[str, tuple[Path, ...]]:
@@ -55,22 +44,12 @@ def fasta(args: argparse.Namespace) -> None:
             row(job, f"{megabytes:.0f} MB", f"{seconds:.3f} s", f"{megabytes / seconds:,.0f} MB/s")
 
 
-def inflate(args: argparse.Namespace) -> None:
-    most = Hardware("cpu", args.threads).host.threads
-    for kind, (path, _) in read_files(args).items():
-        for threads in sorted({1, max(1, most // 2), most}):
-            started = time.perf_counter()
-            size = sum(map(len, text_blocks(path, threads)))
-            rate = size / 1e6 / (time.perf_counter() - started)
-            row("inflate", kind, f"{threads} threads", f"{rate:,.0f} MB/s")
-
-
 def stream(args: argparse.Namespace) -> None:
     """Whole processes that bring trimmed reads to the device and do nothing with them."""
     for kind, files in read_files(args).items():
-        for samples in (1, 8):
-            flags = [f"--{name}={getattr(args, name)}" for name in ("device", "threads")]
-            flags = [flag for flag in flags if not flag.endswith("=None")]
+        for samples in args.samples:
+            flags = [f"--device={args.device}", *["--on-host"] * args.on_host]
+            flags += [f"--threads={args.threads}"] if args.threads else []
             cost = harness.timed(sys.executable, __file__, *flags, "--drain", *files * samples)
             rate = 2 * args.pairs * samples / cost.seconds / 1e6
             row("stream", kind, f"{samples} samples", cost, f"{rate:.1f} M reads/s")
@@ -79,8 +58,10 @@ def stream(args: argparse.Namespace) -> None:
 def drain(args: argparse.Namespace) -> None:
     started = time.perf_counter()
     hardware, options = Hardware(args.device, args.threads), ReadOptions()
-    lanes = zip(args.drain[::2], args.drain[1::2], strict=True)
-    samples = [Sample(str(number), (Lane(*files),)) for number, files in enumerate(lanes)]
+    if args.on_host:
+        lanes.GPU_GZIP_BYTES = sys.maxsize
+    pairs = zip(args.drain[::2], args.drain[1::2], strict=True)
+    samples = [Sample(str(number), (Lane(*files),)) for number, files in enumerate(pairs)]
     with closing(stream_samples(hardware, samples, options)) as batches:
         device = hardware.device
         opened = time.perf_counter()
@@ -111,13 +92,15 @@ def trim(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (fasta, inflate, stream, trim)}
+    jobs = {job.__name__: job for job in (fasta, stream, trim)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(jobs)}; default: all")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--genes", type=int, default=1_000_000)
     parser.add_argument("--pairs", type=int, default=2_000_000)
+    parser.add_argument("--samples", type=int, nargs="+", default=[1, 8])
+    parser.add_argument("--on-host", action="store_true", help="inflate and parse there only")
     parser.add_argument("--drain", nargs="+", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.drain:

@@ -1,19 +1,16 @@
 """Damaged files against the plain parsers: python -m sequence_files.fuzz [ROUNDS] [SEED]."""
 
-import gzip
 import random
 import re
 import sys
 import tempfile
-import zlib
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.formats import blocks, fasta, fastq, inflate, lanes, sequences, sniff
-from geneloom.formats.faults import DamagedError
+from geneloom.formats import fasta, fastq, lanes, sequences, sniff
 from geneloom.kernels.cpu import Cpu
 from sequence_files.plain import (
     FaultError,
@@ -104,44 +101,6 @@ def check_fasta(rng, path):
     assert reads == expected, text
 
 
-def packed(rng, text):
-    """Members of many small blocks of every kind."""
-    members = []
-    for part in (
-        (text[: len(text) // 3], b"", text[len(text) // 3 :]) if rng.random() < 0.5 else [text]
-    ):
-        strategy = rng.choice([0, 0, 0, zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE, zlib.Z_FIXED])
-        packer = zlib.compressobj(
-            rng.choice([0, 1, 1, 6, 6, 9]), 8, 31, rng.randint(1, 5), strategy
-        )
-        for at in range(0, len(part), 9000):
-            members.append(packer.compress(part[at : at + 9000]))
-            members.append(packer.flush(rng.choice([zlib.Z_NO_FLUSH, zlib.Z_SYNC_FLUSH])))
-        members.append(packer.flush())
-    return b"".join(members)
-
-
-def check_gzip(rng, path):
-    records = [well_formed(rng, True) for _ in range(20)] + [rng.randbytes(2000), b"A" * 3000]
-    text = b"".join(rng.choices(records, k=rng.randrange(100)))
-    data = damage(rng, packed(rng, text), 10, range(256))
-    path.write_bytes(data)
-    sizes = {"LONGEST_STRETCH_BYTES": 3000, "MOST_SYMBOLS": rng.choice([9000, 30_000, 10**6])}
-    with (
-        patch.multiple(inflate, FIRST_STRETCH_BYTES=1500, OVERSHOOT_BYTES=5000, **sizes),
-        patch.object(blocks, "LARGE_GZIP_BYTES", 1),
-    ):
-        try:
-            found = b"".join(blocks.text_blocks(path, rng.choice([1, 3])))
-        except DamagedError:
-            found = None
-    try:
-        expected = gzip.decompress(data)
-    except (EOFError, OSError, zlib.error):
-        expected = None
-    assert found == expected, data
-
-
 def fuzz(rounds, seed):
     rng = random.Random(seed)
     with (
@@ -152,11 +111,9 @@ def fuzz(rounds, seed):
     ):
         path = Path(folder, "input")
         path.touch()
-        for done in range(rounds):
+        for _ in range(rounds):
             check_fastq(rng, path)
             check_fasta(rng, path)
-            if done % 3 == 0:
-                check_gzip(rng, path)
     print(f"{rounds} rounds agree")
 
 

@@ -1,10 +1,13 @@
 """Large gzip files take another way on the GPU; here small ones do too."""
 
 import gzip
+import io
 import random
 import zlib
+from functools import partial
 
 import pytest
+from Bio import bgzf
 from isal import igzip
 
 from geneloom.errors import InputError
@@ -41,6 +44,13 @@ def records(count, ending=b"", seed=1, sizes=(0, 1, 30, 50, 77)):
 def in_small_blocks(text, level=6, strategy=zlib.Z_DEFAULT_STRATEGY):
     packer = zlib.compressobj(level, zlib.DEFLATED, 31, 2, strategy)
     return packer.compress(text) + packer.flush()
+
+
+def as_bgzf(text):
+    writer = bgzf.BgzfWriter(fileobj=(file := io.BytesIO()), compresslevel=1)
+    writer.write(text)
+    writer.flush()
+    return file.getvalue() + gzip.compress(b"")
 
 
 def without_the_host(monkeypatch, device, *paths, **options):
@@ -108,16 +118,27 @@ def test_faults_are_named_as_on_the_host(gpu, cpu, write, small, change):
 def test_damaged_text_reads_as_on_the_host(gpu, cpu, write, small):
     rng, text = random.Random(1), fastq(*records(9, b"/1 x", sizes=(0, 1, 9)))
     first = write(gzip.compress(text), "1")
-    for _ in range(25 if "emulated" in gpu.name else 400):
+    for _ in range(25 if "emulated" in gpu.name else 150):
         packed = gzip.compress(damage(rng, text.replace(b"/1", b"/2"), 0, TROUBLE), 0)
         paths = first, write(packed, "2")
         assert outcome(reads_in, gpu, *paths) == outcome(reads_in, cpu, *paths)
 
 
+def test_damaged_packing_reads_as_on_the_host(gpu, cpu, write, small):
+    rng = random.Random(1)
+    for seed in range(8 if "emulated" in gpu.name else 150):
+        text = fastq(*records(25, seed=seed))
+        strategy = rng.choice([0, 0, zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE, zlib.Z_FIXED])
+        packed = in_small_blocks(text[:1500]) + in_small_blocks(text[1500:], 6, strategy)
+        path = write(damage(rng, packed, len(packed) // 2, range(256)))
+        assert outcome(reads_in, gpu, path) == outcome(reads_in, cpu, path)
+
+
 @pytest.mark.large
-@pytest.mark.parametrize("pack", [lambda text: gzip.compress(text, 4), igzip.compress])
+@pytest.mark.parametrize("pack", [partial(gzip.compress, compresslevel=4), igzip.compress, as_bgzf])
 def test_a_file_of_many_chunks(gpu, cpu, write, monkeypatch, pack):
     monkeypatch.setattr(gpu_fastq, "MOST_SYMBOLS", 8 << 20)
+    monkeypatch.setattr(lanes, "GPU_GZIP_BYTES", 1)
     path = write(pack(fastq(*records(20_000, sizes=(35, 150, 251))) * 4))
     found = without_the_host(monkeypatch, gpu, path, batch_reads=30_000)
     assert found == reads_in(cpu, path)

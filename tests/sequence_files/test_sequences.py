@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 import pytest
-from Bio import SeqIO
+from Bio import SeqIO, bgzf
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 from hypothesis import given
@@ -52,6 +52,14 @@ def test_pipes(cpu, tmp_path, saved):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=(SAVED[saved],), daemon=True).start()
     assert sequences_in(cpu, pipe) == RECORDS
+
+
+def test_bgzf_that_stops_between_members_is_suspected(cpu, tmp_path, caplog):
+    with bgzf.BgzfWriter(path := tmp_path / "genes.bgz") as file:
+        file.write(CLEAN)
+    assert sequences_in(cpu, path) == RECORDS and not caplog.text
+    path.write_bytes(path.read_bytes()[:-28])
+    assert sequences_in(cpu, path) == RECORDS and "may be truncated" in caplog.text
 
 
 def test_a_line_may_span_pieces_and_mapped_blocks(cpu, write, monkeypatch):

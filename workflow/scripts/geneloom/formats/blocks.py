@@ -6,7 +6,6 @@ import os
 import re
 import stat
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
 from io import BufferedReader
 from pathlib import Path
 
@@ -15,8 +14,7 @@ from isal import igzip_lib
 
 from geneloom.files import StrPath
 from geneloom.formats.ahead import Block, Buffers
-from geneloom.formats.faults import DamagedError, damaged
-from geneloom.formats.inflate import inflated
+from geneloom.formats.faults import DamagedError
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +23,11 @@ BGZF = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 OTHER_COMPRESSIONS = {b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zst"}
 BLOCK_BYTES = 8 << 20
 MAPPED_BYTES = 256 << 20
-LARGE_GZIP_BYTES = 1 << 20
 GZIP_INPUT_BYTES = 256 << 10
 TRUNCATED = "the compressed data ends early, so the file is truncated. Copy or download it again."
 
 
-def text_blocks(
-    path: StrPath, threads: int = 1, mapped: bool = False
-) -> Generator[Block, None, None]:
+def text_blocks(path: StrPath, mapped: bool = False) -> Generator[Block, None, None]:
     """Blocks of any size but 0, which are the caller's to keep. Content tells the compression.
 
     With `mapped`, a plain file comes as large views of its pages, for many threads to share.
@@ -44,9 +39,7 @@ def text_blocks(
         other = [name for magic, name in OTHER_COMPRESSIONS.items() if head.startswith(magic)]
         if size and _lacks_bgzf_end(file, size):
             log.warning("%s lacks BGZF's end marker, so it may be truncated", path)
-        if head.startswith(GZIP) and size >= LARGE_GZIP_BYTES:
-            yield from _large_gzip(file, threads)
-        elif head.startswith(GZIP):
+        if head.startswith(GZIP):
             yield from _joined(_gzip_pieces(file))
         elif other:
             yield from _joined(_unpacked_pieces(file, other[0]))
@@ -83,25 +76,6 @@ def _mapped(file: BufferedReader, start: int, size: int) -> Block:
     return np.frombuffer(pages, np.uint8)
 
 
-def _large_gzip(file: BufferedReader, threads: int) -> Iterator[Block]:
-    """Where our own inflater stops early, ISA-L starts over, to go on or name the fault."""
-    given = 0
-    with closing(inflated(file.fileno(), threads)) as blocks:
-        while True:
-            try:
-                block = next(blocks)
-            except StopIteration as stop:
-                if stop.value:
-                    return
-                break
-            given += len(block)
-            yield block
-    for block in _joined(_gzip_pieces(file)):
-        if given < len(block):
-            yield block[max(given, 0) :]
-        given -= len(block)
-
-
 def _gzip_pieces(file: BufferedReader) -> Iterator[bytes]:
     """Unlike gzip.open, this hands over all the text before a cut, so the record can be named."""
     packed = file.read(GZIP_INPUT_BYTES)
@@ -113,7 +87,7 @@ def _gzip_pieces(file: BufferedReader) -> Iterator[bytes]:
             try:
                 yield member.decompress(packed, BLOCK_BYTES)
             except igzip_lib.IsalError as error:
-                raise damaged("gzip", error) from error
+                raise _damaged("gzip", error) from error
             packed = b""
         packed = member.unused_data.lstrip(b"\0")  # tapes and some tools pad with zeros
         while not packed and (packed := file.read(GZIP_INPUT_BYTES)):
@@ -131,7 +105,14 @@ def _unpacked_pieces(file: BufferedReader, compression: str) -> Iterator[bytes]:
     except EOFError as error:
         raise DamagedError(TRUNCATED) from error
     except Exception as error:  # each library has its own class
-        raise damaged(compression, error) from error
+        raise _damaged(compression, error) from error
+
+
+def _damaged(compression: str, cause: object) -> DamagedError:
+    return DamagedError(
+        f"the {compression} data is damaged ({cause}), as shows near this record. Copy or "
+        "download the file again."
+    )
 
 
 def _joined(pieces: Iterable[bytes]) -> Iterator[Block]:

@@ -40,13 +40,6 @@ LONG_HEADER = f"the header is longer than the limit of {LONGEST_HEADER:,} bytes.
 CUT_SHORT = "the file ends inside this record, so it is truncated. Copy or download it again."
 
 
-def damaged(compression: str, cause: object) -> DamagedError:
-    return DamagedError(
-        f"the {compression} data is damaged ({cause}), as shows near this record. Copy or "
-        "download the file again."
-    )
-
-
 def record_error(path: StrPath, number: int, header: bytes, cause: str) -> InputError:
     """`number` counts from 1."""
     name = f" ({shown(header)})" if header.strip() else ""

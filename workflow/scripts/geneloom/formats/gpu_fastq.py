@@ -12,12 +12,11 @@ import numpy as np
 
 from geneloom.formats.batches import SPARE_BYTES, Batcher, batch_of
 from geneloom.formats.fastq import PLACES, Rules
-from geneloom.formats.faults import DamagedError
-from geneloom.formats.gpu_inflate import GpuInflater, UnusualError, Workshop
-from geneloom.formats.inflate import WINDOW
+from geneloom.formats.gpu_inflate import WINDOW, GpuInflater, UnusualError, Workshop
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array
 
+LANES_AT_ONCE = 4
 MOST_SYMBOLS, FEWEST_SYMBOLS = 256 << 20, 16 << 20
 DEVICE_BYTES_PER_SYMBOL = 6
 SHARE_OF_BUDGET = 0.1
@@ -30,9 +29,8 @@ def gpu_batches(
     batcher: Batcher, paths: Sequence[Path], rules: Rules, paired: bool
 ) -> Iterator[Reads]:
     device = batcher.device
-    fitting = (
-        int(device.budget * SHARE_OF_BUDGET) // batcher.open_samples // DEVICE_BYTES_PER_SYMBOL
-    )
+    share = int(device.budget * SHARE_OF_BUDGET) // min(batcher.open_samples, LANES_AT_ONCE)
+    fitting = share // DEVICE_BYTES_PER_SYMBOL
     if fitting < FEWEST_SYMBOLS or batcher.staging is None:
         raise UnusualError
     try:
@@ -43,7 +41,7 @@ def gpu_batches(
             parser = _Parser(batcher, texts, rules, paired)
             while reads := parser.next_batch():
                 yield reads
-    except (DamagedError, MemoryError) as error:
+    except MemoryError as error:
         raise UnusualError from error
 
 

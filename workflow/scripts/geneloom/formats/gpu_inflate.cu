@@ -1,7 +1,9 @@
-// inflate.cpp's method on the GPU: a warp for each stretch of a gzip file, between starts of
-// dynamic blocks. `find_starts` and `inflate` are launched in blocks of one warp.
+// Inflates a gzip file with a warp for each stretch between starts of dynamic blocks, which can be
+// recognised anywhere. The 32 KB before a stretch are not known yet, so output is in 16-bit
+// symbols: a byte, or 256 + i for byte i of that window, which is resolved afterwards. The idea is
+// that of pugz (Kerbiriou and Chikhi, IPDPSW 2019).
 #include "../kernels/scan.cuh"
-#include "gzip.h"
+#include "gzip.cuh"
 
 struct Chunk {
   const u8* data;
@@ -9,28 +11,30 @@ struct Chunk {
   bool starts_file;
 };
 
-// The first dynamic block in each `step` bytes, or -1. A few that it finds are false.
+// A block of threads finds the first dynamic block in each `step` bytes, or gives -1. It gathers
+// likely places, then reads their headers side by side. A few starts that it finds are false.
 KERNEL(find_starts, Chunk in, i64 step, i64* starts) {
-  __shared__ BlockCodes codes;
-  i32 lane = threadIdx.x;
-  i64 found = -1, end = lesser(in.size, (blockIdx.x + 1) * step);
-  for (i64 row = blockIdx.x * step; row < end && found < 0; row += 32 * SEARCHED_BYTES) {
-    i64 byte = row + lane * SEARCHED_BYTES;
-    u64 likely = 0;
-    for (u64 bits = byte < end ? possible_starts(in.data + byte) : 0; bits; bits &= bits - 1)
-      if (opens_with_a_code(in.data, 8 * byte + trailing_zeros(bits))) likely |= bits & -bits;
-    for (u32 lanes; found < 0 && (lanes = __ballot_sync(ALL_LANES, likely != 0));) {
-      i32 first = trailing_zeros(lanes);
-      if (lane == first) {
-        i64 start = 8 * byte + trailing_zeros(likely);
-        likely &= likely - 1;
-        if (Bits bits(in.data, start + 3); start < 8 * end && codes.read(bits)) found = start;
-      }
-      __syncwarp();
-      found = __shfl_sync(ALL_LANES, found, first);
-    }
+  constexpr i32 MOST_LIKELY = 256, NONE = 0x7fffffff;
+  __shared__ i32 likely[MOST_LIKELY], count, first;
+  const u8* data = in.data + blockIdx.x * step;
+  i32 size = lesser(step, in.size - blockIdx.x * step);
+  i32 row = blockDim.x * SEARCHED_BYTES, round = 20 * row;  // about one likely place a thread
+  if (threadIdx.x == 0) first = NONE;
+  for (i32 begin = 0; begin < size; begin += round) {
+    if (threadIdx.x == 0) count = 0;
+    __syncthreads();
+    for (i32 at = begin + threadIdx.x * SEARCHED_BYTES; at < lesser(size, begin + round); at += row)
+      for (u64 bits = possible_starts(data + at); bits; bits &= bits - 1)
+        if (i32 start = 8 * at + trailing_zeros(bits); opens_with_a_code(data, start))
+          if (i32 slot = atomic_add(&count, 1); slot < MOST_LIKELY) likely[slot] = start;
+    __syncthreads();
+    bool found = false;
+    for (i32 slot = threadIdx.x; slot < lesser(count, MOST_LIKELY); slot += blockDim.x)
+      if (likely[slot] < 8 * size && is_header(data, likely[slot]))
+        atomic_min(&first, likely[slot]), found = true;
+    if (__syncthreads_or(found)) break;
   }
-  if (lane == 0) starts[blockIdx.x] = found;
+  if (threadIdx.x == 0) starts[blockIdx.x] = first == NONE ? -1 : 8 * (blockIdx.x * step) + first;
 }
 
 // Stretch s runs from bit `starts[s]` to the next start, and its symbols from `rooms[s]` on.
@@ -124,7 +128,7 @@ struct WarpInflater {
     __syncwarp();
     if (lane == 0) {
       Bits bits(data, position + 3);
-      bool known = kind == 1 ? codes.build_fixed() : kind == 2 && codes.read(bits);
+      bool known = kind != 3 && codes.build(kind == 1, bits);
       position = known ? bits.position(data) : -1;
     }
     __syncwarp();
@@ -133,8 +137,8 @@ struct WarpInflater {
   }
 };
 
-// Gives each stretch's number of symbols, or an Outcome below 0. One may end with the data only
-// if a member does.
+// A block of one warp gives each stretch's number of symbols, or an Outcome below 0. A stretch may
+// end with the data only if a member does.
 KERNEL(inflate, Chunk in, Stretches stretches, Members members, i64* counts) {
   __shared__ BlockCodes codes;
   i64 s = blockIdx.x, limit = stretches.starts[s + 1];

@@ -8,15 +8,17 @@ from isal.isal_zlib import crc32_combine
 from numpy.typing import NDArray
 
 from geneloom.formats.ahead import Block
-from geneloom.formats.inflate import PADDING_BYTES, Trailers
 from geneloom.kernels import Array, Device
 
-STRETCH_BYTES = 32 << 10
+WINDOW = 1 << 15
+PADDING_BYTES = 1024
+STRETCH_BYTES = 64 << 10
 LONGEST_STRETCH_BYTES = 2 << 20  # a lone warp would hold up the rest for too long
 SPARE_SYMBOLS = 16 << 10  # in each stretch's room
 FIRST_RATIO, GREATEST_RATIO = 6, 200  # symbols of room for a packed byte
 MOST_MEMBERS = 1 << 15
 ATTEMPTS = 4
+SEARCHERS = 64  # threads that look for a stretch's start
 CHECKSUM_STEP = 2048
 NO_ROOM = -1  # an Outcome of the kernel
 
@@ -72,7 +74,7 @@ class GpuInflater:
         self._size = os.fstat(descriptor).st_size
         self._position = 0  # in bits
         self._ratio = FIRST_RATIO
-        self._trailers = Trailers()
+        self._trailers = _Trailers()
 
     def inflate(self, text: Array, at: int) -> int:
         """Write the next chunk to `text` from `at`, which follows the last WINDOW bytes so far.
@@ -113,7 +115,9 @@ class GpuInflater:
         shop.upload(self._descriptor, first, size)
         chunk = SimpleNamespace(data=shop.data, size=size, starts_file=self._position == 0)
         found = shop.numbers[: -(-size // STRETCH_BYTES)]
-        shop.kernels.find_starts(32 * len(found), chunk, STRETCH_BYTES, found, block=32)
+        shop.kernels.find_starts(
+            SEARCHERS * len(found), chunk, STRETCH_BYTES, found, block=SEARCHERS
+        )
         later = device.download(found)[1:]
         last = [8 * size] * (first + size == self._size)
         starts = np.array([self._position % 8, *later[later >= 0].tolist(), *last], np.int64)
@@ -142,3 +146,29 @@ class GpuInflater:
                 return starts, rooms, counts, rows.reshape(-1, 4)
             starts = np.delete(starts, list(false))
         raise UnusualError
+
+
+class _Trailers:
+    """Compares the checksum of all members so far with the one that their trailers make."""
+
+    def __init__(self) -> None:
+        self._stated = self._actual = 0
+        self._open_bytes = 0  # of the member that has not ended yet
+
+    def check(self, length: int, members: list[list[int]], checksums: tuple[int, int]) -> None:
+        """Take in the next `length` bytes of text.
+
+        For each member that ends in them, `members` has where, its checksum and its size.
+        `checksums` are those of the bytes up to the last such end, and of the rest.
+        """
+        start, cut = -self._open_bytes, 0
+        for cut, checksum, size in members:
+            if (cut - start) % 2**32 != size:
+                raise UnusualError
+            self._stated = crc32_combine(self._stated, checksum, cut - start)
+            start = cut
+        self._actual = crc32_combine(self._actual, checksums[0], cut)
+        if members and self._actual != self._stated:
+            raise UnusualError
+        self._actual = crc32_combine(self._actual, checksums[1], length - cut)
+        self._open_bytes = length - start

@@ -34,12 +34,12 @@ class LaneReader:
         return Buffers(max(PIECE_BYTES, self.rules.fragment_bytes))
 
     def pieces(
-        self, lane: Lane, threads: int, buffers: Buffers, skipped: int = 0
+        self, lane: Lane, buffers: Buffers, skipped: int = 0
     ) -> Generator[Piece, None, None]:
         """The lane's reads but the first `skipped`, in pieces that are never empty."""
         paths = lane_files(lane)
         with ExitStack() as stack:
-            sources = [text_blocks(path, threads // len(paths)) for path in paths]
+            sources = map(text_blocks, paths)
             texts = [stack.enter_context(closing(ReadAhead(s, TEXT_AHEAD_BYTES))) for s in sources]
             windows = [_window(path, text) for path, text in zip(paths, texts, strict=True)]
             paired, singles = self._inspect(lane, windows[0], buffers)

@@ -16,7 +16,7 @@ from geneloom.formats.ahead import Buffers, ReadAhead
 from geneloom.formats.batches import SPARE_BYTES, Batcher, batch_of
 from geneloom.formats.fastq import Piece, Rules
 from geneloom.formats.faults import LONGEST_READ
-from geneloom.formats.gpu_fastq import gpu_batches
+from geneloom.formats.gpu_fastq import LANES_AT_ONCE, gpu_batches
 from geneloom.formats.gpu_inflate import UnusualError
 from geneloom.formats.lanes import LaneReader, lane_files
 from geneloom.formats.records import Lane, Reads, Sample
@@ -88,6 +88,7 @@ class SampleStream:
         self._unfinished = len(samples)
         self._items: queue.SimpleQueue[Item | BaseException] = queue.SimpleQueue()
         self._vacancies = threading.Semaphore(width + 1)
+        self._gpu_turns = threading.Semaphore(LANES_AT_ONCE)
         self._open: set[ReadAhead[Piece]] = set()
         self._closed = False
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(width)]
@@ -153,15 +154,16 @@ class SampleStream:
         reader, given = self._reader, 0
         paired = reader.pairing_for_gpu(lane, buffers)
         if paired is not None and batcher().device.is_gpu:
-            with suppress(UnusualError):
+            with self._gpu_turns, suppress(UnusualError):
+                if self._closed:
+                    return
                 for reads in gpu_batches(batcher(), lane_files(lane), reader.rules, paired):
                     given += len(reads)
                     yield reads
                 return
             log.info("reading %s on the host, which is slower", lane.first)
-        threads = reader.host.threads // max(1, min(self._width, self._unfinished))
         ahead = min(LANE_AHEAD_BYTES, min(AHEAD_BYTES, reader.host.budget // 4) // self._width)
-        with closing(ReadAhead(reader.pieces(lane, threads, buffers, given), ahead)) as pieces:
+        with closing(ReadAhead(reader.pieces(lane, buffers, given), ahead)) as pieces:
             self._open.add(pieces)
             if not self._closed:
                 if not batcher().device.is_gpu:

@@ -4,47 +4,29 @@
 
 INLINE u64 low_bits(u64 word, u32 count) { return word & ((1ull << count) - 1); }
 
-#if GPU
-#define ROUTINE __device__ __noinline__
+// Eight bytes from any address.
 INLINE u64 load_word(const u8* at) {
   const u64* aligned = (const u64*)((u64)at & ~7ull);
   u32 shift = (u64)at % 8 * 8;
   return aligned[0] >> shift | aligned[1] << 1 << (63 - shift);
 }
-using Load = u32;
-#else
-#define ROUTINE __attribute__((noinline))
-INLINE u64 load_word(const u8* at) {
-  u64 word;
-  __builtin_memcpy(&word, at, 8);
-  return word;
-}
-using Load = u8;
-#endif
 
-// Reads up to 16 bytes ahead of its position. On the GPU, `data` is aligned.
+// Reads aligned `data` up to 16 bytes ahead of its position, so that no load is waited for.
 struct Bits {
-  static constexpr u32 STEP = 8 * sizeof(Load);
-  const Load* next;
-  u64 word;
-  u32 count;
+  const u32* next;
+  u32 loaded;  // what `next` points to
+  u64 word = 0;
+  u32 count = 0;
 
-  INLINE Bits(const u8* data, i64 position)
-      : next((const Load*)data + position / STEP), word(0), count(0) {
+  INLINE Bits(const u8* data, i64 position) : next((const u32*)data + position / 32), loaded(*next) {
     refill();
-    drop(position % STEP);
+    drop(position % 32);
     refill();
   }
-  INLINE i64 position(const u8* data) const { return STEP * (next - (const Load*)data) - count; }
-  // Afterwards `word` holds at least 32 bits on the GPU, and 56 on the CPU.
+  INLINE i64 position(const u8* data) const { return 32 * (next - (const u32*)data) - count; }
+  // Afterwards `word` holds at least 32 bits.
   INLINE void refill() {
-#if GPU
-    if (count < 32) word |= (u64)*next++ << count, count += 32;
-#else
-    word |= load_word(next) << count;
-    next += (63 - count) / 8;
-    count |= 56;
-#endif
+    if (count < 32) word |= (u64)loaded << count, count += 32, loaded = *++next;
   }
   INLINE void drop(u32 bits) { word >>= bits, count -= bits; }
   INLINE u32 take(u32 bits) {
@@ -81,24 +63,24 @@ INLINE Entry distance(u32 symbol) {
 }
 
 // Words of up to TABLE_BITS are looked up; longer ones, which are rare, are counted out.
-template <u32 TABLE_BITS> struct Code {
+template <u32 TABLE_BITS, u32 SYMBOLS> struct Code {
   static constexpr u32 LONGEST = 15;
   Entry table[1 << TABLE_BITS];
-  Entry in_order[288];
+  Entry in_order[SYMBOLS];
   u16 words_of_length[LONGEST + 1];
 
   // False unless the lengths make a complete code, or one of at most a single one-bit word.
-  template <Entry (*meaning)(u32)> ROUTINE bool build(const u8* lengths, u32 symbols) {
+  template <Entry (*meaning)(u32)> INLINE bool build(const u8* lengths) {
     u32 starts[LONGEST + 2] = {}, space = 0;
     for (u16& words : words_of_length) words = 0;
-    for (u32 s = 0; s < symbols; ++s) ++words_of_length[lengths[s]];
+    for (u32 s = 0; s < SYMBOLS; ++s) ++words_of_length[lengths[s]];
     for (u32 length = 1; length <= LONGEST; ++length) {
       starts[length + 1] = starts[length] + words_of_length[length];
       space += words_of_length[length] << (LONGEST - length);
     }
     u32 words = starts[LONGEST + 1];
     if (space != 1 << LONGEST && (words > 1 || words != words_of_length[1])) return false;
-    for (u32 s = 0; s < symbols; ++s)
+    for (u32 s = 0; s < SYMBOLS; ++s)
       if (lengths[s]) in_order[starts[lengths[s]]++] = meaning(s) + lengths[s] * 0x101;
 
     table[0] = LONGER;
@@ -112,7 +94,7 @@ template <u32 TABLE_BITS> struct Code {
 
   INLINE Entry quick(u64 word) const { return table[(u32)word % (1 << TABLE_BITS)]; }
 
-  ROUTINE Entry slow(u64 word) const {
+  __device__ __noinline__ Entry slow(u64 word) const {
     for (u32 length = 1, rank = 0, offset = 0; length <= LONGEST; ++length, word >>= 1) {
       offset = 2 * offset + (word & 1);
       if (offset < words_of_length[length]) return in_order[rank + offset];
@@ -122,44 +104,44 @@ template <u32 TABLE_BITS> struct Code {
   }
 };
 
+// Reads a dynamic block's header after its first three bits, which is less than 600 bytes. Calls
+// `found(symbol, length)` for each word, with distance symbols from 288 on, until it says false.
+template <class Found> INLINE bool read_header(Bits& bits, Found found) {
+  constexpr u8 ORDER[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
+  u32 length_symbols = 257 + bits.take(5), distance_symbols = 1 + bits.take(5);
+  u32 listed = 4 + bits.take(4), symbols = length_symbols + distance_symbols;
+  if (length_symbols > 286 || distance_symbols > 30) return false;
+  u8 header_lengths[19];
+  UNROLL
+  for (u32 i = 0; i < 19; ++i) bits.refill(), header_lengths[ORDER[i]] = bits.take(i < listed ? 3 : 0);
+  Code<7, 19> header;
+  if (!header.build<plain_symbol>(header_lengths)) return false;
+  for (u32 s = 0, length = 0; s < symbols;) {
+    bits.refill();
+    Entry entry = header.quick(bits.word);
+    u32 symbol = take_value(bits, entry), repeats = 1;
+    if (entry & LONGER || (symbol == 16 && s == 0)) return false;
+    if (symbol >= 16) repeats = symbol == 18 ? 11 + bits.take(7) : 3 + bits.take(symbol - 14);
+    if (repeats > symbols - s) return false;
+    length = symbol < 16 ? symbol : symbol == 16 ? length : 0;
+    for (u32 i = s; length && i < s + repeats; ++i)
+      if (!found(i < length_symbols ? i : i - length_symbols + 288, length)) return false;
+    s += repeats;
+  }
+  return true;
+}
+
 struct BlockCodes {
-  Code<GPU ? 10 : 11> lengths;
-  Code<GPU ? 8 : 9> distances;
+  Code<10, 288> lengths;
+  Code<8, 32> distances;
+  u8 word_lengths[288 + 32];
 
-  INLINE bool build(const u8* word_lengths, u32 length_symbols, u32 distance_symbols) {
-    return word_lengths[256] && lengths.build<literal_or_length>(word_lengths, length_symbols) &&
-           distances.build<distance>(word_lengths + length_symbols, distance_symbols);
-  }
-
-  ROUTINE bool build_fixed() {
-    u8 word_lengths[288 + 32];
+  // For a fixed block, or from the header of a dynamic one.
+  INLINE bool build(bool fixed, Bits& bits) {
     for (u32 s = 0; s < sizeof word_lengths; ++s)
-      word_lengths[s] = s < 144 ? 8 : s < 256 ? 9 : s < 280 ? 7 : s < 288 ? 8 : 5;
-    return build(word_lengths, 288, 32);
-  }
-
-  // A dynamic block's header after its first three bits; it takes less than 600 bytes.
-  INLINE bool read(Bits& bits) {
-    constexpr u8 ORDER[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
-    u32 length_symbols = 257 + bits.take(5), distance_symbols = 1 + bits.take(5);
-    u32 listed = 4 + bits.take(4), symbols = length_symbols + distance_symbols;
-    if (length_symbols > 286 || distance_symbols > 30) return false;
-    u8 header_lengths[19] = {}, word_lengths[286 + 30];
-    for (u32 i = 0; i < listed; ++i) bits.refill(), header_lengths[ORDER[i]] = bits.take(3);
-    auto& header = distances;  // lends its table until the header is read
-    if (!header.build<plain_symbol>(header_lengths, 19)) return false;
-    for (u32 s = 0, space = 0; s < symbols;) {
-      bits.refill();
-      Entry entry = header.quick(bits.word);
-      u32 symbol = take_value(bits, entry), repeats = 1;
-      if (entry & LONGER || (symbol == 16 && s == 0)) return false;
-      if (symbol >= 16) repeats = symbol == 18 ? 11 + bits.take(7) : 3 + bits.take(symbol - 14);
-      if (repeats > symbols - s) return false;
-      u8 length = symbol < 16 ? symbol : symbol == 16 ? word_lengths[s - 1] : 0;
-      if (length && s + repeats <= length_symbols && (space += repeats << (15 - length)) > 1 << 15)
-        return false;  // the quick way out of a false header
-      while (repeats--) word_lengths[s++] = length;
-    }
-    return build(word_lengths, length_symbols, distance_symbols);
+      word_lengths[s] = !fixed ? 0 : s < 144 ? 8 : s < 256 ? 9 : s < 280 ? 7 : s < 288 ? 8 : 5;
+    auto keep = [&](u32 symbol, u32 length) { return word_lengths[symbol] = length, true; };
+    return (fixed || read_header(bits, keep)) && lengths.build<literal_or_length>(word_lengths) &&
+           distances.build<distance>(word_lengths + 288);
   }
 };

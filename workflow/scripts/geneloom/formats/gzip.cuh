@@ -1,7 +1,7 @@
 // The framing of a gzip file (RFC 1952), and the search for a block in its middle. `data` has
 // `size` bytes and 1,024 more that may be read; positions are in bits, and -1 stands for damage.
 #pragma once
-#include "huffman.h"
+#include "huffman.cuh"
 
 constexpr i64 WINDOW = 32768;
 constexpr i64 SEARCHED_BYTES = 6;
@@ -51,24 +51,10 @@ INLINE u64 possible_starts(const u8* at) {
 }
 
 // The share of a 7-bit code's 128 leaves that four 3-bit word lengths take, modulo 256.
-#if GPU
 INLINE u32 leaves_of(u32 four) {
   u32 nibbles = (four & 7) | (four & 070) << 1 | (four & 0700) << 2 | (four & 07000) << 3;
   return __byte_perm(0x10204000, 0x01020408, nibbles) * 0x01010101u >> 24;
 }
-#else
-struct Leaves {
-  u8 of[1 << 12];
-
-  constexpr Leaves() : of() {
-    for (u32 four = 1; four < 1 << 12; ++four) of[four] = of[four >> 3] + (128 >> (four & 7) & 127);
-  }
-};
-INLINE u32 leaves_of(u32 four) {
-  static constexpr Leaves LEAVES;
-  return LEAVES.of[four];
-}
-#endif
 
 // Whether the word lengths that open a dynamic block's header could make a complete code.
 INLINE bool opens_with_a_code(const u8* data, i64 position) {
@@ -77,4 +63,17 @@ INLINE bool opens_with_a_code(const u8* data, i64 position) {
   u32 leaves = 0;
   for (i32 shift = 0; shift < 60; shift += 12) leaves += leaves_of(lengths >> shift & 4095);
   return leaves == 128;
+}
+
+// Whether a dynamic block's header stands there, with codes such as a packer makes.
+INLINE bool is_header(const u8* data, i64 position) {
+  constexpr u32 FULL = 1 << 15;
+  u32 length_space = 0, distance_space = 0;
+  Bits bits(data, position + 3);
+  bool read = read_header(bits, [&](u32 symbol, u32 length) {
+    length_space += symbol < 288 ? FULL >> length : 0;
+    distance_space += symbol < 288 ? 0 : FULL >> length;
+    return length_space <= FULL;
+  });
+  return read && length_space == FULL && distance_space <= FULL && distance_space % (FULL / 2) == 0;
 }
