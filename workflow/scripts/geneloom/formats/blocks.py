@@ -8,6 +8,7 @@ import stat
 from collections.abc import Generator, Iterable, Iterator
 from io import BufferedReader
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from isal import igzip_lib
@@ -86,7 +87,7 @@ def _gzip_pieces(file: BufferedReader) -> Iterator[bytes]:
                 raise DamagedError(TRUNCATED)
             try:
                 yield member.decompress(packed, BLOCK_BYTES)
-            except igzip_lib.IsalError as error:
+            except igzip_lib.IsalError as error:  # type: ignore[misc]  # its stub is wrong
                 raise _damaged("gzip", error) from error
             packed = b""
         packed = member.unused_data.lstrip(b"\0")  # tapes and some tools pad with zeros
@@ -101,7 +102,7 @@ def _unpacked_pieces(file: BufferedReader, compression: str) -> Iterator[bytes]:
 
     try:
         with xopen(file, "rb", threads=0, format=compression) as text:
-            yield from iter(lambda: text.read1(BLOCK_BYTES), b"")
+            yield from iter(lambda: cast(BufferedReader, text).read1(BLOCK_BYTES), b"")
     except EOFError as error:
         raise DamagedError(TRUNCATED) from error
     except Exception as error:  # each library has its own class

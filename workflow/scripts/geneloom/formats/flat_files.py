@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def _name(entry: bytes | bytearray) -> bytes:
 def _converted(entry: bytes, kind: str) -> bytes:
     from Bio.GenBank.Scanner import EmblScanner, GenBankScanner
 
-    scanner = GenBankScanner() if kind == "GenBank" else EmblScanner()
+    scanner: Any = GenBankScanner() if kind == "GenBank" else EmblScanner()
     lines = io.StringIO(entry.decode(errors="surrogateescape"), newline=None)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
