@@ -45,6 +45,9 @@ def test_faults_show_before_any_job(small, tmp_path):
         "--samples", "sheet.tsv", "--genes", small / "genes.fa", cwd=tmp_path, succeeds=False
     )
     assert all(part in printed for part in ("gone.fq", "lost.fq", "sample is empty"))
+    words = ("--samples", small / "samples.tsv", "--genes", small / "genes.fa")
+    printed = run(*words, "--set", "network.covariates=[day]", cwd=tmp_path, succeeds=False)
+    assert "has no column 'day'" in printed
     shutil.copy(small / "genes.fa", tmp_path / "{a}.fa")
     assert "holds a brace" in run(
         "--genes", "{a}.fa", "--until", "index", cwd=tmp_path, succeeds=False

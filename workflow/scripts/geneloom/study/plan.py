@@ -9,11 +9,11 @@ from typing import Any
 from geneloom.amplicon import options as amplicon
 from geneloom.bundle import PACKAGE
 from geneloom.demo import options as demo
-from geneloom.errors import InputError
 from geneloom.formats.records import Sample
-from geneloom.formats.sheet import MOST_FAULTS_SHOWN, read_sheet
+from geneloom.formats.sheet import read_sheet
 from geneloom.network import options as network
 from geneloom.study.batches import plan_batches, sample_file
+from geneloom.study.checks import check_files, check_metadata
 from geneloom.study.config import read_config
 from geneloom.study.options import FILES, HARDWARE
 
@@ -54,8 +54,10 @@ class Plan:
         size = top.batch_size or BATCH_SIZES[top.study]
         self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size)
         self.given += self.read_files(self.batches) * (not top.is_demo)
-        self._check_files()
         self.all_metadata = [*_listed(self.sheet), *_listed(top.metadata)]
+        check_files(self.given, self._written)
+        if top.reaches("network"):
+            check_metadata(top.metadata or top.samples, self.samples, self.network_options)
         self.host_index = [self.path("index/host.index")] if top.host else []
         self.device = {
             "gpu": int(top.device != "cpu"),
@@ -155,6 +157,15 @@ class Plan:
         steps += ["network"] * top.reaches("network")
         return [self.path(f"logs/{step}.log") for step in steps]
 
+    @property
+    def _written(self) -> list[str]:
+        """The results that a user might also name as input."""
+        written = [*self.network_files, *(self.genes if self.top.contigs else ())]
+        if not self.top.table:
+            keeps_catalogue = self.top.catalogue and not self.imports_catalogue
+            written += [*self.table_files, *(() if keeps_catalogue else self.catalogue_files)]
+        return written
+
     def batch_folders(self, kind: str) -> list[str]:
         return [self.path("batches", batch, kind) for batch in self.batches]
 
@@ -190,29 +201,6 @@ class Plan:
             "counts": amplicon.COUNT_OPTIONS,
         }
         return {key: self.options["amplicon"][key] for key in keys[step]}
-
-    def _check_files(self) -> None:
-        faults = [f"{path} is no file" for path in self.given if not Path(path).is_file()]
-        faults += [
-            f"{path} holds a brace, which Snakemake reads as a pattern; rename it or link to it"
-            for path in self.given
-            if "{" in path
-        ][:MOST_FAULTS_SHOWN]
-        written = [*self.network_files, self.path("report.html")]
-        if not self.top.table:
-            written += self.table_files
-            if self.imports_catalogue or not self.top.catalogue:
-                written += self.catalogue_files
-        if self.top.contigs:
-            written.append(self.path("genes/genes.fa"))
-        outputs = {Path(path).resolve() for path in written}
-        faults += [
-            f"{path} would be overwritten by this run; choose another folder for the results"
-            for path in self.given
-            if Path(path).resolve() in outputs
-        ]
-        if faults:
-            raise InputError("\n  ".join(["the study's files need mending:", *faults]))
 
 
 def share_library_with_scripts() -> None:
