@@ -13,6 +13,7 @@ from geneloom.formats.alignments import CAPPED, PROPER_PAIR
 from geneloom.formats.reads import reads_of
 from geneloom.formats.sam import SamEncoder
 from geneloom.kernels import Strings
+from geneloom.kernels.source import Source
 from mapping.invented import Found, Place, alignments_of, letters, reverse_complement
 
 IDS, SHOWN_IDS = ["g1", "a,b", "*é"], ["g1", "a%2Cb", "%2A%C3%A9"]
@@ -162,3 +163,9 @@ def test_a_name_past_the_limit_is_refused(device, binary):
     for name in ("n" * 255, "n" * 252 + "@"):
         with pytest.raises(InputError, match=r"nnn\.\.\. is longer than the 254"):
             encode(device, [("ok", "A", "I"), (name, "A", "I")], [Found()] * 2, binary=binary)
+
+
+def test_the_bam_encoder_builds_for_a_gpu():
+    gpu = pytest.importorskip("geneloom.kernels.gpu", exc_type=ImportError)
+    binary = gpu.cubin(Source("formats/sam.cu", {"GPU": 1, "BINARY": 1}), "sm_75").read_bytes()
+    assert b".text.kernel_write" in binary

@@ -116,7 +116,8 @@ KERNEL(share_ties, const Tie* ties, const u64* unique, Sums sums) {
     for (u32 i = 0; i < places->places; ++i) {
       u64 weight = total ? unique[places[i].sequence] / (WHOLE / 2) : 1;
       if (!weight) continue;
-      credit(sums, places[i], share_between(before, before + weight, total ? total : places->places));
+      u64 share = share_between(before, before + weight, total ? total : places->places);
+      credit(sums, places[i], share);
       before += weight;
     }
   }

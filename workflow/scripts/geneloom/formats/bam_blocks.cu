@@ -11,7 +11,7 @@
 // Even text that does not shrink then fits in BGZF's 64 KiB, so no block is ever stored as it is.
 constexpr u32 BLOCK_BYTES = 60 << 10;
 constexpr u32 SHORTEST_COPY = 8, FARTHEST_COPY = 32768, MOST_COPIES = BLOCK_BYTES / SHORTEST_COPY;
-constexpr u32 TABLE_BITS = 11;
+constexpr u32 TABLE_BITS = 11, OVERREAD = 3;
 constexpr u32 FRAME_BYTES = 26, CODES_BITS = 17 + 3 * 19 + 4 * SYMBOLS;
 
 struct Copy {
@@ -26,7 +26,7 @@ struct Plan {
 };
 static_assert(sizeof(Plan) == 46408, "PLAN_BYTES in bam_blocks.py");
 
-// The 8 bytes at `text + at`. On the GPU, `text` is aligned and its last word may be read whole.
+// The 8 bytes at `text + at`. On the GPU, `text` is aligned and up to OVERREAD more are touched.
 INLINE u64 word_at(const u8* text, u32 at) {
 #if GPU
   const u32* words = (const u32*)text + at / 4;
@@ -56,7 +56,7 @@ INLINE u32 crc32(const u8* text, u32 size, const u32* table) {
 // 16 more bits of that hash << 16 | their place. Adds to `uses`, and returns the extra bits.
 INLINE u32 find_copies(const u8* text, u32 size, u32* seen, u32* uses, Copy* copies) {
   u32 at = 0, extra_bits = 0;
-  while (at + SHORTEST_COPY <= size) {
+  while (at + SHORTEST_COPY + OVERREAD <= size) {
     u64 word = word_at(text, at);
     u32 hash = word * 0x9e3779b97f4a7c15ull >> 32, slot = hash >> (32 - TABLE_BITS);
     u32 entry = hash << 16 | at, distance = entry - seen[slot];
@@ -65,9 +65,11 @@ INLINE u32 find_copies(const u8* text, u32 size, u32* seen, u32* uses, Copy* cop
       ++uses[word & 255], ++at;
       continue;
     }
-    u32 length = SHORTEST_COPY, most = lesser(size - at, LONGEST_COPY);
-    for (u32 equal = 8; equal == 8 && length + 8 <= most; length += equal)
-      equal = trailing_zeros(word_at(text, at + length) ^ word_at(text, at + length - distance)) / 8;
+    u32 length = SHORTEST_COPY, most = lesser(size - OVERREAD - at, LONGEST_COPY);
+    for (u32 equal = 8; equal == 8 && length + 8 <= most; length += equal) {
+      u32 next = at + length;
+      equal = trailing_zeros(word_at(text, next) ^ word_at(text, next - distance)) / 8;
+    }
     Symbol how_long = length_symbol(length), how_far = distance_symbol(distance);
     ++uses[how_long.number], ++uses[how_far.number];
     extra_bits += how_long.extra_bits + how_far.extra_bits;
@@ -147,8 +149,10 @@ KERNEL(write, const u8* text, const Plan* plans, const i64* starts, u8* packed) 
     u32 at = 0;
     for (const Copy* next = plan.copies;; ++next) {
       Copy copy = *next;
-      for (; at + 3 <= copy.start; at += 3, out.flush())
-        out.put_code(codes[own[at]]), out.put_code(codes[own[at + 1]]), out.put_code(codes[own[at + 2]]);
+      for (; at + 3 <= copy.start; at += 3, out.flush()) {
+        UNROLL
+        for (u32 i = 0; i < 3; ++i) out.put_code(codes[own[at + i]]);
+      }
       for (; at < copy.start; ++at) out.put_code(codes[own[at]]);
       out.flush();
       if (!copy.length) break;

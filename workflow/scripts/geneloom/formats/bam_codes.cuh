@@ -43,8 +43,8 @@ INLINE void code_lengths(const u32* uses, u32 count, Tree& tree, u8* lengths) {
     for (u32 node = leaves, leaf = 0, inner = leaves; node <= root; ++node) {
       tree.weight[node] = 0;
       for (i32 side = 0; side < 2; ++side) {
-        bool take_leaf = leaf < leaves && (inner == node || tree.weight[leaf] <= tree.weight[inner]);
-        u32 child = take_leaf ? leaf++ : inner++;
+        bool is_leaf = leaf < leaves && (inner == node || tree.weight[leaf] <= tree.weight[inner]);
+        u32 child = is_leaf ? leaf++ : inner++;
         tree.weight[node] += tree.weight[child];
         tree.above[child] = node;
       }

@@ -8,10 +8,13 @@
 
 constexpr u32 LONGEST_NAME = 254;
 
-// A letter's BAM code, "=ACMGRSVTWYHKDBN" counted from 0, or that of its complement.
+// An IUPAC letter's BAM code, "=ACMGRSVTWYHKDBN" counted from 0, or that of its complement.
 INLINE u32 nibble(u8 letter, bool reverse) {
-  return (reverse ? "\17\10\7\4\13\17\17\2\15\17\17\3\17\14\17\17\17\17\12\6\1\1\16\11\17\5\17\17\17\17\17\17"
-                  : "\17\1\16\2\15\17\17\4\13\17\17\14\17\3\17\17\17\17\5\6\10\10\7\11\17\12\17\17\17\17\17\17")[letter & 31];
+  const char* own = "\17\01\16\02\15\17\17\04\13\17\17\14\17\03\17\17"  // octal, for @ A ... O
+                    "\17\17\05\06\10\10\07\11\17\12\17\17\17\17\17\17";  // P ... Z
+  const char* opposite = "\17\10\07\04\13\17\17\02\15\17\17\03\17\14\17\17"
+                         "\17\17\12\06\01\01\16\11\17\05\17\17\17\17\17\17";
+  return (reverse ? opposite : own)[letter & 31];
 }
 
 template <class Out>
@@ -42,6 +45,13 @@ INLINE u32 bin_of(const Record& record) {
   return 0;
 }
 
+// Two to a byte. REVERSE reads backwards from `first`, and complements.
+template <bool REVERSE, class Out> INLINE void put_bases(Out& out, const u8* first, i32 length) {
+  auto code = [=](i32 i) { return nibble(first[REVERSE ? -i : i], REVERSE); };
+  out.run(length / 2, [=](i32 i) { return code(2 * i) << 4 | code(2 * i + 1); });
+  if (length % 2) out.byte(code(length - 1) << 4);
+}
+
 template <class Out>
 INLINE void put_record(Out& out, const Batch& batch, const Record& record, const Strings&) {
   constexpr u32 FIXED_BYTES = 36;
@@ -56,19 +66,16 @@ INLINE void put_record(Out& out, const Batch& batch, const Record& record, const
 
   i32 length = batch.reads.length[record.read];
   const u8* bases = batch.reads.bases(record.read);
-  const u8* last = bases + length - 1;
-  if (record.reverse())
-    out.run(length / 2, [=](i32 i) { return nibble(last[-2 * i], 1) << 4 | nibble(last[-2 * i - 1], 1); });
-  else
-    out.run(length / 2, [=](i32 i) { return nibble(bases[2 * i], 0) << 4 | nibble(bases[2 * i + 1], 0); });
-  if (length % 2) out.byte(nibble(record.reverse() ? *bases : *last, record.reverse()) << 4);
+  if (record.reverse()) put_bases<true>(out, bases + length - 1, length);
+  else put_bases<false>(out, bases, length);
   put_qualities(out, batch.reads, record, '!');
   put_tags<Tags>(out, batch, record);
 
+  u32 mapq = record.mapped() ? batch.found.mapq[record.read] : 0;
   u32 words[] = {out.size - 4,
                  (u32)record.sequence,
                  (u32)record.position,
-                 bin_of(record) << 16 | (record.mapped() ? batch.found.mapq[record.read] : 0) << 8 | name_bytes,
+                 bin_of(record) << 16 | mapq << 8 | name_bytes,
                  record.flags << 16 | operations,
                  (u32)length,
                  (u32)record.mate_sequence,
@@ -115,8 +122,9 @@ INLINE void put_record(Out& out, const Batch& batch, const Record& record, const
   i32 length = batch.reads.length[record.read];
   const u8* bases = batch.reads.bases(record.read);
   const char* letters = "=ACMGRSVTWYHKDBN";
-  if (record.reverse()) out.run(length, [=](i32 i) { return letters[nibble(bases[length - 1 - i], 1)]; });
-  else out.run(length, [=](i32 i) { return letters[nibble(bases[i], 0)]; });
+  const u8* last = bases + length - 1;
+  if (record.reverse()) out.run(length, [=](i32 i) { return letters[nibble(last[-i], true)]; });
+  else out.run(length, [=](i32 i) { return letters[nibble(bases[i], false)]; });
   out.text(length ? "\t" : "*\t*");
   put_qualities(out, batch.reads, record, 0);
   put_tags<Tags>(out, batch, record);

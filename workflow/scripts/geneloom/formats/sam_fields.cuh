@@ -67,7 +67,8 @@ INLINE Record alone(const Alignments& found, i64 read) {
   i64 at = found.first[read];
   if (!found.places(read)) return {read, at, FLAG_UNMAPPED, -1, -1, 0, -1, -1, 0};
   u32 flags = found.reverse[at] ? FLAG_REVERSE : 0;
-  return {read, at, flags, (i32)found.sequence[at], (i32)found.position[at], found.span[at], -1, -1, 0};
+  i32 sequence = found.sequence[at], position = found.position[at];
+  return {read, at, flags, sequence, position, found.span[at], -1, -1, 0};
 }
 
 INLINE Record record_of(const Batch& batch, i64 read) {
