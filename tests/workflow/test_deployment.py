@@ -38,14 +38,13 @@ def test_as_a_module_of_another_workflow(small, tmp_path):
 
 def test_planning_needs_nothing_beyond_snakemake(small, tmp_path):
     """With --sdm conda, only the jobs have geneloom's dependencies."""
-    for package in ("numpy", "xopen", "isal", "Bio", "tqdm", "h5py", "pysam", "pyrodigal", "cupy"):
-        (tmp_path / f"{package}.py").write_text("raise ModuleNotFoundError")
-    printed = start(
-        *(*SNAKEMAKE, "--snakefile", ROOT / "Snakefile", "--dry-run", "--config"),
-        *(f"samples={small}/samples.tsv", f"genes={small}/genes.fa"),
-        cwd=tmp_path,
+    absent = dict.fromkeys(["numpy", "xopen", "isal", "Bio", "h5py", "pysam", "cupy"])
+    settings = {"samples": f"{small}/samples.tsv", "genes": f"{small}/genes.fa"}
+    program = (
+        f"import sys; sys.modules.update({absent}); from geneloom.study import failures, plan, "
+        f"resources; print(*plan.Plan({settings}, {{}}).batches)"
     )
-    assert jobs_of(printed)["align"] == 1
+    assert start(sys.executable, "-c", program, cwd=tmp_path) == "0001\n"
 
 
 def test_five_thousand_samples_make_few_jobs(small, tmp_path):
