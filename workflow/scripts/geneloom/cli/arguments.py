@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from geneloom.driver import wake_driver
 from geneloom.options import Options, value_type
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ def add_hardware(parser: argparse.ArgumentParser) -> None:
 
 
 def hardware_from(args: argparse.Namespace) -> "Hardware":
+    if args.device != "cpu":
+        wake_driver()
     from geneloom.kernels import Hardware
 
     return Hardware(args.device or "auto", args.threads, args.memory_mb)

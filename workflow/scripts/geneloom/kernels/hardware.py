@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
+from geneloom.driver import wake_driver
 from geneloom.errors import DeviceError, InputError
 from geneloom.kernels.cpu import Cpu
 from geneloom.kernels.device import Device
@@ -35,6 +36,7 @@ class Hardware:
         self._chosen: Device | None = None
         self._gpu: Future[Device] | None = None
         if device != "cpu":
+            wake_driver()
             opener = ThreadPoolExecutor(1)
             self._gpu = opener.submit(open_gpu, self.host.threads, budget)
             opener.shutdown(wait=False)

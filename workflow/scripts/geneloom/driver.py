@@ -1,0 +1,22 @@
+"""A head start for the GPU's driver. This module loads no array library."""
+
+import ctypes
+import threading
+from contextlib import suppress
+from functools import cache
+
+
+@cache
+def wake_driver() -> None:
+    """Create the first GPU's context in the background, while NumPy and CuPy are imported.
+
+    Failures are left for CuPy to meet and report.
+    """
+
+    def wake() -> None:
+        with suppress(OSError):
+            driver = ctypes.CDLL("libcuda.so.1")
+            if driver.cuInit(0) == 0:
+                driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
+
+    threading.Thread(target=wake).start()
