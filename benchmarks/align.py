@@ -123,9 +123,12 @@ def speed(args: argparse.Namespace, inputs: Inputs, device: Device) -> None:
     batches = inputs.batches(device, args.batch)
     results = [part.download(device) for part in align_sample(aligner, batches)]
     profile.report()
-    seconds = harness.best_of(
-        args.repeats, lambda: (align_sample(aligner, batches), device.synchronize())
-    )
+
+    def align_again() -> None:
+        align_sample(aligner, batches)
+        device.synchronize()
+
+    seconds = harness.best_of(args.repeats, align_again)
     reads, digest = sum(map(len, batches)), hashlib.sha256()
     for name in (field.name for field in fields(Alignments) if field.default is not None):
         for part in results:
@@ -252,7 +255,7 @@ def main() -> None:
     parser.add_argument("--single", action="store_true", help="only the first of each pair")
     parser.add_argument("--length", type=int, help="cut the reads to this many bases")
     parser.add_argument("--end-to-end", action="store_true")
-    parser.add_argument("--batch", type=int, help="reads in a batch")
+    parser.add_argument("--batch", type=int, default=2_100_000, help="reads in a batch")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int)

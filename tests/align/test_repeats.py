@@ -13,6 +13,7 @@ from align.plain import (
     listed,
     random_bases,
     reverse_complement,
+    substituted,
 )
 from geneloom.align import engine
 from geneloom.align.engine import Aligner
@@ -75,6 +76,17 @@ def test_the_true_gene_among_a_thousand_near_copies(device):
         holders = [n for n, gene in enumerate(genes) if any(strand in gene for strand in strands)]
         assert found.sequences == holders and (found.mapq > 0) == (len(holders) == 1)
         assert not found.capped
+
+
+def test_errors_that_other_members_share_do_not_hide_the_true_gene(device):
+    rng = random.Random(6)
+    gene = random_bases(rng, 150)
+    errors = (20, 45, 70, 95)
+    read = substituted(gene, *errors)
+    decoys = [read[at - 17 : at + 18] for at in errors] * 6
+    relatives = [substituted(gene, 5, 7, 9)] * 60
+    (found,) = align(device, [gene, *decoys, *relatives], [read])
+    assert (found.sequences, found.primary.edits) == ([0], 4)
 
 
 @pytest.mark.large

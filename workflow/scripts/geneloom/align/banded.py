@@ -69,7 +69,7 @@ def _doubts(batch: Batch, which: Array, first_trace: int, band: int) -> Doubts:
     device = batch.device
     lanes, least = (1, GPU_BLOCK) if device.is_gpu else (CPU_LANES, 1)
     worker_bytes = batch.longest * band // 2 * lanes
-    most = min(device.workers // 2 if device.is_gpu else device.threads, len(which) + least)
+    most = len(which) + least - 1 if device.is_gpu else device.threads
     workers = max(min(most, batch.room // 2 // worker_bytes) // least * least, 1)
     steps = device.empty(workers * worker_bytes, np.uint8)
     return Doubts(which, len(which), first_trace, steps, batch.longest, workers)

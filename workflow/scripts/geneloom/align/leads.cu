@@ -4,6 +4,7 @@
 
 // Hits taken together, so that on the CPU their cache misses overlap.
 constexpr i32 RUN = GPU ? 1 : 64;
+constexpr i32 HITS_PER_MARK = 64;
 
 struct Hit {
   u32 entry;
@@ -12,13 +13,25 @@ struct Hit {
   bool reverse;
 };
 
-// Fills in `count` hits from number `first` on, as numbered by entry, strand, seed and row.
-INLINE void list_hits(const Seeds& seeds, const i64* first_hit, u32 entries, i64 first, i32 count,
-                      Hit* hits) {
-  u32 entry = 0;
-  for (; entries > 1; entries -= entries / 2)
-    entry += first_hit[entry + entries / 2] <= first ? entries / 2 : 0;
-  u32 skip = first - first_hit[entry];
+// The kernels' view of seeding.HitNumbers. Hits are numbered by entry, strand, seed and row.
+struct HitNumbers {
+  const i64* first;  // for each entry, then their total
+  u32* marks;        // the entry of every HITS_PER_MARK-th hit, and one more
+  i64 entries;
+};
+
+KERNEL(mark_entries, HitNumbers numbers) {
+  FOR_EACH(mark) {
+    numbers.marks[mark] = upper_bound(numbers.first, numbers.entries, mark * HITS_PER_MARK) - 1;
+  }
+}
+
+// Fills in `count` hits from number `first` on.
+INLINE void list_hits(const Seeds& seeds, HitNumbers numbers, u64 first, i32 count, Hit* hits) {
+  u32 entry = numbers.marks[first / HITS_PER_MARK];
+  for (u32 left = numbers.marks[first / HITS_PER_MARK + 1] + 1 - entry; left > 1; left -= left / 2)
+    entry += numbers.first[entry + left / 2] <= (i64)first ? left / 2 : 0;
+  u32 skip = first - numbers.first[entry];
   for (i32 listed = 0;; ++entry)
     for (i32 reverse = 0; reverse < 2; ++reverse)
       for (u64 rest = seeds.chosen[2 * entry + reverse]; rest; rest &= rest - 1) {
@@ -81,8 +94,8 @@ INLINE bool glance_if_first(Strand read, Subject subject, i32 diagonal, SeedPlan
     Bases ours = read.from(at), theirs = cursor.next();
     u32 compared = low_bits(to - at), differ = ours.differ(theirs) & compared;
     for (; seed_end <= lesser(at + 32, to); seed_end = end_of_next()) {
-      u64 up_to_end = ((u64)differ << 32 | earlier) << lesser(at + 32 - seed_end, 32);
-      whole = !(up_to_end >> (64 - plan.length));
+      u32 up_to_end = ((u64)differ << 32 | earlier) >> greater(seed_end - at, 0);
+      whole = !(up_to_end >> (32 - plan.length));
       seeds &= seeds - 1;
       if (whole && seeds) return false;
     }
@@ -94,13 +107,13 @@ INLINE bool glance_if_first(Strand read, Subject subject, i32 diagonal, SeedPlan
 
 // Makes a lead of each diagonal that the chosen seeds hit in a shard, once, and raises its read's
 // `assured` rank. Appends at least those that `list_promising` keeps. An item is a run of hits.
-KERNEL(find_leads, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, const i64* first_hit,
-       u32 entries, i32* assured, Growing leads) {
+KERNEL(find_leads, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, HitNumbers numbers,
+       i32* assured, Growing leads) {
   Appender<Lead> out(leads);
   FOR_EACH(run) {
     Hit hits[RUN];
-    i32 count = RUN == 1 ? 1 : lesser<i64>(RUN, first_hit[entries] - run * RUN);
-    list_hits(seeds, first_hit, entries, run * RUN, count, hits);
+    i32 count = RUN == 1 ? 1 : lesser<i64>(RUN, numbers.first[numbers.entries] - run * RUN);
+    list_hits(seeds, numbers, run * RUN, count, hits);
     for (i32 at = 0; at < count; ++at) prefetch(fm.positions + (hits[at].place >> fm.sample_shift));
     for (i32 at = 0; at < count; ++at) {
       u32 position = hits[at].place = fm.locate(hits[at].place);

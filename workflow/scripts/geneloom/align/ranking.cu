@@ -93,14 +93,17 @@ KERNEL(weigh, Rules rules, PackedReads packed, Ranked ranked) {
   }
 }
 
-// Lists each read's leading candidates that have no partner, near which to look for its mate.
-KERNEL(list_anchors, Rules rules, Ranked ranked, Growing anchors) {
+// Lists each read's leading candidates that have no partner, near which to look for its mate;
+// unless there is a proper pair and the mate's seeds can be trusted to have found its rivals.
+KERNEL(list_anchors, Rules rules, Ranked ranked, const u8* capped, Growing anchors) {
   Appender<u32> out(anchors);
   FOR_EACH(at) {
     if (ranked.partner[at] >= 0) continue;
     Candidate candidate = ranked.candidates[at];
-    if (candidate.rank >= ranked.standings[candidate.read].alone - (MATCH + MISMATCH) &&
-        stands_alone(rules, candidate))
+    Contest contest(rules, ranked, candidate.read);
+    u32 mate = candidate.read ^ 1;
+    if (contest.proper && ranked.standings[mate].alone >= SOLID && !capped[mate]) continue;
+    if (candidate.rank >= contest.best - (MATCH + MISMATCH) && stands_alone(rules, candidate))
       out.add(at);
   }
 }

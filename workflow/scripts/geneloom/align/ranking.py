@@ -26,7 +26,9 @@ def rescue_mates(batch: Batch, kept: Growing) -> None:
     """Add what the seeds missed beside the leading candidates of each read's mate."""
     ranked = arrange(batch, kept)
     anchors = Growing(batch.device, len(ranked))
-    batch.device.load("align/ranking.cu").list_anchors(len(ranked), batch.rules, ranked, anchors)
+    batch.device.load("align/ranking.cu").list_anchors(
+        len(ranked), batch.rules, ranked, batch.flags, anchors
+    )
     which = anchors.numbers()
     kept.reserve(len(which))
     rescue = batch.device.load("align/rescue.cu").rescue

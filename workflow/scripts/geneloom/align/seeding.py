@@ -11,7 +11,7 @@ from geneloom.kernels import Array
 MOST_SEEDS = 64
 SLOT_BYTES = 12
 LEAD_BYTES = 16
-HITS_IN_CPU_RUN = 64  # as in leads.cu
+HITS_IN_CPU_RUN = HITS_PER_MARK = 64  # as in leads.cu
 USUAL_HITS_PER_LEAD = 3
 # What a candidate takes at the peak: kept, sorted, and on its way there.
 PEAK_CANDIDATE_BYTES = 3 * CANDIDATE_BYTES
@@ -31,6 +31,15 @@ class Seeds:
 
     def __len__(self) -> int:
         return len(self.one_in) // 2
+
+
+@dataclass(frozen=True)
+class HitNumbers:
+    """Kernels take it as the struct in leads.cu."""
+
+    first: Array
+    marks: Array
+    entries: int
 
 
 def seed_length(catalogue_bases: int) -> int:
@@ -100,8 +109,10 @@ def _follow_hits(batch: Batch, shard: Shard, seeds: Seeds, leads: Growing) -> No
         raise TooManyCandidatesError
     leads.reserve(hits, most_leads)
     runs = hits if device.is_gpu else -(-hits // HITS_IN_CPU_RUN)
-    sources = (shard, batch.rules, batch.packed, seeds, first_hit, len(seeds))
-    device.load("align/leads.cu").find_leads(runs, *sources, batch.assured, leads)
+    numbers = HitNumbers(first_hit, device.empty(hits // HITS_PER_MARK + 2, np.uint32), len(seeds))
+    kernels = device.load("align/leads.cu")
+    kernels.mark_entries(len(numbers.marks) if hits else 0, numbers)
+    kernels.find_leads(runs, shard, batch.rules, batch.packed, seeds, numbers, batch.assured, leads)
 
 
 def _verify(batch: Batch, leads: Growing, kept: Growing) -> None:

@@ -131,32 +131,37 @@ KERNEL(search, FmIndex fm, Rules rules, PackedReads packed, Seeds seeds, bool ag
   }
 }
 
-constexpr i32 FEWEST_SEEDS = 6;
+constexpr i32 FEWEST_SEEDS = 5, COMMON_SEEDS = 2, COMMON_WITHIN = 8;
 constexpr u32 FEW_HITS = 32, MOST_HITS = 16384, SAMPLED_HITS = 1024, MOST_SAMPLED_FROM = 1 << 18;
 constexpr i32 SHORTEST_SAMPLED = 12;
 
-// Chooses the seeds of each strand of an entry from the rarest on. End to end it takes them all;
-// else enough to cover four seeds' length, so that a rival with three more mismatches is found, and
-// more while they come to FEW_HITS. A read that MOST_HITS stops early is flagged, and if even a
-// strand's rarest seed has more, a sample of that seed's hits is tried.
+// Chooses the seeds of each strand of an entry from the rarest on. End to end it takes them all.
+// Else it takes enough to cover 3.5 seeds' length, so that a rival with two more mismatches is
+// found, and more while they come to FEW_HITS. In a large family the rarest seeds are often the
+// read's errors, shared by chance with a wrong member, so a few must be nearly the commonest.
+// A read that MOST_HITS stops early is flagged, and if even a strand's rarest seed has more, a
+// sample of that seed's hits is tried.
 KERNEL(choose, Rules rules, PackedReads packed, Seeds seeds, u8* flags) {
   FOR_EACH(strand) {
     const u32* hits = seeds.hits + strand * seeds.per_strand;
-    u64 found = 0, total = 0;
-    for (i32 seed = 0; seed < seeds.per_strand; ++seed)
+    u64 found = 0, total = 0, commonest = 0;
+    for (i32 seed = 0; seed < seeds.per_strand; ++seed) {
       found |= (u64)(hits[seed] > 0) << seed, total += hits[seed];
+      commonest = greater<u64>(commonest, hits[seed]);
+    }
     u32 one_in = 1, read = seeds.read(strand >> 1);
     SeedPlan plan = plan_seeds(rules, packed.length[read], seeds.dense);
     i32 needed = rules.end_to_end() ? MOST_SEEDS : FEWEST_SEEDS;
-    i32 enough = greater<i32>(needed, (4 * plan.length << 16) / greater(plan.step, 1u));
+    i32 enough = greater<i32>(needed, (7 * plan.length << 15) / greater(plan.step, 1u));
     u64 open = total <= (popcount(found) <= enough ? MOST_HITS : FEW_HITS) ? 0 : found;
     total = 0;
-    for (i32 taken = 0; open; ++taken) {
+    for (i32 taken = 0, common = 0; open; ++taken) {
       u64 rarest = ~0ull;  // hits << 6 | seed
       for (u64 rest = open; rest; rest &= rest - 1)
         rarest = lesser(rarest, (u64)hits[trailing_zeros(rest)] << 6 | trailing_zeros(rest));
       total += rarest >> 6;
-      if (taken >= enough && total > FEW_HITS) break;
+      if (taken >= enough && common >= COMMON_SEEDS && total > FEW_HITS) break;
+      common += (rarest >> 6) * COMMON_WITHIN >= commonest;
       if (total > MOST_HITS) {
         if (taken < needed) flags[read] = CAPPED;
         if (taken || total > MOST_SAMPLED_FROM || plan.length < SHORTEST_SAMPLED) break;
