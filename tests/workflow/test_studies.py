@@ -59,7 +59,7 @@ def test_contigs(study, shared):
     )
     assert (out / "genes/genes.fa").read_text().count(">") == 767
     assert catalogue_size(out) == pytest.approx(762, rel=0.01)  # as cd-hit finds
-    assert total(out) == pytest.approx(1577, rel=0.03)
+    assert total(out) == pytest.approx(1577, rel=0.05)  # as bwa counts on the catalogue of cd-hit
 
 
 def test_amplicons(study, shared):
