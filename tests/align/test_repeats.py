@@ -81,12 +81,12 @@ def test_the_true_gene_among_a_thousand_near_copies(device):
 def test_errors_that_other_members_share_do_not_hide_the_true_gene(device):
     rng = random.Random(6)
     gene = random_bases(rng, 150)
-    errors = (20, 45, 70, 95)
+    errors = (20, 45, 70, 95, 118)
     read = substituted(gene, *errors)
-    decoys = [read[at - 17 : at + 18] for at in errors] * 6
-    relatives = [substituted(gene, 5, 7, 9)] * 60
+    decoys = [read[at - 17 : at + 18] for at in errors] * 8
+    relatives = [substituted(gene, 44, 46)] * 150
     (found,) = align(device, [gene, *decoys, *relatives], [read])
-    assert (found.sequences, found.primary.edits) == ([0], 4)
+    assert (found.sequences, found.primary.edits) == ([0], 5)
 
 
 @pytest.mark.large
