@@ -22,13 +22,13 @@ from geneloom.kernels import Device, Strings
 from geneloom.pairwise.packed import Packed, Spans, host_of, pack
 from geneloom.progress import progress
 
-FIRST_BATCH = {"gpu": 8192, "cpu": 1024}
+FIRST_BATCH = {"gpu": 4096, "cpu": 1024}
 GROWTH = 8  # the most that a batch exceeds the last
 # Pairs within a batch are wasted where the earlier one turns out a member, so a batch is cut down
 # if it has more candidates than this for each of its sequences, with a few more for each worker
 # and for each sequence that another round would have to visit again.
-CANDIDATES_PER_SEQUENCE = {"gpu": 256, "cpu": 64}
-CANDIDATES_PER_WORKER = {"gpu": 4, "cpu": 2048}
+CANDIDATES_PER_SEQUENCE = 64
+CANDIDATES_PER_WORKER = {"gpu": 8, "cpu": 2048}
 CANDIDATES_PER_LATER = 2
 
 
@@ -105,7 +105,7 @@ def _decide(matcher: Matcher, page: Page, advance: Callable[[int], object]) -> N
     size, done = FIRST_BATCH[kind], 0
     while len(undecided := page.select(device.download(page.roles) == UNDECIDED)):
         batch = Selection(undecided.numbers[:size], undecided.lengths[:size])
-        own = CANDIDATES_PER_SEQUENCE[kind] * len(batch)
+        own = CANDIDATES_PER_SEQUENCE * len(batch)
         spare = CANDIDATES_PER_WORKER[kind] * device.workers
         spare += CANDIDATES_PER_LATER * (len(page) - done)
         allowed, texts = min(own + spare, matcher.room), matcher.texts(page, batch)
