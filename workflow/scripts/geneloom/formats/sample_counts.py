@@ -6,12 +6,12 @@ the arrays of `COLUMNS` one after another, little-endian. The header holds the a
 
 import json
 import struct
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from geneloom.errors import InputError
@@ -63,7 +63,7 @@ class SampleCounts:
         arrays = [np.ascontiguousarray(getattr(self, name), kind) for name, kind in COLUMNS.items()]
         checksum = 0
         for array in arrays:
-            checksum = zlib.crc32(array.data, checksum)
+            checksum = crc32(array.data, checksum)
         summary = {
             "sample": self.sample,
             "catalogue_size": int(self.catalogue_size),
@@ -75,7 +75,7 @@ class SampleCounts:
         header = json.dumps(summary).encode()
         header += b" " * (-(PREAMBLE.size + len(header)) % 8)
         with atomic(path) as partial, partial.open("wb") as out:
-            out.write(PREAMBLE.pack(SIGNATURE, VERSION, len(header), zlib.crc32(header)) + header)
+            out.write(PREAMBLE.pack(SIGNATURE, VERSION, len(header), crc32(header)) + header)
             out.writelines(array.data for array in arrays)
 
     @classmethod
@@ -96,7 +96,7 @@ class CountsFile:
             if version > VERSION:
                 raise self._refusal(f"has format {version}, from a newer geneloom")
             header = file.read(min(size, 1 << 20))
-        if zlib.crc32(header) != checksum or not header or not version:
+        if crc32(header) != checksum or not header or not version:
             raise self._refusal("is damaged")
         summary = json.loads(header)
         self.sample: str = summary["sample"]
@@ -117,7 +117,7 @@ class CountsFile:
         self.read_into(arrays, 0)
         checksum = 0
         for array in arrays.values():
-            checksum = zlib.crc32(array.data, checksum)
+            checksum = crc32(array.data, checksum)
         if checksum != self._checksum:
             raise self._refusal("is damaged")
         return SampleCounts(
