@@ -1,9 +1,9 @@
 """Exact greedy clustering, and searching a catalogue by the same rule."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from geneloom.cluster.options import ClusterOptions, MatchOptions
+from geneloom.lazy import on_first_use
 
 if TYPE_CHECKING:
     from geneloom.cluster.files import cluster_files, search_files
@@ -21,16 +21,10 @@ __all__ = [
     "search",
     "search_files",
 ]
-_MODULES = {
-    "cluster": "greedy",
-    "search": "searching",
-    "Clustering": "matches",
-    "Matches": "matches",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """All but the options are imported on first use, since they load NumPy."""
-    if name in __all__:
-        return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'files')}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(
+    __name__,
+    files=("cluster_files", "search_files"),
+    greedy=("cluster",),
+    matches=("Clustering", "Matches"),
+    searching=("search",),
+)

@@ -1,8 +1,8 @@
 """Direct associations between features: the PC-stable skeleton, and the statistics around it."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from geneloom.lazy import on_first_use
 from geneloom.network.options import NetworkOptions, SkeletonOptions
 
 if TYPE_CHECKING:
@@ -19,11 +19,9 @@ __all__ = [
     "skeleton",
     "skeleton_of_correlations",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    """The rest is imported on first use, since it loads NumPy."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"network_file": "files", "co_abundance_groups": "groups"}.get(name, "engine")
-    return getattr(import_module(f"{__name__}.{module}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    engine=("Skeleton", "skeleton", "skeleton_of_correlations"),
+    files=("network_file",),
+    groups=("co_abundance_groups",),
+)
