@@ -16,7 +16,6 @@ from geneloom.formats.gpu_inflate import WINDOW, GpuInflater, UnusualError, Work
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array
 
-LANES_AT_ONCE = 4
 MOST_SYMBOLS, FEWEST_SYMBOLS = 256 << 20, 16 << 20
 DEVICE_BYTES_PER_SYMBOL = 6
 SHARE_OF_BUDGET = 0.1
@@ -29,7 +28,7 @@ def gpu_batches(
     batcher: Batcher, paths: Sequence[Path], rules: Rules, paired: bool
 ) -> Iterator[Reads]:
     device = batcher.device
-    share = int(device.budget * SHARE_OF_BUDGET) // min(batcher.open_samples, LANES_AT_ONCE)
+    share = int(device.budget * SHARE_OF_BUDGET) // batcher.open_samples
     fitting = share // DEVICE_BYTES_PER_SYMBOL
     if fitting < FEWEST_SYMBOLS or batcher.staging is None:
         raise UnusualError

@@ -65,15 +65,17 @@ INLINE bool opens_with_a_code(const u8* data, i64 position) {
   return leaves == 128;
 }
 
-// Whether a dynamic block's header stands there, with codes such as a packer makes.
+// Whether a dynamic block's header stands there, with two complete codes, as packers make them.
 INLINE bool is_header(const u8* data, i64 position) {
   constexpr u32 FULL = 1 << 15;
   u32 length_space = 0, distance_space = 0;
+  bool can_end = false;
   Bits bits(data, position + 3);
   bool read = read_header(bits, [&](u32 symbol, u32 length) {
     length_space += symbol < 288 ? FULL >> length : 0;
     distance_space += symbol < 288 ? 0 : FULL >> length;
+    can_end |= symbol == 256;
     return length_space <= FULL;
   });
-  return read && length_space == FULL && distance_space <= FULL && distance_space % (FULL / 2) == 0;
+  return read && can_end && length_space == FULL && distance_space == FULL;
 }

@@ -16,7 +16,7 @@ from geneloom.formats.ahead import Buffers, ReadAhead
 from geneloom.formats.batches import SPARE_BYTES, Batcher, batch_of
 from geneloom.formats.fastq import Piece, Rules
 from geneloom.formats.faults import LONGEST_READ
-from geneloom.formats.gpu_fastq import LANES_AT_ONCE, gpu_batches
+from geneloom.formats.gpu_fastq import gpu_batches
 from geneloom.formats.gpu_inflate import UnusualError
 from geneloom.formats.lanes import LaneReader, lane_files
 from geneloom.formats.records import Lane, Reads, Sample
@@ -88,7 +88,6 @@ class SampleStream:
         self._unfinished = len(samples)
         self._items: queue.SimpleQueue[Item | BaseException] = queue.SimpleQueue()
         self._vacancies = threading.Semaphore(width + 1)
-        self._gpu_turns = threading.Semaphore(LANES_AT_ONCE)
         self._open: set[ReadAhead[Piece]] = set()
         self._closed = False
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(width)]
@@ -154,9 +153,7 @@ class SampleStream:
         reader, given = self._reader, 0
         paired = reader.pairing_for_gpu(lane, buffers)
         if paired is not None and batcher().device.is_gpu:
-            with self._gpu_turns, suppress(UnusualError):
-                if self._closed:
-                    return
+            with suppress(UnusualError):
                 for reads in gpu_batches(batcher(), lane_files(lane), reader.rules, paired):
                     given += len(reads)
                     yield reads
