@@ -4,7 +4,7 @@
 #include "rules.cuh"
 
 enum Certainty : u8 {
-  SETTLED,     // no gap would improve it, or the banded alignment has been made
+  SETTLED,     // no gap is likely to improve it, or the banded alignment has been made
   ESTIMATED,   // its rank is a lower bound, and its edits are not known
   BROKEN_OFF,  // likewise, and it stops well short of both the read's end and the sequence's
   REJECTED,

@@ -9,8 +9,7 @@ constexpr i32 UNPAIRED = 17;  // against mates that are no proper pair
 
 // Alignments of one read compete by rank. With clipping that is the score, less up to CLIP for a
 // short clip, which hides mismatches; a long one, or one at the sequence's end, costs no more than
-// its bases. End to end it is PERFECT less EDIT for each edit, so that no pairing outweighs an
-// edit.
+// its bases. End to end it is PERFECT less EDIT for each edit, which no pairing outweighs.
 constexpr i32 LONG_CLIP = 15;
 constexpr i32 PERFECT = 1000, EDIT = UNPAIRED + 1;
 
