@@ -165,3 +165,22 @@ def test_mistakes_are_named_and_leave_nothing(tmp_path, monkeypatch, capsys, wor
         main([*words.split(), "--device", "cpu"])
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["in.fa"]
+
+
+@pytest.mark.parametrize("given", [str, lambda path: path, lambda path: iter([path])])
+def test_inputs_may_be_one_path_or_any_iterable(tmp_path, given):
+    genes, cpu = fasta(tmp_path / "in.fa", {"a": GENE, "b": GENE}), Hardware("cpu")
+    found = cluster_files(given(genes), tmp_path / "o", ClusterOptions(), cpu)
+    assert found.cluster.tolist() == [0, 0]
+    hits = search_files(given(genes), tmp_path / "o.fa", tmp_path / "s", MatchOptions(), cpu)
+    assert hits.target.tolist() == [0, 0]
+    with pytest.raises(InputError, match="would replace the input"):
+        cluster_files(given(genes), tmp_path / "in", ClusterOptions(), cpu)
+
+
+def test_a_folder_in_one_outputs_place_stops_them_all(tmp_path):
+    genes = fasta(tmp_path / "in.fa", {"a": GENE})
+    (tmp_path / "o.uc").mkdir()
+    with pytest.raises(InputError, match="is a folder"):
+        cluster_files([genes], tmp_path / "o", ClusterOptions(), Hardware("cpu"))
+    assert {path.name for path in tmp_path.iterdir()} == {"in.fa", "o.uc"}

@@ -201,3 +201,12 @@ def test_real_studies(device, cpu, shared, file, options, clusters):
     sequences = read_sequences(shared / "data" / file, cpu)
     found = engine.cluster(device, sequences.letters, options, sizes_of(cpu, sequences.headers))
     assert len(found.representatives) == clusters
+
+
+def test_gap_characters_are_dropped(cpu):
+    letters = Strings.of(["-ACG.TTG~CA-", "--", "ACGTTGCA", "..GGGGGGGGG"])
+    options = ClusterOptions(identity=1)
+    found = engine.cluster(cpu, letters, options)
+    assert found.matches.target.tolist() == [-1, 3, 0, -1]
+    assert search(cpu, letters.slice(0, 1), letters.slice(2, 4), options).aligned.tolist() == [8]
+    assert search(cpu, letters.slice(2, 3), letters.slice(0, 1), options).target.tolist() == [0]

@@ -109,3 +109,9 @@ def test_foreign_and_newer_files_are_refused_by_name(fasta, stored):
     stored.write_bytes(SIGNATURE + struct.pack("<I", VERSION + 1) + stored.read_bytes()[20:])
     with pytest.raises(InputError, match=r"cpu\.index is an index of format 2, newer"):
         load_index(stored)
+
+
+@pytest.mark.parametrize("name", ["", "new/"])
+def test_a_folder_is_refused_before_any_work(tmp_path, name):
+    with pytest.raises(InputError, match="is a folder"):
+        index_file(tmp_path / "unread.fa", f"{tmp_path}/{name}", Hardware("cpu"))

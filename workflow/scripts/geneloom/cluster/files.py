@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from geneloom.formats import clusters
 from geneloom.formats.fasta import formatted
 from geneloom.formats.ids import Sources, refuse_repeated_files, unique_ids
 from geneloom.formats.records import Sequences
-from geneloom.formats.sequences import read_sequences
+from geneloom.formats.sequences import listed, read_sequences
 from geneloom.kernels import Device, Hardware, Strings
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Contents:
 
 
 def cluster_files(
-    inputs: Sequence[StrPath],
+    inputs: StrPath | Iterable[StrPath],
     prefix: StrPath,
     options: ClusterOptions,
     hardware: Hardware,
@@ -56,7 +56,7 @@ def cluster_files(
 
     The sequences of `catalogue` come first and stay representatives, under their own names.
     """
-    host = hardware.host
+    host, inputs = hardware.host, listed(inputs)
     _check_prefix([*inputs, *([catalogue] if catalogue else [])], prefix)
     with _outputs(prefix) as files:
         if catalogue is None:
@@ -78,7 +78,7 @@ def cluster_files(
 
 
 def search_files(
-    queries: Sequence[StrPath],
+    queries: StrPath | Iterable[StrPath],
     catalogue: StrPath,
     prefix: StrPath,
     options: MatchOptions,
@@ -86,6 +86,7 @@ def search_files(
     prefix_collisions: bool = False,
 ) -> Matches:
     """Write each query's match to PREFIX.clstr, .uc and .tsv, and those with none to PREFIX.fa."""
+    queries = listed(queries)
     _check_prefix([*queries, catalogue], prefix)
     with _outputs(prefix) as files:
         known = read_sequences(catalogue, hardware.host)
@@ -194,6 +195,8 @@ def _check_prefix(inputs: Sequence[StrPath], prefix: StrPath) -> None:
         example = Path(name, "catalogue")
         raise InputError(f"the output {name!r} is a folder. Give a prefix such as {example}.")
     outputs = {with_ending(prefix, ending).resolve() for ending in ENDINGS}
+    for output in filter(Path.is_dir, outputs):
+        raise InputError(f"the output {output} is a folder. Choose another prefix.")
     for path in inputs:
         if Path(path).resolve() in outputs:
             raise InputError(f"the output would replace the input {path}. Choose another prefix.")

@@ -19,7 +19,7 @@ from geneloom.cluster.rule import Rule
 from geneloom.cluster.searching import offer_representatives, rows_of, warn_if_slow
 from geneloom.errors import InputError
 from geneloom.kernels import Device, Strings
-from geneloom.pairwise.packed import Packed, Spans, host_of, pack
+from geneloom.pairwise.packed import Packed, Spans, host_of, pack, without_gaps
 from geneloom.progress import progress
 
 FIRST_BATCH = {"gpu": 4096, "cpu": 1024}
@@ -54,6 +54,7 @@ def cluster(
     The first `fixed` sequences are a catalogue that is added to: they come first, as they are
     given, and all stay representatives.
     """
+    letters = without_gaps(letters)
     return cluster_queue(device, queue_up(host_of(device), letters, options, sizes, fixed), options)
 
 

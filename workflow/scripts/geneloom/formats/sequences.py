@@ -1,7 +1,7 @@
 """Files of genes, contigs or a catalogue."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -24,6 +24,10 @@ FASTQ_RULES = Rules(longest_read=20_000_000, whole_headers=True)
 FASTQ_BATCH_READS = 1 << 16
 
 
+def listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
 def read_sequences(
     paths: StrPath | Sequence[StrPath], host: Device, prefix_collisions: bool = False
 ) -> Sequences:
@@ -32,7 +36,7 @@ def read_sequences(
     An id that occurs twice is refused. With `prefix_collisions`, one that occurs in several files
     gets each file's name in front instead.
     """
-    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    paths = listed(paths)
     size = sum(Path(path).stat().st_size for path in paths)
     return _read(paths, host, GrowingStrings(room=min(size, host.budget)), prefix_collisions)
 

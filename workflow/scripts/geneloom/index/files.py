@@ -1,6 +1,7 @@
 """From a FASTA file to an index file."""
 
 import logging
+import os
 from pathlib import Path
 
 from geneloom.errors import InputError
@@ -18,6 +19,8 @@ def index_file(
 ) -> None:
     """Index the sequences of `fasta` into the file `out`; see `build_index` for `shard_bases`."""
     check_shard_bases(shard_bases)
+    if Path(out).is_dir() or os.fspath(out).endswith("/"):
+        raise InputError(f"the output {os.fspath(out)!r} is a folder. Name a file for the index.")
     if Path(out).exists() and Path(out).samefile(fasta):
         raise InputError(f"the index would overwrite its own input, {fasta}. Give it another name.")
     sequences = read_sequences([fasta], hardware.host)

@@ -12,6 +12,7 @@ from geneloom.kernels import Array, Device, Strings
 from geneloom.kernels.cpu import Cpu
 
 LONGEST_SEQUENCE = 1 << 28  # keeps every sum of lengths and edits inside 32 bits
+GAPS = np.frombuffer(b"-.~", np.uint8)
 GROUP_LETTERS = 64
 SPARE_GROUPS = 3
 GROUPS_PER_THREAD = 1 << 15  # fewer are packed sooner than a thread starts
@@ -55,6 +56,15 @@ class Packed:
 
     def upload(self, device: Device) -> "Packed":
         return Packed(*map(device.upload, (self.planes, self.groups, self.lengths)))
+
+
+def without_gaps(letters: Strings) -> Strings:
+    """Host strings less their gap characters; uncopied if they hold only letters."""
+    data = letters.data
+    if not len(data) or (data.min() >= ord("A") and data.max() <= ord("z")):
+        return letters
+    gaps = np.flatnonzero(np.isin(data, GAPS))
+    return Strings(np.delete(data, gaps), letters.offsets - np.searchsorted(gaps, letters.offsets))
 
 
 def pack(host: Device, spans: Spans) -> Packed:
