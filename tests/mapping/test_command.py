@@ -6,6 +6,9 @@ import sys
 import pytest
 
 from geneloom.cli import main
+from geneloom.errors import InputError
+from geneloom.kernels import Hardware
+from geneloom.mapping import Lane, MappingOptions, Outputs, Sample, align_files
 
 
 def align(study, *words):
@@ -94,6 +97,11 @@ def test_picard_finds_no_fault(study, reference, tmp_path):
         (("r.fq", "--out", "x.cram"), "SAM or BAM"),
         (("r.fq", "--counts", "."), "is a folder"),
         (("r.fq", "--counts", "x.tsv", "--memory-mb", 5), "aligning and counting needs 49 MB"),
+        (("r.fq", "--out", "new/"), "is a folder"),
+        (("r.fq", "--counts", "new/"), "is a folder"),
+        (("r.fq", "--counts", "x.tsv.gz"), "plain text"),
+        (("r.fq", "--counts", "-"), "plain text"),
+        (("--samples", "two.tsv", "--counts", "two.tsv"), "also an input"),
         (("r.fq", "--sort"), "cannot be streamed"),
         (("--samples", "two.tsv", "--out", "x.bam"), "{sample}"),
         (("long.fq", "--out", "x.bam", "--counts", "x.tsv"), "1,000"),
@@ -133,3 +141,27 @@ def test_a_failed_write_leaves_nothing(study, tmp_path):
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1] == f"geneloom: error: {out}: File too large"
     assert not list(out.parent.iterdir())
+
+
+def test_between_pipes_it_ends_quietly_when_the_reader_does(study, tmp_path):
+    (tmp_path / "r.fq").write_text(f"@r\n{'ACGT' * 25}\n+\n{'5' * 100}\n" * 5000)
+    command = [sys.executable, "-um", "geneloom", "align", "--device=cpu", study.index, "-"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with (
+        (tmp_path / "r.fq").open() as reads,
+        subprocess.Popen(command, stdin=reads, **pipes) as run,
+    ):
+        assert next(line for line in run.stdout if line[0] != "@").startswith("r\t4\t")
+        run.stdout.close()
+        assert "error" not in run.stderr.read().lower()
+    assert run.returncode == 141
+
+
+def test_samples_given_in_python(study, tmp_path):
+    gut = Sample("gut", (Lane(*map(str, study.mates)),))
+    rest = Outputs(counts=tmp_path / "x.tsv"), MappingOptions(), Hardware("cpu")
+    for samples, message in (([], "no samples"), ([gut, gut], "2 samples are named 'gut'")):
+        with pytest.raises(InputError, match=message):
+            align_files(study.index, samples, *rest)
+    align_files(study.index, [gut], *rest)
+    assert table(tmp_path / "x.tsv") == {"gut": study.truth}

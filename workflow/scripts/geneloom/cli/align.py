@@ -12,6 +12,8 @@ examples:
 
 import argparse
 import re
+import signal
+import sys
 from pathlib import Path
 
 from geneloom.abundance.options import CountOptions
@@ -30,14 +32,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("index", metavar="INDEX", help="made by `geneloom index`")
     # With nargs="?", argparse would refuse files that follow a flag.
-    add("first", metavar="R1.fq", type=Path, help="reads; may be compressed").required = False
-    add("second", metavar="R2.fq", type=Path, help="their mates, if any").required = False
+    add(
+        "first", metavar="R1.fq", type=_reads, help="reads, packed or not; - is stdin"
+    ).required = False
+    add("second", metavar="R2.fq", type=_reads, help="their mates, if any").required = False
     add("--sample", metavar="NAME", help="names the read group and the column; default: from R1")
     add("--samples", metavar="SHEET", help="in place of R1 and R2: columns sample, fq1 and fq2")
     add("--host-index", metavar="INDEX", help="first remove the reads that match this host or PhiX")
     add = parser.add_argument_group("outputs").add_argument
     add("--out", metavar="X.sam|X.bam", help="alignments; {sample} stands for each sample's name")
-    add("--counts", metavar="X.tsv", type=Path, help="a row per sequence, a column per sample")
+    add("--counts", metavar="X.tsv", help="a row per sequence, a column per sample")
     add("--tables", metavar="DIR", type=Path, help="counts, TPM, depth, coverage, read fate, BIOM")
     add_options(parser, ReadOptions, "reading and trimming")
     add_options(parser, AlignOptions, "alignment")
@@ -54,11 +58,21 @@ def run(args: argparse.Namespace) -> None:
         sam=options_from(args, SamOptions),
     )
     hardware = hardware_from(args)
-    from geneloom.mapping.files import align_files
+    from geneloom.mapping.files import align_files, refuse_overwriting
 
     alignments = args.out or (None if args.counts or args.tables else "-")
     outputs = Outputs(alignments=alignments, counts=args.counts, tables=args.tables)
-    align_files(args.index, _samples(args), outputs, options, hardware, args.host_index)
+    refuse_overwriting([args.samples], [args.counts, args.out])
+    try:
+        align_files(args.index, _samples(args), outputs, options, hardware, args.host_index)
+    except BrokenPipeError:
+        if args.counts or args.tables:
+            raise
+        sys.exit(128 + signal.SIGPIPE)  # a reader such as `head` has seen enough
+
+
+def _reads(name: str) -> Path:
+    return Path("/dev/stdin" if name == "-" else name)
 
 
 def _samples(args: argparse.Namespace) -> tuple[Sample, ...]:

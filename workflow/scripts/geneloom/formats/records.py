@@ -30,6 +30,10 @@ class Lane:
     second: Path | None = None
     interleaved: bool = False  # `first` holds both mates, one after the other
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "first", Path(self.first))
+        object.__setattr__(self, "second", Path(self.second) if self.second else None)
+
 
 @dataclass(frozen=True)
 class Sample:

@@ -12,6 +12,7 @@ from geneloom.errors import InputError
 from geneloom.files import atomic, with_ending
 
 STANDARD_OUTPUT = Path("-")
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 SORTING_MB = 2000
 LONGEST_FOR_BAI = 2**29 - 1
 ONE_SORT = threading.Lock()  # pysam's commands share the process's standard streams
@@ -22,7 +23,7 @@ def is_bam(path: Path) -> bool:
 
 
 def check_destination(path: Path, sort: bool) -> None:
-    if path.suffix.lower() in (".cram", ".gz", ".bz2", ".xz", ".zst"):
+    if path.suffix.lower() in (".cram", *COMPRESSED):
         raise InputError(f"{path}: alignments are written as SAM or BAM. Name it .sam or .bam.")
     if sort and (path == STANDARD_OUTPUT or (path.exists() and not path.is_file())):
         raise InputError("sorted alignments cannot be streamed. Name a .sam or .bam file for them.")
@@ -31,7 +32,9 @@ def check_destination(path: Path, sort: bool) -> None:
 @contextmanager
 def open_unsorted(path: Path) -> Iterator[BinaryIO]:
     if path == STANDARD_OUTPUT:
-        yield sys.stdout.buffer
+        # Under `python -u`, sys.stdout.buffer is raw and may take only part of a write.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            yield stream
         return
     with atomic(path) as partial, partial.open("wb") as file:
         yield file

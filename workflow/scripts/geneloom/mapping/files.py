@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import zip_longest
@@ -15,6 +16,7 @@ from geneloom.formats.records import Sample
 from geneloom.formats.sample_counts import SampleCounts
 from geneloom.index.store import load_index
 from geneloom.kernels import Hardware
+from geneloom.mapping.destinations import COMPRESSED, STANDARD_OUTPUT
 from geneloom.mapping.options import MappingOptions, Outputs
 from geneloom.mapping.samples import SampleTask, map_samples
 
@@ -30,9 +32,10 @@ def align_files(
     host_index: StrPath | None = None,
 ) -> None:
     """Map `samples` with one load of `index`, less the reads that match `host_index`."""
+    _check_request(samples, outputs)
     alignments = _alignment_paths(outputs.alignments, samples)
     reads = (path for s in samples for lane in s.lanes for path in (lane.first, lane.second))
-    _refuse_overwriting([index, host_index, *reads], [outputs.counts, *alignments])
+    refuse_overwriting([index, host_index, *reads], [outputs.counts, *alignments])
     catalogue = load_index(index)
     with ExitStack() as stack:
         # A destination that cannot be written shows now, not after the work.
@@ -54,6 +57,21 @@ def align_files(
             write_tables(rows, saved, outputs.tables, hardware.host)
 
 
+def _check_request(samples: Sequence[Sample], outputs: Outputs) -> None:
+    if not samples:
+        raise InputError("there are no samples to align")
+    name, uses = Counter(sample.name for sample in samples).most_common(1)[0]
+    if uses > 1:
+        raise InputError(f"{uses} samples are named {name!r}. Rename them, or make them lanes.")
+    for path in (outputs.alignments, outputs.counts):
+        if path and os.fspath(path).endswith("/"):
+            raise InputError(f"{path} is a folder. Name a file for the output.")
+    if outputs.counts:
+        table = Path(outputs.counts)
+        if table == STANDARD_OUTPUT or table.suffix.lower() in (".biom", *COMPRESSED):
+            raise InputError(f"{table}: counts are written to a plain text file. Name it .tsv.")
+
+
 def _alignment_paths(path: StrPath | None, samples: Sequence[Sample]) -> list[Path | None]:
     if path is None:
         return [None] * len(samples)
@@ -66,7 +84,7 @@ def _alignment_paths(path: StrPath | None, samples: Sequence[Sample]) -> list[Pa
     return [Path(pattern.replace(PLACEHOLDER, FILE_NAME.encode(s.name))) for s in samples]
 
 
-def _refuse_overwriting(inputs: list[StrPath | None], outputs: list[StrPath | None]) -> None:
+def refuse_overwriting(inputs: list[StrPath | None], outputs: list[StrPath | None]) -> None:
     taken = {Path(path).resolve() for path in inputs if path}
     for path in map(Path, filter(None, outputs)):
         if path.is_dir():
