@@ -96,3 +96,10 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         raise OSError(28, "No space left on device")
     assert error.value.filename == str(tmp_path / "out")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_output_under_a_file_names_the_cause(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(NotADirectoryError) as error, atomic(tmp_path / "file/out") as partial:
+        partial.touch()
+    assert error.value.filename == str(tmp_path / "file/out")

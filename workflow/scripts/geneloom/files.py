@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 StrPath = str | os.PathLike[str]
@@ -21,7 +21,8 @@ def atomic(path: StrPath) -> Iterator[Path]:
         yield final  # a pipe or a device cannot be replaced, only written to
         return
     final = final.resolve()
-    final.parent.mkdir(parents=True, exist_ok=True)
+    if not final.parent.exists():  # where it is a file, the write says "Not a directory"
+        final.parent.mkdir(parents=True, exist_ok=True)
     partial = final.with_name(f".partial-{uuid.uuid4().hex[:8]}-{final.name[-200:]}")
     try:
         yield partial
@@ -31,7 +32,8 @@ def atomic(path: StrPath) -> Iterator[Path]:
             error.filename = os.fspath(path)
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            partial.unlink()
 
 
 def with_ending(prefix: StrPath, ending: str) -> Path:
