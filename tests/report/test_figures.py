@@ -10,6 +10,7 @@ from geneloom.report.abundance import Greatest, survey
 from geneloom.report.catalogue import read_clusters
 from geneloom.report.layout import lay_out
 from geneloom.report.ordination import bray_curtis, principal_coordinates
+from geneloom.report.samples import metadata_columns
 
 
 def blocks_of(values, rows):
@@ -97,3 +98,9 @@ def test_cluster_sizes(tmp_path):
     assert (clusters.count, clusters.members, clusters.largest) == (6, 28, 10)
     assert clusters.counts == [2, 1, 0, 0, 2, 1]
     assert clusters.labels[4] == "5\N{EN DASH}9"
+
+
+def test_metadata_joins_in_any_letter_case(tmp_path):
+    (tmp_path / "metadata.tsv").write_text("sample\tsite\ns1\tgut\ns2\tskin\n")
+    [column] = metadata_columns([tmp_path / "metadata.tsv"], ["S1", "S2"])
+    assert column["values"] == ["gut", "skin"]

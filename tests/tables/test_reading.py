@@ -59,6 +59,10 @@ def with_column(text, separator, cells, first=False):
         '"1" "S 2"\n"007" 1.5 0\n"NA"  1200 3\n"é 1" 0 0.25\n',
         CLEAN + "Total\t1201.5\t3.25\n",
         with_column(CLEAN, "\t", ["Sum", "1.5", "1203", "0.25"]),
+        "feature\tTotal\t1\tS 2\n007\t1.5\t1.5\t0\nNA\t1203\t1200\t3\né 1\t0.25\t0\t0.25\n",
+        with_column(CLEAN, "\t", ["NCBI_tax_id", "562", "816", "1280"]),
+        with_column(CLEAN, "\t", ["taxid", "562", "816", "1280"], first=True),
+        with_column(CLEAN, "\t", ["Length", "900", "1200", "300"]),
         with_column(COMMAS, ",", ["", "0", "1", "2"], first=True),
         with_column(COMMAS, ",", ["taxonomy", *LINEAGES], first=True),
         with_column(COMMAS, ",", ["lineage", *LINEAGES]),
@@ -87,6 +91,13 @@ def test_samples_in_rows(read, content):
 @pytest.mark.parametrize("other", ["0", "0.125", "2.000", "3500"])
 def test_three_decimals_are_decimals_unless_they_stand_among_small_whole_numbers(read, other):
     assert read(f"feature\ta\tb\nx\t1.200\t{other}\n").values.tolist() == [[1.2, float(other)]]
+
+
+def test_a_table_without_row_names_is_warned_of(read, caplog):
+    read("OTU ID,a,b\n1,2,3\n")
+    assert not caplog.text
+    read("a,b,c\n0.5,2,3\n")
+    assert "'a' is taken for the rows' names" in caplog.text
 
 
 def test_samples_may_be_called_like_other_columns(read):

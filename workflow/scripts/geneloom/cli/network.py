@@ -13,10 +13,13 @@ examples:
 """
 
 import argparse
+import logging
 
 from geneloom.cli.arguments import add_hardware, add_options, hardware_from, options_from
 from geneloom.errors import InputError
 from geneloom.network.options import NetworkOptions
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,13 +55,18 @@ def run(args: argparse.Namespace) -> None:
     hardware = hardware_from(args)
     from geneloom.network.files import matrix_network_file, network_file
 
+    about_samples = options.covariates or options.metadata_nodes or options.leave_out
     if args.matrix_samples is None:
+        if args.metadata and not about_samples:
+            log.warning(
+                "--metadata does nothing without --covariates, --metadata-nodes or --leave-out"
+            )
         given = {name: getattr(args, name) for name in ("metadata", "groups", "annotations")}
         network_file(
             args.table, args.out, options, hardware, **given, co_abundance=args.co_abundance
         )
         return
-    if args.metadata or options.covariates or options.metadata_nodes or options.leave_out:
+    if args.metadata or about_samples:
         raise InputError("a correlation matrix has no samples to join metadata to, or to leave out")
     matrix_network_file(
         args.table, args.matrix_samples, args.out, options, hardware, args.annotations

@@ -101,9 +101,9 @@ def read_annotations(path: StrPath, features: Container[str]) -> Metadata:
     head = heads[separator]
     header, lines = _header(path, head), _lines_naming(features, head)
     named = max(sorted(lines), key=lambda at: len(lines[at]), default=None)
-    if named is not None and lines[named][0] <= header.line:
+    if named is not None and (first := min(lines[named].values())) <= header.line:
         width = max(len(row.cells) for row in head)
-        header = Row(lines[named][0] - 1, [f"column {number + 1}" for number in range(width)])
+        header = Row(first - 1, [f"column {number + 1}" for number in range(width)])
     body = read_body(path, text, separator, header)
     if "%" in text:
         for row in body.rows:
@@ -126,13 +126,13 @@ def sheet_metadata(body: Body) -> Metadata:
     return Metadata(str(path), tuple(dict.fromkeys(names)), columns, separator)
 
 
-def _lines_naming(features: Container[str], rows: list[Row]) -> dict[int, list[int]]:
-    """For each column, the lines on which it names a feature."""
-    lines: dict[int, list[int]] = {}
+def _lines_naming(features: Container[str], rows: list[Row]) -> dict[int, dict[str, int]]:
+    """For each column, the features that it names, each with its first line."""
+    lines: dict[int, dict[str, int]] = {}
     for row in rows:
         for at, name in enumerate(row.cells):
             if SPREADSHEET.decode(name) in features:
-                lines.setdefault(at, []).append(row.line)
+                lines.setdefault(at, {}).setdefault(name, row.line)
     return lines
 
 

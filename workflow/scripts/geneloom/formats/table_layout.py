@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 UNUSED, FIRST_TEXT = -1, -2  # roles, as in table_text.cpp
 WORDS = re.compile(r"[^\W\d]")
 NAME_TITLE = re.compile(r"(?:feature|otu|asv|gene|sample)(?:id)?|id")  # titles here are keys
-ANNOTATION_TITLES = ("taxonomy", "consensuslineage", "ncbitaxid")
+ANNOTATION_TITLES = ("taxonomy", "consensuslineage")
+NUMERIC_ANNOTATION_TITLE = re.compile(r"(?:ncbi)?tax(?:on|onomy)?id|(?:gene)?length|confidence")
 # Headers whose first columns are no samples, with the place of the names: featureCounts and mothur.
 OPENINGS = {
     ("geneid", "chr", "start", "end", "strand", "length"): 0,
@@ -74,9 +75,22 @@ def find_layout(path: StrPath, head: str) -> Layout:
     roles = _roles(titles, rows)
     if not any(has_values := (roles >= 0).tolist()):
         raise InputError(f"{path} has no column of numbers under its header, line {header.line}.")
+    _check_names(path, titles, rows, roles.tolist().index(FIRST_TEXT))
     cells = set().union(*(compress(row.cells, has_values) for row in rows))
     marks = find_marks(str(path), cells, separator)
     return Layout(header.line, titles, roles, *(separator + marks + "\0").encode()[:3])
+
+
+def _check_names(path: StrPath, titles: list[str], rows: list[Row], at: int) -> None:
+    """A table saved without its row names would lose its first column to them."""
+    title = key(titles[at])
+    expected = not title or title.endswith(("id", "name", "group")) or NAME_TITLE.fullmatch(title)
+    if rows and not expected and all(is_number(cell(row, at)) for row in rows):
+        log.warning(
+            "%s: the column %r is taken for the rows' names, though it has numbers. If they are "
+            "values, put a column of names before it.",
+            *(path, titles[at]),
+        )
 
 
 def _split(path: StrPath, rows: list[Row]) -> tuple[Row, list[Row]]:
@@ -100,6 +114,7 @@ def _roles(titles: list[str], rows: list[Row]) -> NDArray[np.int32]:
     named = [at for at in likely if NAME_TITLE.fullmatch(keys[at])]
     # The names come first, unless row numbers, a sample or a taxonomy have been put before them.
     movable = first not in texts or keys[first] in ANNOTATION_TITLES
+    movable |= bool(NUMERIC_ANNOTATION_TITLE.fullmatch(keys[first]))
     if not titles[first]:
         movable = all(cell(row, first).isdigit() for row in rows)
         texts.append(first)
@@ -116,6 +131,8 @@ def _roles(titles: list[str], rows: list[Row]) -> NDArray[np.int32]:
 
 def _is_text(title: str, rows: list[Row], at: int) -> bool:
     """Most of its cells are words. Under an annotation's title, one that is no number will do."""
+    if NUMERIC_ANNOTATION_TITLE.fullmatch(title):
+        return True
     if title in ANNOTATION_TITLES:
         return not all(is_number(cell(row, at)) for row in rows)
     if not rows or (is_number(cell(rows[0], at)) and is_number(cell(rows[-1], at))):

@@ -68,17 +68,15 @@ def _distinct(path: StrPath, blocks: Iterable[Table]) -> Iterator[Table]:
 
 
 def _without_totals(path: StrPath, blocks: Iterable[Table]) -> Iterator[Table]:
-    """Drops a last row or column that is called a total and is the sum of the others."""
-    sums, total_column = np.zeros(1), None
+    """Drops a column, or a last row, that is called a total and is the sum of the others."""
+    sums, kept = np.zeros(1), None
     for block in filter(lambda block: len(block.features), blocks):
-        if total_column is None and (total_column := _ends_in_total_column(block)):
-            log.warning("%s: the column %r is a sum, and is left out", path, block.samples[-1])
-        if total_column:
-            block = replace(block, samples=block.samples[:-1], values=block.values[:, :-1].copy())
+        kept = _columns_but_totals(path, block) if kept is None else kept
+        if len(kept) < len(block.samples):
+            samples = tuple(block.samples[at] for at in kept)
+            block = replace(block, samples=samples, values=block.values.take(kept, axis=1))
         sums = sums + block.values.sum(axis=0)
-        if _is_total(
-            name := as_text(block.features[-1]), block.values[-1], sums - block.values[-1]
-        ):
+        if _is_total(name := as_text(block.features[-1]), block.values[-1], sums):
             log.warning("%s: the row %r is a sum, and is left out", path, name)
             end = len(block.features) - 1
             notes = {title: texts.slice(0, end) for title, texts in block.annotations.items()}
@@ -86,13 +84,20 @@ def _without_totals(path: StrPath, blocks: Iterable[Table]) -> Iterator[Table]:
         yield block
 
 
-def _ends_in_total_column(block: Table) -> bool:
-    return _is_total(block.samples[-1], block.values[:, -1], block.values[:, :-1].sum(axis=1))
+def _columns_but_totals(path: StrPath, block: Table) -> list[int]:
+    kept, sums = [], block.values.sum(axis=1)
+    for at, (name, values) in enumerate(zip(block.samples, block.values.T, strict=True)):
+        if _is_total(name, values, sums):
+            log.warning("%s: the column %r is a sum, and is left out", path, name)
+        else:
+            kept.append(at)
+    return kept
 
 
 def _is_total(name: str, values: NDArray[np.float64], sums: NDArray[np.float64]) -> bool:
+    """`sums` include `values`."""
     called = delimited.key(name) in TOTALS
-    return called and bool(sums.any()) and np.allclose(values, sums, rtol=1e-3, atol=0)
+    return called and bool(sums.any()) and np.allclose(values, sums - values, rtol=1e-3, atol=0)
 
 
 def _joined(path: StrPath, host: Device, blocks: Iterable[Table]) -> Table:

@@ -22,6 +22,7 @@ from geneloom.network.pairs import correlated_pairs
 from geneloom.network.search import Search
 
 UPLOAD_BYTES = 1 << 28
+MOST_SAMPLES = 10**12
 
 
 @dataclass(frozen=True)
@@ -130,10 +131,15 @@ def _freedom(samples: int, covariates: int) -> int:
             f"{samples} samples and {covariates} covariates allow no test: there must be at least "
             "4 more samples than covariates"
         )
-    return samples - covariates - 3
+    if samples > MOST_SAMPLES or samples % 1:
+        raise InputError(
+            f"the samples must be a whole number up to {MOST_SAMPLES:,}, not {samples}"
+        )
+    return int(samples - covariates - 3)
 
 
 def _search(correlations: Correlations, freedom: int, options: SkeletonOptions) -> Skeleton:
+    options = options.in_effect()
     pairs = correlated_pairs(correlations, freedom, options)
     search = Search(correlations, pairs, freedom, options)
     search.run()

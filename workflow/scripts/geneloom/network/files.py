@@ -59,6 +59,7 @@ def network_file(
     described = None
     if metadata is not None:
         described = spelled_like(read_metadata(metadata, set(source.samples)), source.samples)
+    _check_shape(source, described)
     check_columns(described, options)
     network = Network(source, options, grouping=grouping)
     if given:
@@ -115,15 +116,31 @@ def matrix_network_file(
 
 
 def _check_prefix(prefix: StrPath, *given: StrPath | None) -> None:
-    if os.fspath(prefix).endswith(os.sep):
-        raise InputError(
-            f"the prefix {prefix} names a folder. Add a name, such as {prefix}network."
-        )
+    if os.fspath(prefix).rpartition(os.sep)[2] in ("", os.curdir, os.pardir):
+        example = Path(prefix, "network")
+        raise InputError(f"the prefix '{prefix}' names a folder. Add a name, such as {example}.")
     endings = (*OUTPUTS, SEPARATING_SETS)
     outputs = [path for end in endings if (path := with_ending(prefix, end)).exists()]
     for path in map(Path, filter(None, given)):
         if path.exists() and any(map(path.samefile, outputs)):
             raise InputError(f"the output would replace the input {path}. Choose another prefix.")
+
+
+def _check_shape(source: inputs.Source, metadata: Metadata | None) -> None:
+    """Refuses what would be read as features by samples, and plainly is not."""
+    values, described = source.values, set(metadata.names if metadata else ())
+    square = isinstance(values, np.ndarray) and source.features == list(source.samples)
+    if square and np.allclose(np.diagonal(np.asarray(values)), 1, atol=ROUNDING_OF_A_MATRIX):
+        raise InputError(
+            f"{source.path} is a correlation matrix. Give its number of samples with "
+            "--matrix-samples."
+        )
+    if described and described.isdisjoint(source.samples) and described & source.known:
+        raise InputError(
+            f"no sample of the table ({some_of(source.samples)}) is in the metadata, but its "
+            f"features are ({some_of(sorted(described & source.known))}). Set --samples-in-rows "
+            "if, and only if, the table has a row for each sample."
+        )
 
 
 def _annotate(network: Network, path: StrPath | None) -> None:

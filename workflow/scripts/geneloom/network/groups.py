@@ -87,6 +87,11 @@ def given_groups(
             f"{source} gives a group to no feature of the table. Its names "
             f"({some_of(list(group_of))}) must be those of the table ({some_of(features)})."
         )
+    if len(places) == len(features) > 1:
+        ledger.warn(
+            f"each group ({some_of(list(places))}) has one feature. If the groups are in another "
+            "column, name it in group_column."
+        )
     if lacking := [name for name in features if name not in group_of]:
         ledger.warn(
             f"{len(lacking):,} of {len(features):,} features have no group and are left out: "

@@ -1,6 +1,8 @@
 """From rows of counts to the nodes of a network: filter, transform, regress, merge near-copies."""
 
+import logging
 import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import compress
@@ -14,15 +16,18 @@ from geneloom.network.correlations import Floats, orthonormal, unit_rows
 from geneloom.network.counts import describe
 from geneloom.network.engine import device_rows
 from geneloom.network.inputs import Rows, Source
-from geneloom.network.ledger import Ledger, TooSmall
+from geneloom.network.ledger import Ledger, TooSmall, some_of
 from geneloom.network.options import NetworkOptions
 from geneloom.network.samples import metadata_rows
 from geneloom.network.seeds import Items, Rule, greedy_seeds
 from geneloom.network.transform import transformed
 
+log = logging.getLogger(__name__)
+
 DEPTH = "mean log count"
 ADVISED_FEATURES = 15
 LEAST_FREEDOM = 10
+COPIES_THAT_SLOW = 20
 
 
 @dataclass
@@ -56,7 +61,7 @@ def filtered(
         rare = f"seen in {present} of {samples} samples, under {least}" if present else "never seen"
         reason = "constant" if present and facts.constant[at] else rare
         ledger.drop(rows.kind, [rows.names[at]], reason)
-    _require_rows(source, int(kept.sum()), rows.kind)
+    _require_rows(source, int(kept.sum()), rows.kind, ledger)
     if not kept.all():
         names = list(compress(rows.names, kept))
         rows = replace(rows, names=names, sizes=rows.sizes[kept], values=rows.values[kept])
@@ -122,7 +127,7 @@ def prepared(
         ledger.drop(node.kind, [node.name], "constant once transformed and rid of the covariates")
     device = hardware.device
     kept = _without_copies(device, nodes, units, samples, varies, options, ledger)
-    _require_rows(source, len(kept), rows.kind)
+    _require_rows(source, len(kept), rows.kind, ledger)
     on_device = units if len(kept) == len(units) else units[kept]
     if device.is_gpu:
         on_device = device.upload(on_device, device_rows(device, len(kept), samples))
@@ -151,6 +156,7 @@ def _without_copies(
     """The usable nodes, less those that are merged into a more abundant near-copy."""
     candidates = np.flatnonzero(usable)
     if options.copy_correlation == 1 or not len(candidates):
+        _warn_of_copies(nodes, units, candidates)
         return candidates.tolist()
     order = np.array(sorted(candidates.tolist(), key=lambda at: -(nodes[at].mean_share or 0)))
     items = Items(len(order), samples, lambda some: device.upload(units[order[some]]), "nodes")
@@ -166,9 +172,23 @@ def _without_copies(
     return sorted(order[is_seed].tolist())
 
 
-def _require_rows(source: Source, left: int, kind: str) -> None:
+def _warn_of_copies(nodes: list[Node], units: Floats, candidates: Array) -> None:
+    """No test can part exact copies, so the search tries every set of them."""
+    probe = np.random.default_rng(0).standard_normal(units.shape[1])
+    marks = np.abs(np.einsum("ij,j", units, probe)[candidates]).round(9)
+    for mark, count in Counter(marks.tolist()).most_common(1):
+        if count >= COPIES_THAT_SLOW:
+            log.warning(
+                "%d nodes (%s) are exact copies once scaled, which can keep the search busy until "
+                "max_tests. Leave them out, or set max_level.",
+                *(count, some_of([nodes[at].name for at in candidates[marks == mark]])),
+            )
+
+
+def _require_rows(source: Source, left: int, kind: str, ledger: Ledger) -> None:
     if left < 2:
+        last = (f" ({name}: {why})" for of, name, why in reversed(ledger.dropped) if of == kind)
         raise TooSmall(
             f"a network needs 2 {kind}s or more, and {left or 'none'} is left of a table of "
-            f"{source.shape}"
+            f"{source.shape}{next(last, '')}"
         )

@@ -42,6 +42,9 @@ class SkeletonOptions(Options):
         most=2**60,
     )
 
+    def in_effect(self) -> Self:
+        return self
+
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkOptions(SkeletonOptions):

@@ -67,6 +67,8 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:
             _write_separating_sets(paths[SEPARATING_SETS], network)
+        else:  # an earlier run's would not belong to these edges
+            with_ending(prefix, SEPARATING_SETS).unlink(missing_ok=True)
 
 
 def _members(network: Network) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ import numpy as np
 from geneloom.errors import InputError
 from geneloom.formats.delimited import key
 from geneloom.formats.metadata import Metadata
+from geneloom.formats.table_numbers import is_number
 from geneloom.network.correlations import Floats
 from geneloom.network.ledger import Ledger, some_of
 from geneloom.network.options import NetworkOptions
@@ -50,7 +51,10 @@ def chosen_samples(
         )
     reasons: dict[str, str] = {}
     for entry in options.leave_out:
-        for name in _meant_by(entry, samples, metadata):
+        meant = _meant_by(entry, samples, metadata)
+        if set(meant).isdisjoint(samples):
+            ledger.warn(f"{entry} leaves out nothing: the table has none of {some_of(meant)}")
+        for name in meant:
             reasons.setdefault(name, f"left out by request ({entry})")
     for title in used:
         known = metadata.column(title) if metadata else {}
@@ -81,6 +85,18 @@ def _meant_by(entry: str, samples: Sequence[str], metadata: Metadata | None) -> 
     raise InputError(f"leave_out: no sample's {title!r} is {wanted!r}. The column holds {values}")
 
 
+def _in_one_case(cells: dict[str, str], title: str, ledger: Ledger) -> dict[str, str]:
+    """Labels that differ only in letter case take their commonest spelling."""
+    usual: dict[str, str] = {}
+    for label, _ in Counter(cells.values()).most_common():
+        if (other := usual.setdefault(label.casefold(), label)) != label:
+            ledger.warn(
+                f"in the column {title!r}, {label!r} is read as {other!r}. To keep them apart, "
+                "name the column in categorical."
+            )
+    return {name: usual[label.casefold()] for name, label in cells.items()}
+
+
 def metadata_rows(
     metadata: Metadata,
     title: str,
@@ -105,8 +121,10 @@ def metadata_rows(
                 "are labels, such as batches, name it in categorical."
             )
         return {spelled: np.array(list(numbers.values()))}
+    if not declared:
+        cells = _in_one_case(cells, spelled, ledger)
     labels = sorted(set(cells.values()))
-    words = [label for label in labels if label.strip("+-.,0123456789")]
+    words = [label for label in labels if not is_number(label)]
     if not declared and len(labels) > min(2 * len(words), len(samples) / 2):
         raise InputError(
             f"{metadata.source}: the column {spelled!r} has {len(labels):,} different values in "

@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from geneloom.network.outputs import Network
 
 FORMAT, VERSION = "geneloom network", 1
@@ -15,9 +17,8 @@ TRANSFORMS = {
 
 def summary_of(network: Network) -> dict[str, Any]:
     found, prepared = network.skeleton, network.prepared
-    options = {
-        k: list(v) if isinstance(v, tuple) else v for k, v in asdict(network.options).items()
-    }
+    # Tuples become lists, and NumPy's numbers Python's.
+    options = {name: np.asarray(value).tolist() for name, value in asdict(network.options).items()}
     return {
         "format": FORMAT,
         "version": VERSION,

@@ -15,6 +15,7 @@ from geneloom.formats.names import as_text
 from geneloom.formats.sample_counts import IDENTITY_BINS, CountsFile
 from geneloom.formats.tables import read_table
 from geneloom.kernels import Device
+from geneloom.network.samples import spelled_like
 
 FEW_READS = 0.1  # of the median sample's counted reads
 MOST_METADATA_COLUMNS = 50
@@ -63,7 +64,7 @@ def _flag(counted: int, usual: float) -> str:
 def metadata_columns(paths: Sequence[StrPath], samples: Sequence[str]) -> list[dict[str, Any]]:
     """The columns that tell these samples apart, the most telling first. A later file wins."""
     columns: dict[str, dict[str, Any]] = {}
-    for metadata in (read_metadata(path, set(samples)) for path in paths):
+    for metadata in (spelled_like(read_metadata(path, set(samples)), samples) for path in paths):
         for title in metadata.columns:
             numbers = _numbers(metadata, title)
             values = list(map((numbers or metadata.columns[title]).get, samples))

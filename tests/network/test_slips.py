@@ -1,0 +1,109 @@
+"""Slips in a table, its metadata or the options give the right network, or say what is wrong."""
+
+import numpy as np
+import pytest
+
+from geneloom.cli import main
+from geneloom.errors import InputError
+from geneloom.network import NetworkOptions, network_file, skeleton_of_correlations
+
+
+@pytest.fixture
+def described(save):
+    def described(labels):
+        rows = [(f"s{at}", label) for at, label in enumerate(labels)]
+        return save([("sample", "site"), *rows], "metadata.tsv")
+
+    return described
+
+
+def test_labels_in_another_case_are_one_unless_declared(infer, counts, described):
+    metadata = described(["Gut", "ORAL", *["gut", "oral"] * 99])
+    found = infer(counts, metadata=metadata, covariates=("site",))
+    assert found.summary["covariates"][1:] == ["site=oral"]
+    assert "'Gut' is read as 'gut'" in found.summary["warnings"][0]
+    found = infer(counts, metadata=metadata, covariates=("site",), categorical=("site",))
+    assert found.summary["covariates"][1:] == ["site=Gut", "site=ORAL", "site=gut"]
+
+
+def test_dates_are_labels(infer, counts, described):
+    metadata = described(["2020-01-01", "2020-02-01"] * 100)
+    found = infer(counts, metadata=metadata, covariates=("site",))
+    assert found.summary["covariates"][1:] == ["site=2020-02-01"]
+
+
+def test_a_rule_that_leaves_out_nothing_is_warned_of(infer, counts, described):
+    found = infer(counts, metadata=described(["gut"] * 200 + ["mock"]), leave_out=("site=mock",))
+    assert found.summary["warnings"] == [
+        "site=mock leaves out nothing: the table has none of 's200'"
+    ]
+
+
+def test_metadata_that_names_the_rows_shows_a_turned_table(infer, counts, save):
+    metadata = save([("sample", "site"), ("f0", "gut"), ("f1", "oral")], "metadata.tsv")
+    with pytest.raises(InputError, match=r"but its features are .* --samples-in-rows"):
+        infer(counts.T, metadata=metadata)
+
+
+def test_unused_metadata_is_warned_of(counts, save, described, tmp_path, caplog):
+    files = [save(counts), "--metadata", described(["gut"]), "--out", tmp_path / "net"]
+    main(["network", *map(str, files), "--device", "cpu"])
+    assert "--metadata does nothing" in caplog.text
+
+
+def test_a_correlation_matrix_is_not_taken_for_a_table(infer, counts, save):
+    matrix = save(np.corrcoef(counts), features=[f"s{at}" for at in range(24)])
+    with pytest.raises(InputError, match="--matrix-samples"):
+        infer(matrix, plain=True)
+
+
+def test_groups_may_be_named_after_a_member_in_the_first_column(infer, counts, save):
+    pairs = [(f"f{at // 2 * 2}", f"f{at}") for at in range(24)]
+    found = infer(counts, groups=save(pairs, "groups.tsv"))
+    assert found.groups == {member: group for group, member in pairs}
+
+
+def test_groups_of_one_suggest_another_column(infer, counts, save):
+    rows = [("row", "gene", "bin"), *((at, f"f{at}", at // 2) for at in range(24))]
+    assert "group_column" in infer(counts, groups=save(rows, "groups.tsv")).summary["warnings"][0]
+
+
+def test_an_earlier_runs_separating_sets_do_not_stay(infer, counts):
+    assert "net.separating_sets.tsv" in infer(counts, separating_sets=True).files
+    assert "net.separating_sets.tsv" not in infer(counts).files
+
+
+@pytest.mark.parametrize("prefix", ["", ".", "out/.."])
+def test_a_prefix_needs_a_name(prefix):
+    with pytest.raises(InputError, match="names a folder"):
+        network_file("table.tsv", prefix)
+
+
+def test_a_table_with_nothing_left_says_why(infer, counts):
+    with pytest.raises(InputError, match=r"none is left .* under min_group_size"):
+        infer(counts, co_abundance=True, group_correlation=1)
+
+
+def test_many_exact_copies_are_warned_of_before_the_search(infer, counts, caplog):
+    infer(counts, plain=True)
+    assert "exact copies" not in caplog.text
+    infer(np.outer(np.arange(1, 31), counts[0]), plain=True, max_level=1)
+    assert "30 nodes ('f0', 'f1', 'f2', ...) are exact copies" in caplog.text
+
+
+def test_options_may_be_numpys_numbers(infer, counts):
+    assert infer(counts, max_level=np.int64(2)).files == infer(counts, max_level=2).files
+
+
+def test_plain_turns_the_correction_off_in_the_search_alone(cpu):
+    matrix = np.eye(30)
+    matrix[0, 1] = 0.3
+    assert skeleton_of_correlations(cpu, matrix, 100).edges.tolist() == []
+    plain = NetworkOptions(plain=True)
+    assert skeleton_of_correlations(cpu, matrix, 100.0, plain).edges.tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("samples", [40.5, 10**20])
+def test_a_sample_count_must_be_a_count(cpu, samples):
+    with pytest.raises(InputError, match="whole number"):
+        skeleton_of_correlations(cpu, np.eye(3), samples)
