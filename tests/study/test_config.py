@@ -6,6 +6,7 @@ from geneloom.cli import main
 from geneloom.errors import InputError
 from geneloom.study.config import read_config, schema
 from geneloom.study.reference import key_tables, schema_text
+from runs import run
 
 
 def test_shotgun_clusters_at_coverage_09_unless_told():
@@ -96,3 +97,22 @@ def test_the_schema_and_the_manual_follow_the_options():
     assert stored == schema_text()
     assert yaml.safe_load(stored) == schema()
     assert (ROOT / "docs/configuration.md").read_text().endswith(key_tables())
+
+
+def test_a_tilde_is_the_home_folder_or_alone_no_value(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    top = read_config({"genes": "~/g.fa", "samples": "~/s.tsv", "out": "~/out", "host": "~"}).top
+    assert (top.genes, top.samples) == (("/home/me/g.fa",), "/home/me/s.tsv")
+    assert (top.out, top.host) == ("/home/me/out", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "cause"),
+    [
+        ("network:\n  alpha: 0.1\nnetwork:\n  fdr: 0\n", [], "line 3: network is there twice"),
+        ("samples: s.tsv\n", ["--primers", "ACGTACGTACGTACGT"], "add --study amplicon"),
+    ],
+)
+def test_a_setting_that_would_be_ignored_is_refused(tmp_path, text, flags, cause):
+    (tmp_path / "c.yaml").write_text(text)
+    assert cause in run("--config", "c.yaml", *flags, cwd=tmp_path, succeeds=False)

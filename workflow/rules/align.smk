@@ -22,10 +22,11 @@ if plan.top.study == "shotgun":
             runtime=growing(20, reads=1 if plan.device["gpu"] else 3),
         params:
             lanes=batch_lanes,
+            marks=batch_marks,
             reads=plan.options["reads"],
             align=plan.options["align"],
             counting=plan.options["count"],
-            sam=plan.options["sam"] if plan.top.bam else {},
+            sam=plan.sam_options,
             revision=(REVISIONS["reads"], REVISIONS["counts"]),
         script:
             "../scripts/align_samples.py"

@@ -20,6 +20,7 @@ if plan.top.study == "amplicon":
             runtime=growing(15, reads=1),
         params:
             lanes=batch_lanes,
+            marks=batch_marks,
             reads=plan.options["reads"],
             amplicon=plan.amplicon_options("reads"),
             revision=REVISIONS["reads"],

@@ -18,6 +18,7 @@ if plan.genes:
             mem_mb=growing(4000, genes=5000),
             runtime=growing(15, genes=30),
         params:
+            marks=plan.marks(*plan.genes),
             cluster=plan.options["cluster"],
             revision=REVISIONS["catalogue"],
         script:
@@ -43,6 +44,7 @@ if plan.imports_catalogue:
             mem_mb=growing(2000, catalogue=3000),
             runtime=growing(10, catalogue=2),
         params:
+            marks=plan.marks(plan.top.catalogue),
             revision=REVISIONS["catalogue"],
         script:
             "../scripts/import_catalogue.py"

@@ -39,6 +39,10 @@ def batch_reads(wildcards):
     return plan.read_files([wildcards.batch])
 
 
+def batch_marks(wildcards):
+    return plan.marks(*batch_reads(wildcards))
+
+
 def batch_lanes(wildcards):
     return plan.lanes(wildcards.batch)
 

@@ -32,3 +32,6 @@ if plan.top.host:
             plan.path("logs/index_host.log"),
         benchmark:
             plan.path("benchmarks/index_host.tsv")
+        params:
+            marks=plan.marks(plan.top.host),
+            revision=REVISIONS["index"],

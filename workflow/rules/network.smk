@@ -19,6 +19,8 @@ rule network:
         mem_mb=growing(16000, table=12000),
         runtime=growing(60, table=60),
     params:
+        marks=plan.marks(plan.top.table, plan.top.groups, plan.top.annotations),
+        metadata_marks=plan.marks(*plan.network_metadata),
         network=plan.network_options,
         co_abundance=plan.co_abundance,
         revision=REVISIONS["network"],

@@ -17,6 +17,7 @@ if plan.top.contigs:
             mem_mb=growing(4000, contigs=2500),
             runtime=growing(30, contigs=120 / plan.shards),
         params:
+            marks=plan.marks(*plan.top.contigs),
             shards=plan.shards,
             prefix_ids=plan.options["cluster"]["prefix_collisions"],
             revision=REVISIONS["genes"],

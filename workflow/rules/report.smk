@@ -2,6 +2,7 @@ rule record_run:
     """Write down the run's versions, options, devices and input checksums."""
     input:
         results=plan.results,
+        metadata=plan.all_metadata,
     output:
         plan.path("run.json"),
     log:
@@ -19,6 +20,8 @@ rule record_run:
         settings=plan.settings,
         logs=plan.logs,
         given=plan.given,
+        marks=plan.marks(*plan.all_metadata),
+        current=plan.current,
     script:
         "../scripts/record_run.py"
 
@@ -28,6 +31,7 @@ rule report:
     input:
         plan.results,
         rules.record_run.output,
+        counts=plan.batch_folders("counts"),
         table=plan.table if plan.top.reaches("network") else [],
         metadata=plan.all_metadata,
     output:

@@ -21,6 +21,6 @@ with job(snakemake, given=snakemake.input.reads) as hardware:
         reads=ReadOptions(**params.reads),
         align=AlignOptions(**params.align),
         count=CountOptions(**params.counting),
-        sam=SamOptions(**params.sam),
+        sam=SamOptions(**params.sam) if output.alignments else SamOptions(),
     )
     map_samples(snakemake.input.fm_index[0], tasks, options, hardware, *snakemake.input.host)

@@ -4,5 +4,8 @@ from pathlib import Path
 from geneloom.study.job import job
 
 with job(snakemake):
+    for earlier in Path(snakemake.output[0]).parent.iterdir():
+        if earlier.is_symlink() and earlier.readlink().match("../batches/*/alignments/*"):
+            earlier.unlink()  # of a sample that has left the sheet
     for link, target in snakemake.params.links.items():
         Path(link).symlink_to(os.path.relpath(target, Path(link).parent))

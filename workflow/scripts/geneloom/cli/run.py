@@ -58,6 +58,8 @@ def run(args: argparse.Namespace) -> None:
     config = merged(*layers, *flag_layers(args))
     if not config.keys() & {"samples", "genes", "contigs", "catalogue", "table"}:
         raise InputError("name the study's files, as `geneloom run --help` shows")
+    if args.primers and config.get("study") != "amplicon":
+        raise InputError("--primers belongs to an amplicon study; add --study amplicon")
     launch(config, args.profile, args.passed_on)
 
 
@@ -79,11 +81,23 @@ def _setting(typed: str) -> dict[str, Any]:
     return value
 
 
+class _Loader(yaml.BaseLoader):
+    """YAML's own loaders let a second `network:` silently replace the first."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for at, (key, _) in enumerate(node.value):
+            if key.value in keys[:at]:
+                place = f"{key.start_mark.name}, line {key.start_mark.line + 1}"
+                raise InputError(f"{place}: {key.value} is there twice; join the two")
+        return super().construct_mapping(node, deep)
+
+
 def _config_file(path: str) -> dict[str, Any]:
     """Every value is read as text, and then as its key's type: a sample called 007 stays so."""
     try:
         with Path(path).open("rb") as file:
-            config = yaml.load(file, yaml.BaseLoader) or {}
+            config = yaml.load(file, _Loader) or {}
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not YAML (indent with spaces, not tabs): {error}") from error
     if not isinstance(config, dict):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -18,7 +19,7 @@ from geneloom.mapping.options import SamOptions
 from geneloom.network.options import NetworkOptions
 from geneloom.options import Options, value_type
 from geneloom.prepare.options import ReadOptions
-from geneloom.study.options import StudyOptions
+from geneloom.study.options import FILES, StudyOptions
 
 # Each section's defaults, where a study's differ from those of the engine alone.
 SECTIONS: dict[str, Options] = {
@@ -41,6 +42,7 @@ WANTED = {
     "object": "a section of keys and values",
 }
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+NOTHING = ("", "~", "null", "Null", "NULL", "None")
 
 Schema = dict[str, Any]
 
@@ -62,6 +64,7 @@ def read_config(*layers: Mapping[str, Any]) -> Config:
     ]
     sections = {}
     if not faults:
+        values |= {key: _from_home(values[key]) for key in (*FILES, "out") if key in values}
         for name, defaults in {**SECTIONS, "": StudyOptions()}.items():
             try:
                 given = values.pop(name, {}) if name else values
@@ -112,7 +115,7 @@ def _merge(values: dict[str, Any], layer: Mapping[Any, Any], rules: Schema) -> N
         rule = rules["properties"].get(key)
         if rule is None:
             values[str(typed)] = value
-        elif value is None or (isinstance(value, str) and value.strip() in ("", "null", "None")):
+        elif value is None or (isinstance(value, str) and value.strip() in NOTHING):
             if rule["type"] != "object":
                 values.pop(key, None)
         elif rule["type"] == "object" and isinstance(value, Mapping):
@@ -137,6 +140,12 @@ def _as_meant(value: Any, rule: Schema) -> Any:
     if kind == "number" and type(value) is int:
         return float(value)
     return value.strip().lower() if "enum" in rule and isinstance(value, str) else value
+
+
+def _from_home(paths: str | list[str]) -> str | list[str]:
+    """No shell expands the ~ of a path in a config file."""
+    expand = os.path.expanduser  # Path's fails on an unknown user
+    return expand(paths) if isinstance(paths, str) else [expand(path) for path in paths]
 
 
 def _describe(error: jsonschema.ValidationError) -> Iterator[str]:

@@ -14,8 +14,9 @@ from geneloom.formats.sheet import read_sheet
 from geneloom.network import options as network
 from geneloom.study.batches import plan_batches, sample_file
 from geneloom.study.checks import check_files, check_metadata
-from geneloom.study.config import read_config
+from geneloom.study.config import SECTIONS, read_config
 from geneloom.study.options import FILES, HARDWARE
+from geneloom.study.staleness import mark
 
 # Snakemake does not see the library change. Raise a step's number when its results do.
 REVISIONS = dict.fromkeys(
@@ -54,6 +55,7 @@ class Plan:
         size = top.batch_size or BATCH_SIZES[top.study]
         self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size)
         self.given += self.read_files(self.batches) * (not top.is_demo)
+        self._is_given = set(self.given).__contains__
         self.all_metadata = [*_listed(self.sheet), *_listed(top.metadata)]
         check_files(self.given, self._written)
         if top.reaches("network"):
@@ -111,6 +113,11 @@ class Plan:
         return self.all_metadata[-1:] if any(self.options["network"][key] for key in uses) else []
 
     @property
+    def sam_options(self) -> dict[str, Any]:
+        """The defaults when no alignments are kept, so that dropping `bam` realigns nothing."""
+        return self.options["sam"] if self.top.bam else asdict(SECTIONS["sam"])
+
+    @property
     def alignment_links(self) -> dict[str, str]:
         """Each `alignments/SAMPLE.bam`, and the file of its batch that it stands for."""
         endings = (".bam", ".bam.bai") if self.options["sam"]["sort"] else (".bam",)
@@ -131,6 +138,18 @@ class Plan:
         }
         wanted = {**({} if top.table else stages), "network": self.network_files}
         return [path for stage, paths in wanted.items() if top.reaches(stage) for path in paths]
+
+    @property
+    def current(self) -> list[str]:
+        """The results that this run keeps up to date, or starts from."""
+        top = self.top
+        files = [*self.results, *self.genes, *_listed(top.table)]
+        files += self.catalogue_files * (not (top.catalogue or top.table))
+        if top.study == "shotgun" and top.reaches("index") and not top.table:
+            files.append(self.path("index/catalogue.index"))
+        if top.reaches("report"):
+            files += [self.path("report.html"), self.path("geneloom_mqc.tsv")]
+        return files
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -165,6 +184,10 @@ class Plan:
             keeps_catalogue = self.top.catalogue and not self.imports_catalogue
             written += [*self.table_files, *(() if keeps_catalogue else self.catalogue_files)]
         return written
+
+    def marks(self, *paths: str | None) -> list[str]:
+        """As a rule's parameter, this reruns it when one of the user's own files is replaced."""
+        return [mark(path) for path in paths if path and self._is_given(path)]
 
     def batch_folders(self, kind: str) -> list[str]:
         return [self.path("batches", batch, kind) for batch in self.batches]
