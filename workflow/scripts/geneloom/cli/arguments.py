@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 StageOptions = TypeVar("StageOptions", bound=Options)
 
 
+class _Gather(argparse.Action):
+    """A list flag's first use replaces its default, and later ones add to that."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        earlier = getattr(namespace, self.dest)
+        setattr(namespace, self.dest, [*earlier, *values] if isinstance(earlier, list) else values)
+
+
 def add_hardware(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("hardware (never changes a result)")
     group.add_argument(
@@ -53,7 +61,7 @@ def add_options(
                 "action": "store_true" if field.default is False else argparse.BooleanOptionalAction
             }
         elif kind == tuple[str, ...]:
-            how = {"nargs": "*", "metavar": "TEXT"}
+            how = {"nargs": "*", "metavar": "TEXT", "action": _Gather}
         elif field.metadata["choices"]:
             how = {"choices": field.metadata["choices"], "type": str.lower}
         else:
