@@ -22,7 +22,7 @@ import harness
 from geneloom.align.engine import Aligner
 from geneloom.align.options import AlignOptions
 from geneloom.formats.alignments import CAPPED, Alignments
-from geneloom.formats.reads import stream_samples
+from geneloom.formats.fastx.reads import stream_samples
 from geneloom.formats.records import Lane, Reads, Sample
 from geneloom.index.files import index_file
 from geneloom.index.store import load_index

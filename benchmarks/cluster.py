@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from geneloom.cluster.greedy import cluster
 from geneloom.cluster.options import ClusterOptions
-from geneloom.formats.sequences import read_sequences
+from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.kernels import Hardware
 from geneloom.kernels.hardware import usable_cores
 from harness import DATA, GENELOOM, best_of, genes, made, row, timed

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.records import Sequences
-from geneloom.formats.sequences import read_sequences
 from geneloom.index.build import build_index
 from geneloom.index.shard import open_shard
 from geneloom.index.storage import Storage

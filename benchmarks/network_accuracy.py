@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.formats.tables import read_table
+from geneloom.formats.tables.read import read_table
 from geneloom.kernels import Hardware
 from geneloom.network import NetworkOptions, network_file
 from harness import row, workload

@@ -15,8 +15,8 @@ import numpy as np
 
 import harness
 from geneloom.formats.sample_counts import ONE, SampleCounts
-from geneloom.formats.table import SparseRows
-from geneloom.formats.table_writer import header_line, table_lines
+from geneloom.formats.tables.table import SparseRows
+from geneloom.formats.tables.writer import header_line, table_lines
 from geneloom.kernels import Hardware, Strings
 
 sys.path.append(str(harness.ROOT / "tests"))  # for the made-up run and the browser
@@ -30,8 +30,8 @@ WRITE_TABLES = """
 from geneloom.abundance.table import write_tables
 write_tables("{0}/catalogue.fa", sorted(Path("{0}").glob("*.counts")), "{0}/abundance", host)
 """
-READ_TABLE = "from geneloom.formats.tables import read_table; read_table('{0}', host)"
-READ_BLOCKS = "from geneloom.formats.tables import table_blocks as b; all(b('{0}', host))"
+READ_TABLE = "from geneloom.formats.tables.read import read_table; read_table('{0}', host)"
+READ_BLOCKS = "from geneloom.formats.tables.read import table_blocks as b; all(b('{0}', host))"
 READ_BY_PANDAS = "import pandas; pandas.read_csv('{0}', sep='\\t', index_col=0)"
 WRITE_REPORT = """
 from geneloom.report.page import write_report

@@ -8,7 +8,7 @@ import numpy as np
 from geneloom.align.engine import Aligner
 from geneloom.align.options import AlignOptions
 from geneloom.formats.alignments import CAPPED, PROPER_PAIR
-from geneloom.formats.reads import reads_of
+from geneloom.formats.fastx.reads import reads_of
 from geneloom.formats.records import Sequences
 from geneloom.index.build import build_index
 from geneloom.kernels import Strings

@@ -11,7 +11,7 @@ from geneloom.cluster.options import ClusterOptions
 from geneloom.cluster.searching import search
 from geneloom.errors import DeviceMemoryError
 from geneloom.formats.clusters import sizes_of
-from geneloom.formats.sequences import read_sequences
+from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.kernels import Strings
 from sequence_oracle import best_match, families, flipped, greedy, mutated, random_letters
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geneloom.formats.bam_blocks import BLOCK_BYTES, compress
+from geneloom.formats.sam.bam_blocks import BLOCK_BYTES, compress
 
 
 def blocks_of(device, text):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from geneloom.abundance.count import Counter
 from geneloom.abundance.options import CountOptions
 from geneloom.formats.alignments import CAPPED
-from geneloom.formats.reads import reads_of
+from geneloom.formats.fastx.reads import reads_of
 from geneloom.formats.sample_counts import ONE
 from mapping.invented import Found, Place, alignments_of
 

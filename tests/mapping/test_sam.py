@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geneloom.errors import InputError
-from geneloom.formats import bam_blocks, names
+from geneloom.formats import names
 from geneloom.formats.alignments import CAPPED, PROPER_PAIR
-from geneloom.formats.reads import reads_of
-from geneloom.formats.sam import SamEncoder
+from geneloom.formats.fastx.reads import reads_of
+from geneloom.formats.sam import bam_blocks
+from geneloom.formats.sam.encode import SamEncoder
 from geneloom.kernels import Strings
 from geneloom.kernels.source import Source
 from mapping.invented import Found, Place, alignments_of, letters, reverse_complement
@@ -167,5 +168,7 @@ def test_a_name_past_the_limit_is_refused(device, binary):
 
 def test_the_bam_encoder_builds_for_a_gpu():
     gpu = pytest.importorskip("geneloom.kernels.gpu", exc_type=ImportError)
-    binary = gpu.cubin(Source("formats/sam.cu", {"GPU": 1, "BINARY": 1}), "sm_75").read_bytes()
+    binary = gpu.cubin(
+        Source("formats/sam/encode.cu", {"GPU": 1, "BINARY": 1}), "sm_75"
+    ).read_bytes()
     assert b".text.kernel_write" in binary

@@ -6,9 +6,9 @@ from threading import current_thread, main_thread
 import pytest
 
 from geneloom.errors import InputError
-from geneloom.formats import bam_blocks
-from geneloom.formats.reads import reads_of, stream_samples
+from geneloom.formats.fastx.reads import reads_of, stream_samples
 from geneloom.formats.records import Lane, Sample
+from geneloom.formats.sam import bam_blocks
 from geneloom.formats.sample_counts import ONE, SampleCounts
 from geneloom.kernels import Hardware
 from geneloom.mapping import samples, writer

@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pytest
 
-from geneloom.formats.sequences import read_sequences, write_fasta
+from geneloom.formats.fastx.sequences import read_sequences, write_fasta
 from geneloom.formats.sheet import read_sheet
 from geneloom.index.files import index_file
 from geneloom.mapping import CountOptions, MappingOptions, Outputs, ReadOptions, align_files

@@ -5,7 +5,7 @@ import pytest
 
 from geneloom.errors import InputError
 from geneloom.formats.names import as_text
-from geneloom.formats.tables import read_table
+from geneloom.formats.tables.read import read_table
 from geneloom.network import NetworkOptions, skeleton
 from geneloom.network.counts import Survey
 from geneloom.network.transform import transformed

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geneloom.errors import InputError
-from geneloom.formats.reads import reads_of
+from geneloom.formats.fastx.reads import reads_of
 from geneloom.prepare.options import COMMON_ADAPTERS, ReadOptions
 from geneloom.prepare.trim import trim_adapters
 from sequence_files.plain import reads_in

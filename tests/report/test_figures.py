@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geneloom.formats.table import Table
+from geneloom.formats.tables.table import Table
 from geneloom.kernels import Strings
 from geneloom.report import abundance
 from geneloom.report.abundance import Greatest, survey

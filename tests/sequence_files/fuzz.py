@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.formats import fasta, fastq, lanes, sequences, sniff
+from geneloom.formats.fastx import fasta, fastq, lanes, sequences, sniff
 from geneloom.kernels.cpu import Cpu
 from sequence_files.plain import (
     FaultError,

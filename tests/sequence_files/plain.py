@@ -3,9 +3,9 @@
 import re
 from contextlib import closing
 
-from geneloom.formats.reads import stream_samples
+from geneloom.formats.fastx.reads import stream_samples
+from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.records import Lane, Sample
-from geneloom.formats.sequences import read_sequences
 from geneloom.prepare.options import ReadOptions
 
 LETTERS = rb"(?i)[acgturyswkmbdhvnx.~-]*"

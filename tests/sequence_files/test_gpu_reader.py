@@ -11,7 +11,7 @@ from Bio import bgzf
 from isal import igzip
 
 from geneloom.errors import InputError
-from geneloom.formats import gpu_fastq, gpu_inflate, lanes
+from geneloom.formats.fastx import gpu_fastq, gpu_inflate, lanes
 from sequence_files.fuzz import TROUBLE, damage, outcome
 from sequence_files.plain import fastq, reads_in
 

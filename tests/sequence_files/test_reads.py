@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from geneloom.errors import InputError
-from geneloom.formats import batches, lanes
-from geneloom.formats.reads import reads_of, stream_samples
+from geneloom.formats.fastx import batches, lanes
+from geneloom.formats.fastx.reads import reads_of, stream_samples
 from geneloom.formats.records import Lane, Sample
 from geneloom.prepare.options import ReadOptions
 from sequence_files.plain import batches_in, fastq, listed, named, reads_in

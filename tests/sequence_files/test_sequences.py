@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geneloom.errors import InputError
-from geneloom.formats import blocks, fasta, faults
-from geneloom.formats.ids import source_prefixes
-from geneloom.formats.sequences import read_lengths, write_fasta
+from geneloom.formats.fastx import blocks, fasta, faults
+from geneloom.formats.fastx.ids import source_prefixes
+from geneloom.formats.fastx.sequences import read_lengths, write_fasta
 from geneloom.kernels import Strings
 from sequence_files.plain import reads_in, sequences_in
 
@@ -112,8 +112,8 @@ def test_endless_input_is_refused_at_the_limit(cpu, write, monkeypatch, start, f
             yield np.frombuffer(filler * 100_000, np.uint8)
 
     monkeypatch.setattr(faults, "LONGEST_SEQUENCE", 3_000_000)
-    monkeypatch.setattr("geneloom.formats.sequences.text_blocks", endless)
-    monkeypatch.setattr("geneloom.formats.lanes.text_blocks", endless)
+    monkeypatch.setattr("geneloom.formats.fastx.sequences.text_blocks", endless)
+    monkeypatch.setattr("geneloom.formats.fastx.lanes.text_blocks", endless)
     for read in (sequences_in, reads_in):
         with pytest.raises(InputError, match=message):
             read(cpu, write(b""))

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geneloom.errors import DeviceMemoryError, InputError
-from geneloom.formats import table_text
 from geneloom.formats.names import SPREADSHEET
-from geneloom.formats.tables import read_table
+from geneloom.formats.tables import text as table_text
+from geneloom.formats.tables.read import read_table
 from geneloom.kernels.cpu import Cpu, compiler
 
 FEATURES, SAMPLES = [b"007", b"NA", "é 1".encode()], ("1", "S 2")
@@ -220,8 +220,8 @@ def test_the_shared_tables(shared, cpu, name):
 FUZZ = """
 import random, sys
 from geneloom.errors import InputError
-from geneloom.formats import table_text
-from geneloom.formats.tables import read_table
+from geneloom.formats.tables import text as table_text
+from geneloom.formats.tables.read import read_table
 from geneloom.kernels.cpu import Cpu
 
 table_text.HEAD_BYTES, table_text.BLOCK_BYTES = 16, 40

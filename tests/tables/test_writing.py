@@ -12,7 +12,7 @@ from geneloom.abundance.fate import fate_table
 from geneloom.abundance.table import write_counts, write_tables
 from geneloom.errors import DeviceMemoryError, InputError
 from geneloom.formats.sample_counts import ONE, SampleCounts
-from geneloom.formats.tables import read_table
+from geneloom.formats.tables.read import read_table
 from geneloom.kernels import Strings
 from geneloom.kernels.cpu import Cpu
 

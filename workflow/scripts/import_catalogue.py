@@ -1,4 +1,4 @@
-from geneloom.formats.sequences import read_sequences, write_fasta
+from geneloom.formats.fastx.sequences import read_sequences, write_fasta
 from geneloom.study.job import job
 
 with job(snakemake, given=snakemake.input) as hardware:

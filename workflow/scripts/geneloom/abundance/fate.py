@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 
-from geneloom.formats.table_writer import header_line
+from geneloom.formats.tables.writer import header_line
 
 log = logging.getLogger(__name__)
 

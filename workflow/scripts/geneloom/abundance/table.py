@@ -17,12 +17,12 @@ from geneloom.abundance.fate import fate_table, warn_of_empty
 from geneloom.abundance.table_rows import DECIMALS, Block, StudyCounts, block_of, printed_counts
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic
+from geneloom.formats.fastx.sequences import read_lengths
 from geneloom.formats.names import SPREADSHEET
 from geneloom.formats.sample_counts import CountsFile, SampleCounts
-from geneloom.formats.sequences import read_lengths
-from geneloom.formats.table import SparseRows
-from geneloom.formats.table_parts import parts_index
-from geneloom.formats.table_writer import header_line, table_lines
+from geneloom.formats.tables.parts import parts_index
+from geneloom.formats.tables.table import SparseRows
+from geneloom.formats.tables.writer import header_line, table_lines
 from geneloom.kernels import Device, Strings
 from geneloom.progress import progress
 
@@ -115,7 +115,7 @@ def _lines(host: Device, names: Strings, rows: SparseRows, measure: str, width: 
 
 
 def _write_dense(study: _Study, tables: Mapping[str, IO[bytes]], biom_path: Path) -> None:
-    from geneloom.formats.biom import biom_writer
+    from geneloom.formats.tables.biom import biom_writer
 
     host, rows, width = study.host, len(study.ids), len(study.files)
     held = study.held_bytes + WORKING_BYTES_PER_NAME * rows
@@ -152,7 +152,7 @@ def _write_dense(study: _Study, tables: Mapping[str, IO[bytes]], biom_path: Path
 
 def _write_parts(study: _Study, folder: Path, outputs: ExitStack) -> dict[str, int]:
     """Returns each part's name and number of rows. The parts appear when `outputs` closes."""
-    from geneloom.formats.biom import biom_writer
+    from geneloom.formats.tables.biom import biom_writer
 
     working = WORKING_BYTES_PER_ENTRY * PART_ENTRIES + WORKING_BYTES_PER_NAME * PART_ROWS
     study.host.require(study.held_bytes + working, "writing the sparse tables")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from geneloom.errors import InputError
 from geneloom.formats.sample_counts import COLUMNS, ONE, CountsFile, SampleCounts
-from geneloom.formats.table import SparseRows
+from geneloom.formats.tables.table import SparseRows
 from geneloom.kernels import Device
 
 KERNELS = "abundance/table_rows.cpp"

@@ -12,8 +12,8 @@ from geneloom.cluster.matches import Matches
 from geneloom.cluster.options import MatchOptions
 from geneloom.cluster.searching import search
 from geneloom.files import StrPath
+from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
-from geneloom.formats.sequences import read_sequences
 from geneloom.kernels import Hardware
 from geneloom.progress import progress
 

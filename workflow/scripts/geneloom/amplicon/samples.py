@@ -19,7 +19,7 @@ from geneloom.amplicon.store import SampleUniques
 from geneloom.amplicon.uniques import Uniques, combine, dereplicate
 from geneloom.errors import InputError
 from geneloom.files import StrPath
-from geneloom.formats.reads import stream_samples
+from geneloom.formats.fastx.reads import stream_samples
 from geneloom.formats.records import Reads, Sample
 from geneloom.kernels import Device, Hardware
 from geneloom.prepare.options import ReadOptions

@@ -21,10 +21,10 @@ from geneloom.cluster.searching import search
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats import clusters
-from geneloom.formats.fasta import formatted
-from geneloom.formats.ids import Sources, refuse_repeated_files, unique_ids
+from geneloom.formats.fastx.fasta import formatted
+from geneloom.formats.fastx.ids import Sources, refuse_repeated_files, unique_ids
+from geneloom.formats.fastx.sequences import listed, read_sequences
 from geneloom.formats.records import Sequences
-from geneloom.formats.sequences import listed, read_sequences
 from geneloom.kernels import Device, Hardware, Strings
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
-from geneloom.formats.sequences import read_sequences
+from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.index.build import build_index, check_shard_bases
 from geneloom.index.store import save_index
 from geneloom.kernels import Hardware

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from geneloom.formats.alignments import Alignments
-from geneloom.formats.batches import SPARE_BYTES
+from geneloom.formats.fastx.batches import SPARE_BYTES
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array, Device
 

@@ -12,7 +12,7 @@ from geneloom.align.engine import Aligner
 from geneloom.align.options import LONGEST_READ
 from geneloom.files import StrPath
 from geneloom.formats.alignments import Alignments
-from geneloom.formats.reads import stream_samples
+from geneloom.formats.fastx.reads import stream_samples
 from geneloom.formats.records import Reads, Sample
 from geneloom.formats.sample_counts import SampleCounts
 from geneloom.index.store import load_index

@@ -10,10 +10,10 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.formats import bam_blocks
 from geneloom.formats.alignments import Alignments
 from geneloom.formats.records import Reads
-from geneloom.formats.sam import SamEncoder
+from geneloom.formats.sam import bam_blocks
+from geneloom.formats.sam.encode import SamEncoder
 from geneloom.index.stored import Index
 from geneloom.kernels import Array, Device
 from geneloom.mapping.destinations import is_bam, open_sorted, open_unsorted

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.formats.table import SparseRows
+from geneloom.formats.tables.table import SparseRows
 from geneloom.kernels import Device
 from geneloom.network.correlations import Floats, Integers
 

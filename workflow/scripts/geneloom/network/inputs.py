@@ -9,8 +9,8 @@ import numpy as np
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats.metadata import Metadata, read_annotations
-from geneloom.formats.table import SparseRows, Table
-from geneloom.formats.tables import read_table, table_blocks
+from geneloom.formats.tables.read import read_table, table_blocks
+from geneloom.formats.tables.table import SparseRows, Table
 from geneloom.kernels import Device, Hardware
 from geneloom.network.correlations import Floats, Integers
 from geneloom.network.counts import Chosen, Survey, packed, stacked

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic
-from geneloom.formats.blocks import text_blocks
+from geneloom.formats.fastx.blocks import text_blocks
+from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.records import Sequences
-from geneloom.formats.sequences import read_sequences
 from geneloom.kernels import Device
 from geneloom.progress import progress
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.formats.names import as_text
-from geneloom.formats.table import Table
+from geneloom.formats.tables.table import Table
 from geneloom.kernels import Device
 from geneloom.report.ordination import bray_curtis, principal_coordinates
 

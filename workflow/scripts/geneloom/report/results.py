@@ -9,7 +9,7 @@ from typing import Any
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
-from geneloom.formats.tables import table_blocks
+from geneloom.formats.tables.read import table_blocks
 from geneloom.kernels import Device
 from geneloom.report.abundance import Abundance, survey
 from geneloom.report.catalogue import Clusters, read_clusters

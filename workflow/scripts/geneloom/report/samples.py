@@ -13,7 +13,7 @@ from geneloom.files import StrPath
 from geneloom.formats.metadata import Metadata, read_metadata
 from geneloom.formats.names import as_text
 from geneloom.formats.sample_counts import IDENTITY_BINS, CountsFile
-from geneloom.formats.tables import read_table
+from geneloom.formats.tables.read import read_table
 from geneloom.kernels import Device
 from geneloom.network.samples import spelled_like
 

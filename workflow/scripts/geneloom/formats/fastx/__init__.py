@@ -1,0 +1,1 @@
+"""FASTA, FASTQ, GenBank and EMBL: whole files by `sequences`, and streams by `reads`."""

@@ -1,0 +1,122 @@
+"""Sequences' ids: cut from their headers, and made or found to be unique."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.errors import InputError
+from geneloom.files import StrPath
+from geneloom.formats.fastx import faults
+from geneloom.kernels import Device, Strings
+
+ENDINGS = re.compile(r"(?<=.)(\.[A-Za-z]{2,7})?(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """File f holds the records from `starts[f]` up to `starts[f + 1]`."""
+
+    paths: Sequence[StrPath]
+    starts: NDArray[np.int64]
+
+    def files_of(self, records: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.searchsorted(self.starts, records, side="right") - 1
+
+    def place(self, record: int) -> tuple[StrPath, int]:
+        """A record's file, and its number there from 1."""
+        file = int(self.files_of(np.array([record]))[0])
+        return self.paths[file], record - int(self.starts[file]) + 1
+
+
+def unique_ids(
+    host: Device, raw_headers: Strings, sources: Sources, prefix_collisions: bool
+) -> tuple[Strings, Strings]:
+    """The ids, and the headers without outer white space."""
+    ids, headers = _ids_and_headers(host, raw_headers)
+    if len(nameless := np.flatnonzero(ids.lengths == 0)):
+        raise faults.record_error(*sources.place(int(nameless[0])), b"", faults.NO_ID)
+    first = _first_with_same_id(host, ids)
+    repeats = np.flatnonzero(first != np.arange(len(ids)))
+    if not len(repeats):
+        return ids, headers
+
+    within = sources.files_of(repeats) == sources.files_of(first[repeats])
+    if prefix_collisions and not within.any():
+        colliding = np.union1d(repeats, first[repeats])
+        return unique_ids(host, _prefixed(host, headers, colliding, sources), sources, False)
+    record = int(repeats[within.argmax()])
+    path, number = sources.place(int(first[record]))
+    cause = (
+        f"duplicate id: record {number} has it too. Ids end at white space and must be unique."
+        if within.any()
+        else f"duplicate id: record {number} of {path} has it too. Rename one, or set "
+        "prefix_collisions to start colliding ids with their file's name."
+    )
+    raise faults.record_error(*sources.place(record), ids[record], cause)
+
+
+def spans(host: Device, data: NDArray[np.uint8], starts: object, lengths: object) -> Strings:
+    """The strings that lie in `data` at `starts` with `lengths`, both int64."""
+    offsets = host.offsets(lengths)
+    strings = Strings(np.empty(offsets[-1], np.uint8), offsets)
+    host.load("formats/fastx/ids.cpp").copy_spans(len(strings), data, starts, offsets, strings.data)
+    return strings
+
+
+def _ids_and_headers(host: Device, headers: Strings) -> tuple[Strings, Strings]:
+    starts, lengths, id_lengths = np.empty((3, len(headers)), np.int64)
+    host.load("formats/fastx/ids.cpp").measure(len(headers), headers, starts, lengths, id_lengths)
+    ids = spans(host, headers.data, starts, id_lengths)
+    if lengths.sum() < len(headers.data):
+        headers = spans(host, headers.data, starts, lengths)
+    return ids, headers
+
+
+def _first_with_same_id(host: Device, ids: Strings) -> NDArray[np.int64]:
+    table = np.full(1 << (len(ids) * 3 // 2).bit_length(), -1, np.int64)
+    slots = np.empty(len(ids), np.int64)
+    host.load("formats/fastx/ids.cpp").group(len(ids), ids, table, len(table) - 1, slots)
+    return table[slots]
+
+
+def _prefixed(
+    host: Device, headers: Strings, records: NDArray[np.int64], sources: Sources
+) -> Strings:
+    prefixes = Strings.of([*source_prefixes(sources.paths), b""])
+    parts = Strings(
+        np.concatenate((headers.data, prefixes.data)),
+        np.concatenate((headers.offsets, prefixes.offsets[1:] + len(headers.data))),
+    )
+    order = np.full((len(headers), 2), len(parts) - 1)
+    order[records, 0] = len(headers) + sources.files_of(records)
+    order[:, 1] = np.arange(len(headers))
+    joined = parts.take(host, order.reshape(-1))
+    return Strings(joined.data, joined.offsets[::2].copy())
+
+
+def source_prefixes(paths: Sequence[StrPath]) -> list[bytes]:
+    """Each file's name without its endings, after as many folders as tell the files apart.
+
+    Where no folder does, the files are numbered instead.
+    """
+    places = [Path(path).absolute() for path in paths]
+    words = [(*place.parts[1:-1], ENDINGS.sub("", place.name, count=1)) for place in places]
+    for depth in range(1, max(map(len, words)) + 1):
+        names = [re.sub(r"\s", "_", "_".join(parts[-depth:])) for parts in words]
+        if len(set(names)) == len(names):
+            break
+    else:
+        names = [f"file{number}" for number in range(1, len(paths) + 1)]
+    return [f"{name}_".encode(errors="surrogateescape") for name in names]
+
+
+def refuse_repeated_files(paths: Sequence[StrPath]) -> None:
+    seen = set()
+    for path in paths:
+        if (place := Path(path).resolve()) in seen:
+            raise InputError(f"{path} is given twice. Give each file of sequences once.")
+        seen.add(place)

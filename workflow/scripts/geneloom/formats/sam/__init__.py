@@ -1,0 +1,1 @@
+"""Alignments as SAM and BAM, encoded and compressed on the device."""

@@ -1,0 +1,142 @@
+"""BIOM: version 2.1 (HDF5) in and out, and version 1 (JSON) in."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.errors import InputError
+from geneloom.files import StrPath
+from geneloom.formats.names import UNICODE, as_text
+from geneloom.formats.tables.table import SparseRows, Table
+from geneloom.kernels import Strings
+
+BLOCK_CELLS = 1 << 22
+ATTRIBUTES = {
+    "id": "geneloom",
+    "format-url": "http://biom-format.org",
+    "format-version": (2, 1),
+    "generated-by": "geneloom",
+    "creation-date": "1970-01-01T00:00:00",  # so that the same table has the same bytes
+}
+
+
+class BiomAxis:
+    """The matrix by features or by samples, written in order."""
+
+    def __init__(self, group: h5py.Group, names: Strings, entries: int) -> None:
+        group.create_group("metadata")
+        group.create_group("group-metadata")
+        ids = np.array(UNICODE.encode_all(names).tolist(), dtype=object)
+        group.create_dataset("ids", data=ids, dtype=h5py.string_dtype(), track_times=False)
+        self._matrix = group.create_group("matrix")
+        sizes = {"indptr": len(names) + 1, "indices": entries, "data": entries}
+        for name, size in sizes.items():
+            kind = "<f8" if name == "data" else "<i4"
+            self._matrix.create_dataset(name, (size,), kind, track_times=False)
+        self._matrix["indptr"][0] = self._rows = self._entries = 0
+
+    def append(self, rows: SparseRows) -> None:
+        place = slice(self._entries, self._entries + len(rows.values))
+        ends = slice(self._rows + 1, self._rows + 1 + len(rows))
+        self._matrix["indptr"][ends] = (rows.starts[1:] + self._entries).astype(np.int32)
+        self._matrix["indices"][place] = rows.columns
+        self._matrix["data"][place] = rows.values
+        self._rows, self._entries = ends.stop - 1, place.stop
+
+    def add_layer(self, name: str, values: NDArray[np.float32]) -> None:
+        """Other values for the same entries, beside "data". BIOM's own readers pass over them."""
+        self._matrix.create_dataset(name, data=values, track_times=False)
+
+
+@contextmanager
+def biom_writer(
+    path: Path, features: Strings, samples: Sequence[str], entries: int, kind: str
+) -> Iterator[tuple[BiomAxis, BiomAxis]]:
+    """Yield both axes of a new file. `entries` must be below 2**31."""
+    # Through a Python file, a full disk is an ordinary OSError and HDF5 takes no lock.
+    with path.open("w+b") as file, h5py.File(file, "w") as biom:
+        biom.attrs.update(ATTRIBUTES, type=kind, shape=(len(features), len(samples)), nnz=entries)
+        yield (
+            BiomAxis(biom.create_group("observation"), features, entries),
+            BiomAxis(biom.create_group("sample"), Strings.of(samples), entries),
+        )
+
+
+def hdf5_blocks(path: StrPath, file: IO[bytes], layer: str = "data") -> Iterator[Table]:
+    with _checked(path), h5py.File(file, "r") as biom:
+        features, samples = _ids(biom["observation"]), _ids(biom["sample"])
+        sample_names = tuple(map(as_text, samples.tolist()))
+        notes = {
+            title: Strings.of(map(_note, values[()].tolist()))
+            for title, values in biom["observation"].get("metadata", {}).items()
+        }
+        matrix = biom["observation/matrix"]
+        starts = matrix["indptr"][()].astype(np.int64)
+        if {len(starts) - 1, *map(len, notes.values())} != {len(features)}:
+            raise ValueError("its parts differ in length")
+        step = max(1, BLOCK_CELLS // max(1, len(samples)))
+        for first in range(0, len(features), step):
+            block = starts[first : first + step + 1]
+            place, end = slice(block[0], block[-1]), first + len(block) - 1
+            rows = SparseRows(block - block[0], matrix["indices"][place], matrix[layer][place])
+            yield Table(
+                features.slice(first, end),
+                sample_names,
+                _dense(rows, len(samples)),
+                {title: texts.slice(first, end) for title, texts in notes.items()},
+            )
+
+
+def json_blocks(path: StrPath, file: IO[bytes]) -> Iterator[Table]:
+    with _checked(path):
+        biom = json.load(file)
+        features = Strings.of(str(row["id"]) for row in biom["rows"])
+        samples = tuple(str(column["id"]) for column in biom["columns"])
+        data = np.array(biom["data"], np.float64)
+        if biom["matrix_type"] == "dense":
+            rows = SparseRows.of(data.reshape(len(features), len(samples)))
+        else:
+            data = data.reshape(-1, 3)
+            row, column, values = data[np.argsort(data[:, 0], kind="stable")].T
+            starts = np.searchsorted(row, np.arange(len(features) + 1))
+            rows = SparseRows(starts, column.astype(np.int32), values)
+        described = [row.get("metadata") or {} for row in biom["rows"]]
+        titles = dict.fromkeys(title for notes in described for title in notes)
+        notes = {t: Strings.of(_note(notes.get(t)) for notes in described) for t in titles}
+        yield Table(features, samples, _dense(rows, len(samples)), notes)
+
+
+@contextmanager
+def _checked(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged, or is not a BIOM table: {error}") from error
+
+
+def _ids(axis: h5py.Group) -> Strings:
+    return UNICODE.decode_all(Strings.of(axis["ids"][()].tolist()))
+
+
+def _note(value: Any) -> str:
+    """A feature's metadata as one text; the ranks of a taxonomy are joined."""
+    if isinstance(value, list | Mapping):
+        return "; ".join(filter(None, map(_note, value)))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+def _dense(rows: SparseRows, width: int) -> NDArray[np.float64]:
+    outside = ((rows.columns < 0) | (rows.columns >= width)).any()
+    if outside or rows.starts[0] or rows.starts[-1] != len(rows.values):
+        raise ValueError("an entry lies outside the table")
+    if not np.isfinite(rows.values).all():
+        raise ValueError("a value is not a number")
+    return rows.dense(width)

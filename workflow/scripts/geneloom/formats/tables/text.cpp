@@ -1,0 +1,171 @@
+// Rows of an abundance table, from text. For the host only.
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../kernels/portable.cuh"
+
+// A column's role is its number among the value columns, or one of these.
+constexpr i32 UNUSED = -1;      // untitled; its cells must be empty
+constexpr i32 FIRST_TEXT = -2;  // text column t has role FIRST_TEXT - t; 0 holds the row's name
+
+enum Verdict : i32 { READ, BLANK, NOT_A_NUMBER, TOO_FEW, TOO_MANY, OPEN_QUOTE, NO_NAME };
+
+struct Layout {
+  const i32* roles;
+  i32 columns;
+  i32 value_columns;
+  i32 text_columns;
+  u8 separator;  // a space stands for any run of spaces
+  u8 decimal;
+  u8 thousands;  // "." or ",", or 0; spaces and apostrophes always may mark thousands
+};
+
+struct Span {
+  u8 *begin, *end;
+};
+
+INLINE bool is_digit(u8 c) { return (u8)(c - '0') < 10; }
+
+// The size of the white space at `at`: 0, or that of a space, tab, return or no-break space.
+INLINE i32 space_at(const u8* at, const u8* end) {
+  if (at < end && (*at == ' ' || *at == '\t' || *at == '\r')) return 1;
+  if (end - at >= 2 && at[0] == 0xc2 && at[1] == 0xa0) return 2;
+  return end - at >= 3 && at[0] == 0xe2 && at[1] == 0x80 && at[2] == 0xaf ? 3 : 0;
+}
+
+static Span trimmed(Span cell) {
+  while (i32 size = space_at(cell.begin, cell.end)) cell.begin += size;
+  for (i32 size = 1; size <= 3 && cell.end - cell.begin >= size; ++size)
+    if (space_at(cell.end - size, cell.end) == size) cell.end -= size, size = 0;
+  return cell;
+}
+
+// Takes the cell at `at` and leaves `at` on its separator or at `end`. Quotes are removed in place.
+static bool take_cell(u8*& at, u8* end, u8 separator, Span& cell) {
+  while (at < end && *at == ' ') ++at;
+  u8* out = cell.begin = at;
+  if (at < end && *at == '"') {
+    for (++at;; *out++ = *at++) {
+      if (at == end) return false;
+      if (*at == '"' && (++at == end || *at != '"')) break;
+    }
+  }
+  while (at < end && *at != separator) *out++ = *at++;
+  cell = trimmed({cell.begin, out});
+  return true;
+}
+
+// The size of a thousands mark at `at` that has exactly three digits after it, or 0.
+static i32 mark_at(const u8* at, const u8* end, u8 thousands) {
+  i32 size = *at == '\'' || (thousands && *at == thousands) ? 1 : space_at(at, end), digits = 0;
+  while (size && at + size + digits < end && is_digit(at[size + digits])) ++digits;
+  return digits == 3 ? size : 0;
+}
+
+// Any finite number, correctly rounded. It reaches strtod as digits and an exponent, which read
+// the same in every locale.
+static bool parse_number(Span cell, const Layout& layout, f64& value) {
+  char plain[128];
+  if (cell.end - cell.begin > 100) return false;
+  const u8 *at = cell.begin, *end = cell.end;
+  char* out = plain;
+  if (at < end && (*at == '-' || *at == '+')) *out++ = *at++;
+  char* digits = out;
+  for (i32 size; at < end; at += size) {
+    if ((size = is_digit(*at))) *out++ = *at;
+    else if (out == digits || *digits == '0' || !(size = mark_at(at, end, layout.thousands))) break;
+  }
+  i32 exponent = 0;
+  if (at < end && *at == layout.decimal)
+    for (++at; at < end && is_digit(*at); --exponent) *out++ = *at++;
+  if (out == digits) return false;
+  if (end - at > 1 && (*at | 32) == 'e') {
+    i32 sign = *++at == '-' ? -1 : 1, written = 0;
+    if ((*at == '-' || *at == '+') && ++at == end) return false;
+    for (; at < end && is_digit(*at); ++at) written = lesser(written * 10 + *at - '0', 5000);
+    exponent += sign * written;
+  }
+  if (end - at == 1 && *at == '%') ++at;
+  if (at != end) return false;
+  *out++ = 'e', *out++ = exponent < 0 ? '-' : '+';
+  for (i32 place = 1000; place; place /= 10) *out++ = '0' + abs(exponent) / place % 10;
+  *out = 0;
+  value = strtod(plain, nullptr);
+  return __builtin_isfinite(value);
+}
+
+// The usual cell: up to 15 bare digits, perhaps with decimals, for which one division is exact.
+INLINE bool take_short_number(u8*& at, u8* end, const Layout& layout, f64& value) {
+  static constexpr f64 TENS[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  u8* next = at;
+  u64 digits = 0;
+  while (is_digit(*next)) digits = digits * 10 + (*next++ - '0');
+  if (next == at) return false;
+  u8* fraction = next;
+  if (*next == layout.decimal && *next != layout.separator)
+    for (fraction = ++next; is_digit(*next);) digits = digits * 10 + (*next++ - '0');
+  if (next - at > 15 || (next != end && *next != layout.separator)) return false;
+  value = next == fraction ? (f64)(i64)digits : (f64)(i64)digits / TENS[next - fraction];
+  at = next;
+  return true;
+}
+
+static bool is_blank(Span line, u8 separator) {
+  const u8* at = line.begin;
+  while (at < line.end && (*at == separator || *at == '"' || *at == ' ' || *at == '\t')) ++at;
+  if (at == line.end) return true;
+  return *at == '#' && !memchr(at, separator, line.end - at);
+}
+
+// On a fault, `column` is where it lies and texts[0..1] span its cell.
+static Verdict parse_row(Span line, const Layout layout, const u8* text, f64* values, i64* texts,
+                         i32& faulty_column) {
+  while (line.end > line.begin && (line.end[-1] == '\r' || line.end[-1] == ' ')) --line.end;
+  if (is_blank(line, layout.separator)) return BLANK;
+  u8* at = line.begin;
+  for (i32 column = 0; at <= line.end || column < layout.columns; ++column, ++at) {
+    i32 role = column < layout.columns ? layout.roles[column] : UNUSED;
+    if (role >= 0 && at < line.end && take_short_number(at, line.end, layout, values[role]))
+      continue;
+    faulty_column = column;
+    Span cell{line.end, line.end};
+    if (at > line.end) {
+      if (role >= 0) return TOO_FEW;
+      at = line.end;
+    } else if (!take_cell(at, line.end, layout.separator, cell)) {
+      return OPEN_QUOTE;
+    }
+    bool empty = cell.begin == cell.end;
+    if (role == UNUSED && !empty) return TOO_MANY;
+    if (role == FIRST_TEXT && empty) return NO_NAME;
+    if (role == UNUSED || (role >= 0 && parse_number(cell, layout, values[role]))) continue;
+    i64* span = texts + 2 * (role >= 0 ? 0 : FIRST_TEXT - role);
+    span[0] = cell.begin - text, span[1] = cell.end - text;
+    if (role >= 0) return NOT_A_NUMBER;
+  }
+  return READ;
+}
+
+// Item i is the bytes from i * step on. Counts their line ends, and if `ends` is given writes
+// their places from ends[before[i]] on.
+KERNEL(find_lines, const u8* text, i64 size, i64 step, u8 line_end, i64* before, i64* ends) {
+  FOR_EACH(i) {
+    const u8 *at = text + i * step, *end = text + lesser(size, (i + 1) * step);
+    i64 found = 0;
+    for (; (at = (const u8*)memchr(at, line_end, end - at)); ++at, ++found)
+      if (ends) ends[before[i] + found] = at - text;
+    if (!ends) before[i] = found;
+  }
+}
+
+// Line i ends at text[ends[i]]. It gets row i of `values` [value_columns], of `texts`
+// [text_columns][begin, end] and of `verdicts` [Verdict, column].
+KERNEL(parse_rows, u8* text, const i64* ends, Layout layout, f64* values, i64* texts,
+       i32* verdicts) {
+  FOR_EACH(i) {
+    Span line{text + (i ? ends[i - 1] + 1 : 0), text + ends[i]};
+    verdicts[2 * i] = parse_row(line, layout, text, values + i * layout.value_columns,
+                                texts + 2 * i * layout.text_columns, verdicts[2 * i + 1]);
+  }
+}

@@ -1,0 +1,35 @@
+"""Abundance tables as TSV, formatted on the host's threads."""
+
+from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.formats.names import SPREADSHEET, as_bytes
+from geneloom.formats.tables.table import SparseRows
+from geneloom.kernels import Device, Strings
+
+
+def header_line(titles: Iterable[str]) -> bytes:
+    return as_bytes("\t".join(map(SPREADSHEET.encode, titles)) + "\n")
+
+
+def table_lines(
+    host: Device,
+    encoded_names: Strings,
+    rows: SparseRows,
+    decimals: Sequence[int],
+    absent_decimals: int = 0,
+) -> NDArray[np.uint8]:
+    """A line for each name, with a cell for each of `decimals`. No value may be negative."""
+    kernels = host.load("formats/tables/writer.cpp")
+    cells = SimpleNamespace(
+        decimals=np.array(decimals, np.int32), width=len(decimals), absent_decimals=absent_decimals
+    )
+    sizes = np.empty(len(rows), np.int64)
+    kernels.measure(len(rows), encoded_names, rows, cells, sizes)
+    offsets = host.offsets(sizes)
+    text = np.empty(offsets[-1], np.uint8)
+    kernels.write(len(rows), encoded_names, rows, cells, offsets, text)
+    return text
