@@ -1,5 +1,4 @@
 from geneloom.network.files import network_file
-
 from geneloom.network.options import NetworkOptions
 from geneloom.study.job import job
 
