@@ -91,3 +91,11 @@ def test_the_demo_on_slurm(slurm, tmp_path):
         assert job.get("TresPerJob") == ("gres:gpu:1" if rule in on_gpu else None)
         assert job["NumCPUs"] == "2"
     assert (given["index"]["TimeLimit"], given["index"]["MinMemoryNode"]) == ("00:15:00", "4004M")
+
+
+def test_a_profile_given_to_snakemake_finds_its_own_files(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/config.yaml").write_text("dry-run: true\ncores: 1\n")
+    (tmp_path / "table.tsv").touch()
+    printed = run("--table", "table.tsv", "--", "--profile", "site", cwd=tmp_path)
+    assert str(tmp_path / "site") in printed and jobs_of(printed)["network"] == 1

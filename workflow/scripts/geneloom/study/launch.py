@@ -1,5 +1,6 @@
 """Start Snakemake on the bundled workflow, with the folder of results as its working folder."""
 
+import argparse
 import fcntl
 import json
 import os
@@ -21,9 +22,12 @@ from geneloom.study.plan import Plan
 def launch(config: Mapping[str, Any], profile: str | None, words: Sequence[str]) -> Path:
     """Return the folder of results. `config` is as `config.merged` gives it."""
     config = {key: _absolute(value) if key in FILES else value for key, value in config.items()}
-    is_local = not (
-        profile or any(word.startswith(("--profile", "--exec", "-e")) for word in words)
-    )
+    # A profile's own files are found only by an absolute path, once Snakemake is in `out`.
+    theirs = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    theirs.add_argument("--profile", default=profile)
+    named, words = theirs.parse_known_args(words)
+    profile = named.profile
+    is_local = not (profile or any(word.startswith(("--exec", "-e")) for word in words))
     cores = config.get("threads", "all")
     if is_local:
         config.setdefault("threads", os.cpu_count() or 1)  # Snakemake caps it at the usable cores
@@ -38,8 +42,8 @@ def launch(config: Mapping[str, Any], profile: str | None, words: Sequence[str])
         *("--workflow-profile", str(ROOT / "profiles/default")),
     ]
     if profile is not None:
-        folder = Path(profile) if Path(profile).is_dir() else ROOT / "profiles" / profile
-        command += ["--profile", str(folder.absolute())]
+        folders = filter(Path.is_dir, (Path(profile).absolute(), ROOT / "profiles" / profile))
+        command += ["--profile", str(next(folders, profile))]  # or else one of Snakemake's own
     if is_local and not any(word.startswith(("-c", "--cores")) for word in words):
         command += ["--cores", str(cores)]
 
