@@ -25,7 +25,8 @@ from geneloom.formats.fastx.fasta import formatted
 from geneloom.formats.fastx.ids import Sources, refuse_repeated_files, unique_ids
 from geneloom.formats.fastx.sequences import listed, read_sequences
 from geneloom.formats.records import Sequences
-from geneloom.kernels import Device, Hardware, Strings
+from geneloom.kernels import Device, Hardware
+from geneloom.kernels.strings import concatenated
 
 log = logging.getLogger(__name__)
 
@@ -175,19 +176,13 @@ def _read_after(
     sources, fixed = Sources(paths, np.cumsum([0, *map(len, parts)])), len(parts[0])
     joined = _joined(parts)
     _, headers = unique_ids(host, joined.headers, sources, prefix_collisions)
-    headers = _concatenated([parts[0].headers, headers.slice(fixed, len(headers))])
+    headers = concatenated([parts[0].headers, headers.slice(fixed, len(headers))])
     return Sequences(*unique_ids(host, headers, sources, False), joined.letters), fixed
 
 
 def _joined(parts: Sequence[Sequences]) -> Sequences:
     columns = zip(*((part.ids, part.headers, part.letters) for part in parts), strict=True)
-    return Sequences(*map(_concatenated, columns))
-
-
-def _concatenated(parts: Sequence[Strings]) -> Strings:
-    lengths = np.concatenate([[0], *(part.lengths for part in parts)])
-    data = np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in parts])
-    return Strings(data, np.cumsum(lengths, dtype=np.int64))
+    return Sequences(*map(concatenated, columns))
 
 
 def _check_prefix(inputs: Sequence[StrPath], prefix: StrPath) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from geneloom.cluster.matches import MATCH
 from geneloom.kernels import Array, Device
+from geneloom.kernels.runs import runs_within
 from geneloom.pairwise.packed import Packed
 
 UNDECIDED, REPRESENTATIVE, MEMBER = range(3)
@@ -102,15 +102,9 @@ def paginate(device: Device, fixed: Packed, others: Packed) -> tuple[list[Stored
     return tuple(
         [
             StoredPage(device, part.slice(start, stop), first + start, role, resident)
-            for start, stop in pairwise(_cuts(part.lengths, room))
+            for start, stop in runs_within(
+                np.append(0, np.cumsum(part.lengths + SEQUENCE_OVERHEAD)), room
+            )
         ]
         for part, first, role in ((fixed, 0, REPRESENTATIVE), (others, len(fixed), UNDECIDED))
     )
-
-
-def _cuts(lengths: NDArray[np.int32], room: int) -> list[int]:
-    totals, cuts = np.cumsum(lengths + SEQUENCE_OVERHEAD), [0]
-    while (start := cuts[-1]) < len(totals):
-        before = totals[start - 1] if start else 0
-        cuts.append(max(start + 1, int(np.searchsorted(totals, before + room, side="right"))))
-    return cuts

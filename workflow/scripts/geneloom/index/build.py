@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from geneloom.errors import InputError
 from geneloom.formats.records import Sequences
 from geneloom.index.shard import Text
-from geneloom.index.storage import LONGEST_TEXT, Arena, Storage, capacity_within, runs_within
+from geneloom.index.storage import LONGEST_TEXT, Arena, Storage, capacity_within
 from geneloom.index.stored import (
     MOST_FOLLOWING,
     SAMPLE_SPACING,
@@ -22,6 +22,7 @@ from geneloom.index.stored import (
 )
 from geneloom.index.suffixes import SuffixSorter
 from geneloom.kernels import Array, Device
+from geneloom.kernels.runs import runs_within
 from geneloom.progress import progress
 
 MOST_SEQUENCES = 2**24  # in a shard

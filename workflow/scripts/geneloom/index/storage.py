@@ -1,9 +1,7 @@
 """Device memory that one transform after another can use."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from geneloom.errors import InputError
 from geneloom.kernels import Array, Device
@@ -36,15 +34,6 @@ def storage_bytes(capacity: int) -> int:
 
 def capacity_within(budget: int) -> int:
     return min((budget - SLACK) // 12, LONGEST_TEXT)
-
-
-def runs_within(offsets: NDArray[np.int64], room: int) -> Iterator[tuple[int, int]]:
-    """Cut the items between `offsets` into runs that fit in `room`, or are one item alone."""
-    first = 0
-    while first < len(offsets) - 1:
-        stop = max(int(offsets.searchsorted(offsets[first] + room, "right")) - 1, first + 1)
-        yield first, stop
-        first = stop
 
 
 class Arena:

@@ -13,8 +13,9 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.index.storage import Arena, runs_within
+from geneloom.index.storage import Arena
 from geneloom.kernels import Array, Device
+from geneloom.kernels.runs import runs_within
 from geneloom.kernels.sort import Pairs, sort_using
 
 TILE = 2048  # rows; see small_groups.cu

@@ -1,6 +1,6 @@
 """Many byte strings as two flat arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -64,3 +64,10 @@ class Strings:
         lanes = 32 if device.is_gpu else 1
         kernels.gather(len(order) * lanes, self, order, offsets, lanes, data)
         return Strings(data, offsets)
+
+
+def concatenated(parts: Sequence[Strings]) -> Strings:
+    """The strings of all `parts`, which are on the host."""
+    lengths = np.concatenate([[0], *(part.lengths for part in parts)])
+    data = np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in parts])
+    return Strings(data, np.cumsum(lengths, dtype=np.int64))

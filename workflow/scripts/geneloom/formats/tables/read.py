@@ -17,6 +17,7 @@ from geneloom.formats.tables import parts as table_parts
 from geneloom.formats.tables.table import Table
 from geneloom.formats.tables.text import text_blocks
 from geneloom.kernels import Device, Strings
+from geneloom.kernels.strings import concatenated
 
 __all__ = ["Table", "read_table", "table_blocks"]
 
@@ -111,10 +112,10 @@ def _joined(path: StrPath, host: Device, blocks: Iterable[Table]) -> Table:
     if len(held) == 1:
         return held[0]
     whole = Table(
-        _concatenated([block.features for block in held]),
+        concatenated([block.features for block in held]),
         held[0].samples,
         np.empty((rows, len(held[0].samples))),
-        {t: _concatenated([block.annotations[t] for block in held]) for t in held[0].annotations},
+        {t: concatenated([block.annotations[t] for block in held]) for t in held[0].annotations},
     )
     # Each block is freed once it is copied, so the table is never held twice.
     with ThreadPoolExecutor(host.threads) as pool:
@@ -123,11 +124,6 @@ def _joined(path: StrPath, host: Device, blocks: Iterable[Table]) -> Table:
             rows -= len(values)
             pool.submit(np.copyto, whole.values[rows : rows + len(values)], values)
     return whole
-
-
-def _concatenated(parts: list[Strings]) -> Strings:
-    ends = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)]), dtype=np.int64)
-    return Strings(np.concatenate([part.data for part in parts]), ends)
 
 
 def _turned(path: StrPath, table: Table) -> Table:
