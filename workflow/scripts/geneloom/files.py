@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import glob
 import os
 import uuid
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ def atomic(path: StrPath) -> Iterator[Path]:
     final = final.resolve()
     if not final.parent.exists():  # where it is a file, the write says "Not a directory"
         final.parent.mkdir(parents=True, exist_ok=True)
-    partial = final.with_name(f".partial-{uuid.uuid4().hex[:8]}-{final.name[-200:]}")
+    partial = final.with_name(_partial_name(uuid.uuid4().hex[:8], final.name[-200:]))
     try:
         yield partial
         partial.replace(final)
@@ -34,6 +35,17 @@ def atomic(path: StrPath) -> Iterator[Path]:
     finally:
         with suppress(FileNotFoundError, NotADirectoryError):
             partial.unlink()
+
+
+def remove_partials(path: StrPath) -> None:
+    """Remove what `atomic` had begun for `path` in a process that was killed."""
+    final = Path(path)
+    for partial in final.parent.glob(_partial_name("?" * 8, glob.escape(final.name))):
+        partial.unlink()
+
+
+def _partial_name(token: str, name: str) -> str:
+    return f".partial-{token}-{name}"
 
 
 def with_ending(prefix: StrPath, ending: str) -> Path:

@@ -1,6 +1,5 @@
 """The setting of a rule's script: its log, its hardware, and a record of what it used."""
 
-import glob
 import json
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from geneloom.boundary import error_boundary
-from geneloom.files import atomic
+from geneloom.files import atomic, remove_partials
 from geneloom.formats.records import Lane, Sample
 from geneloom.kernels import Hardware
 from geneloom.kernels.cpu import SHARE_OF_HOST_MEMORY
@@ -20,11 +19,16 @@ from geneloom.study.record import sha256
 
 @contextmanager
 def job(snakemake: Any, given: Iterable[str] = ()) -> Iterator[Hardware]:
-    """Run a script's body. The `given` files are the user's, and their checksums are recorded."""
+    """Run a script's body, and record the checksums of the `given` files.
+
+    A rule without `marks` reads only the workflow's own files, which the run's record leaves out.
+    """
+    given = given if snakemake.params.get("marks") else ()
     started, log, resources = time.monotonic(), Path(snakemake.log[0]), snakemake.resources
     with ExitStack() as stack:
         stack.enter_context(error_boundary(stack.enter_context(log.open("w", encoding="utf-8"))))
-        _remove_partial_files(snakemake.output)
+        for output in snakemake.output:
+            remove_partials(output)
         hasher = ThreadPoolExecutor(max(1, snakemake.threads // 4))
         stack.callback(hasher.shutdown, cancel_futures=True)
         checksums = {path: hasher.submit(sha256, path) for path in map(str, given)}
@@ -53,10 +57,3 @@ def samples_of(lanes: Mapping[str, list[tuple[str, str, bool]]]) -> list[Sample]
         Sample(name, tuple(Lane(Path(a), Path(b) if b else None, mixed) for a, b, mixed in files))
         for name, files in lanes.items()
     ]
-
-
-def _remove_partial_files(outputs: Iterable[str]) -> None:
-    """A job that was killed could not remove what it had begun."""
-    for output in map(Path, outputs):
-        for partial in output.parent.glob(f".partial-????????-{glob.escape(output.name)}"):
-            partial.unlink()

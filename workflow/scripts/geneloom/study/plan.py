@@ -19,9 +19,17 @@ from geneloom.study.options import FILES, HARDWARE
 from geneloom.study.staleness import mark
 
 # Snakemake does not see the library change. Raise a step's number when its results do.
-REVISIONS = dict.fromkeys(
-    ("simulate", "genes", "catalogue", "index", "reads", "counts", "tables", "network", "report"), 1
-)
+REVISIONS = {
+    "simulate": 1,
+    "genes": 1,
+    "catalogue": 1,
+    "index": 1,
+    "reads": 1,
+    "counts": 1,
+    "tables": 1,
+    "network": 1,
+    "report": 1,
+}
 TABLES = ("counts", "per_kilobase", "tpm", "depth", "covered", "read_fate")
 BATCH_SIZES = {"shotgun": 32, "amplicon": 500}
 CONTIG_BYTES_PER_SHARD = 200_000_000
@@ -55,7 +63,7 @@ class Plan:
         size = top.batch_size or BATCH_SIZES[top.study]
         self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size)
         self.given += self.read_files(self.batches) * (not top.is_demo)
-        self._is_given = set(self.given).__contains__
+        self._given = set(self.given)
         self.all_metadata = [*_listed(self.sheet), *_listed(top.metadata)]
         check_files(self.given, self._written)
         if top.reaches("network"):
@@ -187,7 +195,7 @@ class Plan:
 
     def marks(self, *paths: str | None) -> list[str]:
         """As a rule's parameter, this reruns it when one of the user's own files is replaced."""
-        return [mark(path) for path in paths if path and self._is_given(path)]
+        return [mark(path) for path in paths if path and path in self._given]
 
     def batch_folders(self, kind: str) -> list[str]:
         return [self.path("batches", batch, kind) for batch in self.batches]
