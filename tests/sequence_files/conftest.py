@@ -10,3 +10,10 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def gpu(device):
+    if not device.is_gpu:
+        pytest.skip("the CPU always reads on the host")
+    return device

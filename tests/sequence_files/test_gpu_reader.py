@@ -18,13 +18,6 @@ from sequence_files.plain import fastq, marks_in, named, reads_in
 
 
 @pytest.fixture
-def gpu(device):
-    if not device.is_gpu:
-        pytest.skip("the CPU always reads on the host")
-    return device
-
-
-@pytest.fixture
 def small(monkeypatch):
     monkeypatch.setattr(lanes, "GPU_GZIP_BYTES", 1)
     monkeypatch.setattr(gpu_fastq, "MOST_SYMBOLS", 24_000)

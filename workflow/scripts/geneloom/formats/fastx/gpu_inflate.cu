@@ -2,7 +2,7 @@
 // recognised anywhere. The 32 KB before a stretch are not known yet, so output is in 16-bit
 // symbols: a byte, or 256 + i for byte i of that window, which is resolved afterwards. The idea is
 // that of pugz (Kerbiriou and Chikhi, IPDPSW 2019).
-#include "../../kernels/warp.cuh"
+#include "coded_block.cuh"
 #include "gzip.cuh"
 
 struct Chunk {
@@ -51,89 +51,31 @@ struct Members {
   i64* count;
 };
 
-enum Outcome { GOOD = 0, NO_ROOM = -1, MISSED_END = -2 };
-
-// All lanes decode the same words. Each keeps one of 32, and then they write them out together.
 struct WarpInflater {
   BlockCodes& codes;
   const u8* data;
   i64 position, limit;
-  u16* out;
-  i32 written, room, lane;
-
-  // `token` is a distance, or a literal's byte with its bits inverted.
-  INLINE bool write(i32 length, i32 token) {
-    i32 total, end = sum_through_lane(length, total);
-    if (total > room - written) return false;
-    for (i32 at = lane; at - lane < total; at += 32) {
-      i32 owner = 0, from = lane;
-      UNROLL
-      for (i32 step = 16; step; step /= 2)
-        if (from_lane(end, owner + step - 1) <= at) owner += step;
-      i32 back = from_lane(token, owner), value = ~back, source = written + at - back;
-      if (at < total && back > lane) value = source < 0 ? 256 + WINDOW + source : out[source];
-      else if (at < total && back > 0) from = lane - back;
-      if (__any_sync(ALL_LANES, from != lane)) {
-        UNROLL
-        for (i32 jump = 0; jump < 5; ++jump) from = from_lane(from, from);
-        value = from_lane(value, from);
-      }
-      if (at < total) out[written + at] = value;
-      sync_lanes();
-    }
-    written += total;
-    return true;
-  }
-
-  INLINE Outcome coded_block() {
-    Bits bits(data, position);
-    for (Entry stop = 0; !stop;) {
-      i32 length = 0, token = 0;
-      for (i32 n = 0; n < 32; ++n) {
-        bits.refill();
-        Entry entry = codes.lengths.quick(bits.word);
-        if (entry & (LONGER | BLOCK_END | INVALID)) {
-          if (entry & LONGER) entry = codes.lengths.slow(bits.word);
-          if ((stop = entry & (BLOCK_END | INVALID))) {
-            bits.drop(entry & 63);
-            break;
-          }
-        }
-        i32 value = take_value(bits, entry), size = 1, what = ~value;
-        if (!(entry & LITERAL)) {
-          bits.refill();
-          entry = codes.distances.quick(bits.word);
-          if (entry & (LONGER | INVALID) && (entry = codes.distances.slow(bits.word)) & INVALID)
-            return MISSED_END;
-          size = value, what = take_value(bits, entry);
-        }
-        if (lane == n) length = size, token = what;
-      }
-      if (stop & INVALID || (position = bits.position(data)) > limit) return MISSED_END;
-      if (!write(length, token)) return NO_ROOM;
-    }
-    return GOOD;
-  }
+  Output out;
 
   INLINE Outcome block(u32 kind, i64 size) {
     if (kind == 0) {
       Stored stored = stored_bytes(data, size, position);
       if (stored.length < 0) return MISSED_END;
-      if (stored.length > room - written) return NO_ROOM;
-      for (i32 i = lane; i < stored.length; i += 32) out[written + i] = data[stored.at + i];
-      written += stored.length, position = 8 * (stored.at + stored.length);
+      if (stored.length > out.room - out.written) return NO_ROOM;
+      for (i32 i = LANE; i < stored.length; i += 32) out.symbols[out.written + i] = data[stored.at + i];
+      out.written += stored.length, position = 8 * (stored.at + stored.length);
       sync_lanes();
       return GOOD;
     }
     sync_lanes();
-    if (lane == 0) {
+    if (LANE == 0) {
       Bits bits(data, position + 3);
       bool known = kind != 3 && codes.build(kind == 1, bits);
       position = known ? bits.position(data) : -1;
     }
     sync_lanes();
     position = from_lane(position, 0);
-    return position < 0 || position > limit ? MISSED_END : coded_block();
+    return position < 0 || position > limit ? MISSED_END : coded_block(codes, data, position, limit, out);
   }
 };
 
@@ -144,7 +86,7 @@ KERNEL(inflate, Chunk in, Stretches stretches, Members members, i64* counts) {
   i64 s = blockIdx.x, limit = stretches.starts[s + 1];
   i32 lane = threadIdx.x, room = stretches.rooms[s + 1] - stretches.rooms[s];
   u16* out = stretches.symbols + stretches.rooms[s];
-  WarpInflater warp{codes, in.data, stretches.starts[s], limit, out, 0, room, lane};
+  WarpInflater warp{codes, in.data, stretches.starts[s], limit, {out, 0, room}};
   i64& position = warp.position;
   Outcome outcome = GOOD;
   bool between_members = in.starts_file && s == 0;
@@ -159,27 +101,27 @@ KERNEL(inflate, Chunk in, Stretches stretches, Members members, i64* counts) {
     position = after_trailer(in.data, in.size, position, stated), between_members = true;
     if (lane == 0 && row < members.most) {
       i64* to = members.rows + 4 * row;
-      to[0] = s, to[1] = warp.written, to[2] = stated[0], to[3] = stated[1];
+      to[0] = s, to[1] = warp.out.written, to[2] = stated[0], to[3] = stated[1];
     }
   }
   bool exact = position == limit && between_members == (limit == 8 * in.size);
-  if (lane == 0) counts[s] = outcome != GOOD ? outcome : exact ? warp.written : MISSED_END;
+  if (lane == 0) counts[s] = outcome != GOOD ? outcome : exact ? warp.out.written : MISSED_END;
 }
 
 // Stretch s becomes the text from `places[s]` to the next place; WINDOW bytes precede the first.
-INLINE void resolve(const u16* symbols, u8* text, i32 first, i32 end) {
-  constexpr i32 AT_ONCE = 8;  // loads in flight
-  for (i32 at = first + threadIdx.x; at < end; at += AT_ONCE * blockDim.x) {
+// A thread has AT_ONCE loads in flight.
+template <i32 AT_ONCE> INLINE void resolve(const u16* symbols, u8* text, i32 first, i32 end) {
+  const u8* window = text - 256 - WINDOW;
+  for (i32 at = first + threadIdx.x / 32 * 32 * AT_ONCE + LANE; at < end; at += AT_ONCE * blockDim.x) {
     u32 values[AT_ONCE];
     UNROLL
-    for (i32 i = 0; i < AT_ONCE; ++i)
-      values[i] = at + i * (i32)blockDim.x < end ? symbols[at + i * blockDim.x] : 0;
+    for (i32 i = 0; i < AT_ONCE; ++i) values[i] = 32 * i < end - at ? (symbols + at)[32 * i] : 0;
     UNROLL
     for (i32 i = 0; i < AT_ONCE; ++i)
-      if (values[i] >= 256) values[i] = text[(i32)values[i] - 256 - WINDOW];
+      if (values[i] >= 256) values[i] = window[values[i]];
     UNROLL
     for (i32 i = 0; i < AT_ONCE; ++i)
-      if (at + i * (i32)blockDim.x < end) text[at + i * blockDim.x] = values[i];
+      if (32 * i < end - at) (text + at)[32 * i] = values[i];
   }
 }
 
@@ -187,7 +129,7 @@ INLINE void resolve(const u16* symbols, u8* text, i32 first, i32 end) {
 BOUNDED_KERNEL(1024, 1, resolve_tails, Stretches stretches, i64 count, const i64* places, u8* text) {
   for (i64 s = 0; s < count; ++s) {
     i32 size = places[s + 1] - places[s];
-    resolve(stretches.symbols + stretches.rooms[s], text + places[s], greater<i32>(0, size - WINDOW), size);
+    resolve<32>(stretches.symbols + stretches.rooms[s], text + places[s], greater<i32>(0, size - WINDOW), size);
     __syncthreads();
   }
 }
@@ -196,7 +138,7 @@ BOUNDED_KERNEL(1024, 1, resolve_tails, Stretches stretches, i64 count, const i64
 KERNEL(resolve_rest, Stretches stretches, const i64* places, u8* text) {
   i64 s = blockIdx.x;
   i32 size = places[s + 1] - places[s];
-  resolve(stretches.symbols + stretches.rooms[s], text + places[s], 0, size - WINDOW);
+  resolve<8>(stretches.symbols + stretches.rooms[s], text + places[s], 0, size - WINDOW);
 }
 
 constexpr u32 CRC_POLYNOMIAL = 0xedb88320;

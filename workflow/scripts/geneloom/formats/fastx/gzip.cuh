@@ -3,7 +3,6 @@
 #pragma once
 #include "huffman.cuh"
 
-constexpr i64 WINDOW = 32768;
 constexpr i64 SEARCHED_BYTES = 6;
 
 INLINE i64 after_header(const u8* data, i64 size, i64 position) {

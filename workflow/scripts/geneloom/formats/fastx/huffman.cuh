@@ -2,6 +2,8 @@
 #pragma once
 #include "../../kernels/portable.cuh"
 
+constexpr i32 WINDOW = 32768;  // the farthest that a match reaches back
+
 INLINE u64 low_bits(u64 word, u32 count) { return word & ((1ull << count) - 1); }
 
 // Eight bytes from any address.
@@ -68,6 +70,7 @@ template <u32 TABLE_BITS, u32 SYMBOLS> struct Code {
   Entry table[1 << TABLE_BITS];
   Entry in_order[SYMBOLS];
   u16 words_of_length[LONGEST + 1];
+  u16 short_words, first_long_prefix;  // how many the table holds, and the least prefix that it lacks
 
   // False unless the lengths make a complete code, or one of at most a single one-bit word.
   template <Entry (*meaning)(u32)> INLINE bool build(const u8* lengths) {
@@ -84,18 +87,23 @@ template <u32 TABLE_BITS, u32 SYMBOLS> struct Code {
       if (lengths[s]) in_order[starts[lengths[s]]++] = meaning(s) + lengths[s] * 0x101;
 
     table[0] = LONGER;
-    for (u32 length = 1, word = 0, rank = 0; length <= TABLE_BITS; ++length, word <<= 1) {
+    u32 word = 0, rank = 0;
+    for (u32 length = 1; length <= TABLE_BITS; ++length, word <<= 1) {
       for (u32 half = 1 << (length - 1), i = 0; i < half; ++i) table[half + i] = table[i];
       for (u32 n = words_of_length[length]; n; --n)
         table[reverse_bits(word++) >> (32 - length)] = in_order[rank++];
     }
+    short_words = rank, first_long_prefix = word / 2;
     return true;
   }
 
   INLINE Entry quick(u64 word) const { return table[(u32)word % (1 << TABLE_BITS)]; }
 
-  __device__ __noinline__ Entry slow(u64 word) const {
-    for (u32 length = 1, rank = 0, offset = 0; length <= LONGEST; ++length, word >>= 1) {
+  INLINE Entry find(u32 word) const {
+    if (Entry entry = quick(word); !(entry & LONGER)) return entry;
+    u32 rank = short_words, offset = (reverse_bits(word) >> (32 - TABLE_BITS)) - first_long_prefix;
+    word >>= TABLE_BITS;
+    for (u32 length = TABLE_BITS + 1; length <= LONGEST; ++length, word >>= 1) {
       offset = 2 * offset + (word & 1);
       if (offset < words_of_length[length]) return in_order[rank + offset];
       offset -= words_of_length[length], rank += words_of_length[length];
