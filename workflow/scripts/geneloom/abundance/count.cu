@@ -124,15 +124,32 @@ KERNEL(share_ties, const Tie* ties, const u64* unique, Sums sums) {
   }
 }
 
-// Rounds each sequence's count to the stored unit, and counts its covered bases.
-KERNEL(finish, Sums sums, u32* covered_bases) {
-  FOR_EACH(sequence) {
+// Rounds each sequence's count to the stored unit, and says whether any is left.
+KERNEL(round_counts, u64* counts, u8* found) {
+  FOR_EACH(i) {
+    counts[i] = (counts[i] + (1 << (STORED_SHIFT - 1))) >> STORED_SHIFT;
+    found[i] = counts[i] > 0;
+  }
+}
+
+// The columns of SampleCounts.
+struct Entries {
+  u64* counts;
+  u64* aligned_bases;
+  u32* rows;
+  u32* covered_bases;
+};
+
+// If sequence `first + i` has a count, writes its entry at `places[i]`.
+KERNEL(list_entries, Sums sums, i64 first, const i64* places, Entries entries) {
+  FOR_EACH(i) {
+    i64 sequence = first + i;
+    if (!sums.counts[sequence]) continue;
     u32 covered = 0;
-    i64 begin = sums.starts[sequence], end = sums.starts[sequence + 1];
-    if (sums.counts[sequence])
-      for (i64 word = begin / 64; 64 * word < end; ++word)
-        covered += popcount(sums.covered[word] & bits_within(word, begin, end));
-    covered_bases[sequence] = covered;
-    sums.counts[sequence] = (sums.counts[sequence] + (1 << (STORED_SHIFT - 1))) >> STORED_SHIFT;
+    i64 begin = sums.starts[sequence], end = sums.starts[sequence + 1], at = places[i];
+    for (i64 word = begin / 64; 64 * word < end; ++word)
+      covered += popcount(sums.covered[word] & bits_within(word, begin, end));
+    entries.counts[at] = sums.counts[sequence], entries.aligned_bases[at] = sums.bases[sequence];
+    entries.rows[at] = sequence, entries.covered_bases[at] = covered;
   }
 }

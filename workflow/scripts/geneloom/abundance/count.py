@@ -3,14 +3,17 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import IO
+from itertools import pairwise
+from types import SimpleNamespace
+from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.abundance.options import CountOptions
 from geneloom.formats.alignments import Alignments
 from geneloom.formats.records import Reads
-from geneloom.formats.sample_counts import IDENTITY_BINS, SampleCounts
+from geneloom.formats.sample_counts import COLUMNS, IDENTITY_BINS, SampleCounts
 from geneloom.kernels import Array, Device
 
 TIE_RULES = ("proportional", "even", "unique")
@@ -97,16 +100,31 @@ class Counter:
         for ties in self._held():
             self._kernels.share_ties(len(ties) // self._kernels.sizeof("Tie"), ties, unique, sums)
             device.synchronize()  # another thread may have allocated them
-        covered = device.empty(len(unique), np.uint32)
-        self._kernels.finish(len(covered), sums, covered)
+        del unique
+        thirds = pairwise(len(sums.counts) * third // 3 for third in range(4))
+        parts = [self._entries(*third) for third in thirds]
         tallies = device.download(sums.tallies).sum(axis=0, dtype=np.int64)
         aligned, counted, self.capped = tallies[IDENTITY_BINS:].tolist()
-        return SampleCounts.from_dense(
-            *map(device.download, (sums.counts, sums.bases, covered)),
+        return SampleCounts(
             sample=sample,
+            catalogue_size=len(sums.counts),
             fate={**fate, "aligned": aligned, "counted": counted},
             identities=tallies[:IDENTITY_BINS],
+            **{name: np.concatenate([part[name] for part in parts]) for name in COLUMNS},
         )
+
+    def _entries(self, first: int, end: int) -> dict[str, NDArray[Any]]:
+        """Of these sequences, only those with counts leave the device.
+
+        That takes up to 33 bytes for each, so a third of them fit in `counter_bytes`.
+        """
+        device, sums = self._device, self._sums
+        found = device.empty(end - first, np.uint8)
+        self._kernels.round_counts(len(found), sums.counts[first:], found)
+        places = device.offsets(found)
+        entries = {name: device.empty(int(places[-1]), kind) for name, kind in COLUMNS.items()}
+        self._kernels.list_entries(len(found), sums, first, places, SimpleNamespace(**entries))
+        return {name: device.download(array) for name, array in entries.items()}
 
     def _hold(self, ties: Array) -> None:
         if len(ties) <= self._room:
