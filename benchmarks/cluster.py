@@ -11,8 +11,10 @@ import gzip
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,7 @@ from harness import DATA, GENELOOM, genes, made, median_cost, median_seconds, ro
 
 Bases = NDArray[np.uint8]
 LETTERS = np.frombuffer(b"ACGT", np.uint8)
+PIECE_BYTES = 1 << 20
 
 
 def varied(rng: np.random.Generator, bases: Bases, rate: float) -> Bases:
@@ -94,6 +97,26 @@ def even() -> Path:
     return made("cluster-even.fa", write)
 
 
+def relabelled(count: int, copies: int) -> Path:
+    """Quick to make: `count` genes, and copies of them with the bases in other orders."""
+
+    def write(path: Path) -> None:
+        text = genes(count).read_bytes()
+
+        def write_copy(copy: int, order: tuple[int, ...]) -> None:
+            own = np.frombuffer(bytes.maketrans(b"ACGTg", bytes([*order, ord("a") + copy])), "u1")
+            with path.open("r+b") as file:
+                file.seek(copy * len(text))
+                for start in range(0, len(text), PIECE_BYTES):
+                    file.write(own[np.frombuffer(text, np.uint8)[start : start + PIECE_BYTES]])
+
+        path.write_bytes(b"")
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            list(pool.map(write_copy, range(copies), permutations(b"ACGT")))
+
+    return made(f"genes-{count}x{copies}.fa", write)
+
+
 def packaged(name: str, installed: str) -> Path:
     """A file of a Debian package, from the data folder or where the package puts it."""
     source = DATA / name if (DATA / name).exists() else Path(installed, name)
@@ -139,8 +162,8 @@ JOBS = {
     "low-complexity": Job(partial(simulated, "low-complexity", low_complexity)),
     "mixed-lengths": Job(partial(simulated, "mixed-lengths", mixed_lengths)),
     "wide-family": Job(partial(simulated, "wide-family", partial(family, spread=0.06))),
-    "genes-10M": Job(partial(genes, 10**7), target="12 times genes-1M"),
-    "genes-40M": Job(partial(genes, 4 * 10**7), coverage=0.9, target="80 s, 20 GB of host"),
+    "genes-10M": Job(partial(relabelled, 10**6, 10), coverage=0.9, target="12 times genes-1M"),
+    "genes-40M": Job(partial(relabelled, 2 * 10**6, 20), coverage=0.9, target="80 s, 20 GB"),
 }
 LARGEST = ("wide-family", "genes-10M", "genes-40M")
 
