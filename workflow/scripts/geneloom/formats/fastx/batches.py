@@ -11,7 +11,7 @@ from geneloom.kernels import Array, Device
 
 SPARE_BYTES = 64  # after a batch's text, so that kernels may load whole words
 BYTES_PER_READ = 352  # a batch ends early if its reads average more
-MOST_READS, READS_PER_CPU_THREAD = 1 << 20, 1 << 14
+MOST_READS, READS_PER_CPU_THREAD = 1 << 21, 1 << 14
 SHARE_OF_BUDGET = 0.15
 STAGING_BYTES = 8 << 20
 
