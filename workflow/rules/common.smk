@@ -8,7 +8,7 @@ import yaml
 sys.path.insert(0, f"{workflow.current_basedir}/../scripts")
 
 from geneloom.errors import GeneloomError
-from geneloom.study.directives import Directives
+from geneloom.study.directives import Directives, hasten_exit
 from geneloom.study.logs import show_causes
 from geneloom.study.plan import Plan, share_library_with_scripts
 from geneloom.study.stages import STAGES

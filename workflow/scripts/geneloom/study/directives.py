@@ -1,6 +1,8 @@
 """A stage's jobs, as the directives of a Snakemake rule."""
 
+import gc
 import os
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -99,6 +101,14 @@ class Directives:
             "recipe": lambda wildcards: vars(self._recipe(wildcards)),
             "script": self._stage.script,
         }
+
+
+def hasten_exit() -> None:
+    """Snakemake would wait a second for its rate limiter's timers, and then collect its modules."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+    gc.freeze()
 
 
 def _present(files: Files) -> Files:

@@ -1,5 +1,6 @@
 """The setting of a rule's script: its log, its hardware, and a receipt for what it did."""
 
+import gc
 import resource
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -54,6 +55,7 @@ def job(snakemake: Any) -> Iterator[Hardware]:
         }
         write_json(note, used | {"seen": receipts.checksums.seen})
         write_json(recipe.receipt, receipt)
+    gc.freeze()  # the process ends next, and need not spend time collecting its modules
 
 
 def _asks_for_gpu(resources: Mapping[str, Any]) -> bool:
