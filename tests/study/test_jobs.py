@@ -5,7 +5,10 @@ from itertools import combinations
 
 import pytest
 
+from geneloom.index.workspace import LONGEST_TEXT, storage_bytes
+from geneloom.study import resources
 from geneloom.study.resources import Growing
+from geneloom.study.stages.shotgun import INDEXING
 
 HOLD_A_GPU = """
 import os, sys, time
@@ -44,3 +47,13 @@ def test_resources_follow_the_input_and_the_attempt(tmp_path):
     assert amount(None, {"reads": files}, 3) == 1600
     with pytest.raises(FileNotFoundError):
         amount(None, {"reads": str(tmp_path / "later")}, 1)
+
+
+def test_the_room_left_for_a_cpu_to_index_stops_at_one_shard(monkeypatch):
+    def asked(gigabytes, on_gpu):
+        monkeypatch.setattr(resources, "input_bytes", lambda _: gigabytes * 10**9)
+        return INDEXING["mem_mb"].resource(on_gpu)(None, {}, 1)
+
+    assert asked(1, on_gpu=False) - asked(1, on_gpu=True) >= storage_bytes(10**9) / 10**6
+    beyond = asked(100, on_gpu=False) - asked(100, on_gpu=True)
+    assert beyond == pytest.approx(storage_bytes(LONGEST_TEXT) / 10**6, rel=0.05)

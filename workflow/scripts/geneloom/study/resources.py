@@ -1,5 +1,6 @@
 """Memory and time that follow the size of a job's input, and double with each retry."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,15 @@ SHARE_OF_PARTS = 0.25
 class Growing:
     """`base`, plus so much for each uncompressed gigabyte of each named input.
 
-    Where the job may get no GPU, the part that grows is `on_cpu` times as large.
+    Where the job may get no GPU, the part that grows is `on_cpu` times as large, but larger by
+    no more than `most_for_cpu`.
     """
 
-    def __init__(self, base: float, on_cpu: float = 1, **per_gb: float) -> None:
-        self._base, self._on_cpu, self._per_gb = base, on_cpu, per_gb
+    def __init__(
+        self, base: float, on_cpu: float = 1, *, most_for_cpu: float = math.inf, **per_gb: float
+    ) -> None:
+        self._base, self._per_gb = base, per_gb
+        self._on_cpu, self._most_for_cpu = on_cpu, most_for_cpu
 
     def resource(self, on_gpu: bool) -> Callable[..., int]:
         def amount(wildcards: Any, input: Any, attempt: int) -> int:
@@ -27,9 +32,8 @@ class Growing:
                 rate * input_bytes(input.get(name) or []) / 1e9
                 for name, rate in self._per_gb.items()
             )
-            return round(
-                (self._base + extra * (1 if on_gpu else self._on_cpu)) * 2 ** (attempt - 1)
-            )
+            for_cpu = 0 if on_gpu else min(extra * (self._on_cpu - 1), self._most_for_cpu)
+            return round((self._base + extra + for_cpu) * 2 ** (attempt - 1))
 
         return amount
 

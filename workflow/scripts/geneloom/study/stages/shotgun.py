@@ -9,11 +9,12 @@ from geneloom.study.stages.record import BESIDE_GPU, PART, Job, Jobs, stage
 if TYPE_CHECKING:
     from geneloom.study.plan import Plan
 
+LARGEST_SHARD_MB = 26_000  # to sort 2^31 bases, at 12 bytes each
 
 INDEXING = {
     "revision": 1,
     "on_device": True,
-    "mem_mb": Growing(4000, on_cpu=5, sequences=3000),
+    "mem_mb": Growing(4000, on_cpu=5, most_for_cpu=LARGEST_SHARD_MB, sequences=3000),
     "runtime": Growing(15, sequences=10),
 }
 
