@@ -33,7 +33,9 @@ class Batcher:
         self, device: Device, batch_reads: int | None, open_samples: int, budget: int | None = None
     ) -> None:
         self.budget = budget or device.budget
-        best = device.pick(gpu=MOST_READS, cpu=READS_PER_CPU_THREAD * device.threads)
+        # Large batches wait less for the GPU, but a lone sample's steps overlap only across them.
+        on_gpu = MOST_READS if open_samples > 1 else MOST_READS // 2
+        best = device.pick(gpu=on_gpu, cpu=READS_PER_CPU_THREAD * device.threads)
         batches = 3 * open_samples + 2  # in the making, just made, waiting and in use
         fitting = int(self.budget * SHARE_OF_BUDGET) // (batches * BYTES_PER_READ)
         self.most_reads = max(2, batch_reads or min(best, MOST_READS, fitting))
