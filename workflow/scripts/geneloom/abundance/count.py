@@ -122,7 +122,8 @@ class Counter:
         found = device.empty(end - first, np.uint8)
         self._kernels.round_counts(len(found), sums.counts[first:], found)
         places = device.offsets(found)
-        entries = {name: device.empty(int(places[-1]), kind) for name, kind in COLUMNS.items()}
+        size = int(places[-1])
+        entries = {name: device.empty(size, kind) for name, kind in COLUMNS.items()}
         self._kernels.list_entries(len(found), sums, first, places, SimpleNamespace(**entries))
         return {name: device.download(array) for name, array in entries.items()}
 
