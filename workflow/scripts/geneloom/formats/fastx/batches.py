@@ -11,7 +11,7 @@ from geneloom.kernels import Array, Device
 
 SPARE_BYTES = 64  # after a batch's text, so that kernels may load whole words
 BYTES_PER_READ = 352  # a batch ends early if its reads average more
-MOST_READS, READS_PER_CPU_THREAD = 1 << 21, 1 << 14
+MOST_READS, READS_PER_CPU_THREAD = 1 << 20, 1 << 14  # twice as many on a GPU with several samples
 SHARE_OF_BUDGET = 0.15
 STAGING_BYTES = 8 << 20
 
@@ -34,11 +34,13 @@ class Batcher:
     ) -> None:
         self.budget = budget or device.budget
         # Large batches wait less for the GPU, but a lone sample's steps overlap only across them.
-        on_gpu = MOST_READS if open_samples > 1 else MOST_READS // 2
-        best = device.pick(gpu=on_gpu, cpu=READS_PER_CPU_THREAD * device.threads)
+        best = device.pick(
+            gpu=MOST_READS * min(open_samples, 2),
+            cpu=min(MOST_READS, READS_PER_CPU_THREAD * device.threads),
+        )
         batches = 3 * open_samples + 2  # in the making, just made, waiting and in use
         fitting = int(self.budget * SHARE_OF_BUDGET) // (batches * BYTES_PER_READ)
-        self.most_reads = max(2, batch_reads or min(best, MOST_READS, fitting))
+        self.most_reads = max(2, batch_reads or min(best, fitting))
         self.room = min(self.most_reads * BYTES_PER_READ, 1 << 31)
         self.device, self.open_samples = device, open_samples
         self.staging = device.pinned(STAGING_BYTES) if device.is_gpu else None
