@@ -11,10 +11,9 @@ import gzip
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import permutations
+from itertools import islice, permutations
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +28,6 @@ from harness import DATA, GENELOOM, genes, made, median_cost, median_seconds, ro
 
 Bases = NDArray[np.uint8]
 LETTERS = np.frombuffer(b"ACGT", np.uint8)
-PIECE_BYTES = 1 << 20
 
 
 def varied(rng: np.random.Generator, bases: Bases, rate: float) -> Bases:
@@ -102,17 +100,10 @@ def relabelled(count: int, copies: int) -> Path:
 
     def write(path: Path) -> None:
         text = genes(count).read_bytes()
-
-        def write_copy(copy: int, order: tuple[int, ...]) -> None:
-            own = np.frombuffer(bytes.maketrans(b"ACGTg", bytes([*order, ord("a") + copy])), "u1")
-            with path.open("r+b") as file:
-                file.seek(copy * len(text))
-                for start in range(0, len(text), PIECE_BYTES):
-                    file.write(own[np.frombuffer(text, np.uint8)[start : start + PIECE_BYTES]])
-
-        path.write_bytes(b"")
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            list(pool.map(write_copy, range(copies), permutations(b"ACGT")))
+        with path.open("wb") as file:
+            for copy, order in enumerate(islice(permutations(b"ACGT"), copies)):
+                letters = bytes([*order, ord("a") + copy])  # the last one starts the ids
+                file.write(text.translate(bytes.maketrans(b"ACGTg", letters)))
 
     return made(f"genes-{count}x{copies}.fa", write)
 
@@ -162,7 +153,7 @@ JOBS = {
     "low-complexity": Job(partial(simulated, "low-complexity", low_complexity)),
     "mixed-lengths": Job(partial(simulated, "mixed-lengths", mixed_lengths)),
     "wide-family": Job(partial(simulated, "wide-family", partial(family, spread=0.06))),
-    "genes-10M": Job(partial(relabelled, 10**6, 10), coverage=0.9, target="12 times genes-1M"),
+    "genes-10M": Job(partial(genes, 10**7), target="12 times genes-1M"),
     "genes-40M": Job(partial(relabelled, 2 * 10**6, 20), coverage=0.9, target="80 s, 20 GB"),
 }
 LARGEST = ("wide-family", "genes-10M", "genes-40M")
