@@ -23,7 +23,7 @@ from geneloom.genes.catalogue import describe_catalogue
 describe_catalogue("{0}", "{out}/catalogue.faa", "{out}/genes.tsv", host)
 """
 SUMS = """
-from geneloom.groups.sums import sum_annotations
+from geneloom.sums.tables import sum_annotations
 files = sorted(Path("{0}").glob("*.counts"))
 sum_annotations("{0}/catalogue.fa", files, "{out}", host, "{1}", ["KEGG_ko"])
 """

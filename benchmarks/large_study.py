@@ -33,7 +33,7 @@ table, prefix = out / "abundance/counts.tsv", out / "network/network"
 network_file(table, prefix, None, hardware, co_abundance=True, counts=True)
 """,
     "tables of species": """
-from geneloom.groups.sums import sum_groups
+from geneloom.sums.tables import sum_groups
 found = out / "network/network.groups.tsv"
 sum_groups(catalogue, files, out / "abundance/groups", host, found=found)
 """,

@@ -6,9 +6,9 @@ import numpy as np
 
 from geneloom.abundance.matrix import SampleSubset, packed
 from geneloom.exclusions import Exclusions
-from geneloom.groups.grouping import found_groups
-from geneloom.groups.options import GroupOptions
 from geneloom.kernels import Strings
+from geneloom.species.groups import found_groups
+from geneloom.species.options import GroupOptions
 
 
 @dataclass

@@ -12,8 +12,9 @@ LAYERS = (
     "__main__ cli",
     "study",
     "demo report",
-    "mapping amplicon network",  # these put several engines to work
-    "reads genes cluster index align abundance pairwise taxonomy groups skeleton exclusions",
+    "mapping amplicon network genomes consensus",  # these put several engines to work
+    "reads genes cluster index align abundance pairwise taxonomy skeleton exclusions "
+    "species labels sums controls",
     "formats",
     "sequence",
     "kernels",

@@ -12,14 +12,14 @@ import yaml
 from geneloom.errors import InputError
 from geneloom.formats.tables import biom
 from geneloom.formats.tables.options import TableOptions
-from geneloom.groups.membership import Groups
-from geneloom.groups.sums import write_sums
 from geneloom.kernels import Hardware, Strings
+from geneloom.labels.membership import Groups
 from geneloom.network.files import network_file
 from geneloom.network.options import NetworkOptions
 from geneloom.report import composition
 from geneloom.report.page import write_report
 from geneloom.report.references import REFERENCES
+from geneloom.sums.tables import write_sums
 from made_up_run import make_run, write_rows
 
 SAMPLES = ["007", "<b>", "=1+1", "#é 1", "unknown", *(f"S{n}" for n in range(5))]

@@ -452,12 +452,6 @@ properties:
         description: 'the column that names the groups: of the groups file (default: its second) or,
           without one, of the table''s own annotations'
         type: string
-      group_correlation:
-        description: find no species, but join each gene to a seed with which it has this Pearson r
-          or more
-        type: number
-        minimum: 0.1
-        maximum: 1
       min_group_size:
         description: leave out co-abundance groups of fewer genes
         type: integer

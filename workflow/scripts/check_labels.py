@@ -1,4 +1,4 @@
-from geneloom.groups.given import check_labels
+from geneloom.labels.groups import check_labels
 from geneloom.study.job import job, optional_inputs
 
 inputs, params = snakemake.input, snakemake.params

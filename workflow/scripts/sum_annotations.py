@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from geneloom.groups.sums import sum_annotations
 from geneloom.study.job import counted_catalogue, job, optional_inputs
+from geneloom.sums.tables import sum_annotations
 
 inputs, output, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake) as hardware:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from geneloom.groups.sums import sum_groups
 from geneloom.study.job import counted_catalogue, job, optional_inputs
+from geneloom.sums.tables import sum_groups
 
 output, params = snakemake.output, snakemake.params
 with job(snakemake) as hardware:

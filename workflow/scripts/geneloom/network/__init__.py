@@ -7,7 +7,6 @@ from geneloom.network.options import NetworkOptions
 from geneloom.skeleton.options import SkeletonOptions
 
 if TYPE_CHECKING:
-    from geneloom.groups.grouping import co_abundance_groups
     from geneloom.network.files import network_file
     from geneloom.skeleton.engine import Skeleton, skeleton, skeleton_of_correlations
 
@@ -15,7 +14,6 @@ __all__ = [
     "NetworkOptions",
     "Skeleton",
     "SkeletonOptions",
-    "co_abundance_groups",
     "network_file",
     "skeleton",
     "skeleton_of_correlations",
@@ -24,6 +22,5 @@ __getattr__ = on_first_use(
     {
         "skeleton.engine": ("Skeleton", "skeleton", "skeleton_of_correlations"),
         "network.files": ("network_file",),
-        "groups.grouping": ("co_abundance_groups",),
     }
 )

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from geneloom.groups.abundances import share_in_groups
-from geneloom.groups.given import given_groups
-from geneloom.groups.grouping import found_groups
-from geneloom.groups.labels_of_nodes import node_annotations
 from geneloom.kernels import Hardware, Integers
+from geneloom.labels.groups import given_groups
+from geneloom.labels.nodes import node_annotations
 from geneloom.network.nodes import Prepared, described
 from geneloom.network.options import LEAST_SAMPLES
 from geneloom.network.rows import Rows, group_rows
 from geneloom.network.state import Network
 from geneloom.network.taxa import taxa_of_rank
+from geneloom.species.groups import found_groups
+from geneloom.sums.abundances import share_in_groups
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from geneloom.groups.abundances import one_organism
 from geneloom.kernels import Device
 from geneloom.network.state import Network
+from geneloom.sums.abundances import one_organism
 
 
 def mark_edges(network: Network, device: Device) -> None:

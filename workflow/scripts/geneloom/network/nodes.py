@@ -13,7 +13,6 @@ from geneloom.abundance.matrix import describe
 from geneloom.exclusions import Exclusions, some_of
 from geneloom.formats.metadata import Metadata
 from geneloom.formats.names import texts
-from geneloom.groups.seeds import Items, Rule, greedy_seeds
 from geneloom.kernels import Array, Device, Floats, Hardware
 from geneloom.network.adjust import Adjustment, adjusted
 from geneloom.network.depth import warn_of_uneven_shares
@@ -21,6 +20,7 @@ from geneloom.network.inputs import Source
 from geneloom.network.options import NetworkOptions
 from geneloom.network.rows import Rows, require_rows
 from geneloom.network.samples import Variable, variable
+from geneloom.network.seeds import Items, Rule, greedy_seeds
 from geneloom.network.structure import Structure, unnamed_structure
 from geneloom.skeleton.engine import device_rows
 from geneloom.skeleton.strata import PairNulls

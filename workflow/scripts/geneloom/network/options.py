@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from geneloom.errors import InputError
 from geneloom.formats.tables.options import TableOptions
-from geneloom.groups.options import GroupOptions
 from geneloom.options import option
 from geneloom.skeleton.options import SkeletonOptions
+from geneloom.species.options import GroupOptions
 from geneloom.taxonomy.options import TaxonOptions
 
 TRANSFORMS = ("auto", "latent", "clr", "adaptive-clr", "log", "none")
@@ -86,8 +86,7 @@ class NetworkOptions(TableOptions, TaxonOptions, GroupOptions, SkeletonOptions):
             if name.casefold() in nodes:
                 raise InputError(f"{name!r} is in both covariates and metadata_nodes; choose one")
         for name, off in PLAIN.items():
-            usual = getattr(NetworkOptions, name), "clr"  # configs spell out the former default
-            if self.plain and getattr(self, name) not in (off, *usual):
+            if self.plain and getattr(self, name) not in (off, getattr(NetworkOptions, name)):
                 raise InputError(f"plain turns {name} off, so give only one of the two")
         if self.transform == "latent" and self.pseudocount is not None:
             raise InputError(

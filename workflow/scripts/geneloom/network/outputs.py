@@ -13,9 +13,9 @@ from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.delimited import key
 from geneloom.formats.graph import Column, write_columns, write_graphml, write_rows
 from geneloom.formats.names import CONTROLS, SPREADSHEET, Escaping
-from geneloom.groups.table import write_groups
 from geneloom.kernels import Device
 from geneloom.kernels.text import make_texts
+from geneloom.labels.writer import write_groups
 from geneloom.network.options import OUTPUTS, SEPARATING_SETS
 from geneloom.network.state import Network
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from geneloom.abundance.matrix import Margins, SampleSubset, describe
 from geneloom.exclusions import Exclusions, TooSmall, strings_of
-from geneloom.groups.abundances import group_abundances
-from geneloom.groups.membership import Groups
 from geneloom.kernels import Array, Floats, Integers, Strings
+from geneloom.labels.membership import Groups
 from geneloom.network.inputs import Source
 from geneloom.network.options import NetworkOptions
+from geneloom.sums.abundances import group_abundances
 
 ADVISED_FEATURES = 15
 

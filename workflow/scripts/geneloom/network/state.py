@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from geneloom.exclusions import Exclusions
 from geneloom.files import StrPath
-from geneloom.groups.membership import Groups
 from geneloom.kernels import Floats
+from geneloom.labels.membership import Groups
 from geneloom.network.confidence import weakest_q
 from geneloom.network.inputs import Source
 from geneloom.network.nodes import Prepared

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from geneloom.groups.grouping import methods as grouping_methods
 from geneloom.network.adjust import Adjustment
 from geneloom.network.state import Network
+from geneloom.species.groups import methods as grouping_methods
 
 FORMAT, VERSION = "geneloom network", 1
 TRANSFORMS = {

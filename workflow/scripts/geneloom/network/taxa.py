@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geneloom.groups.membership import Groups
+from geneloom.labels.membership import Groups
 from geneloom.network.state import Network
 from geneloom.taxonomy.lineages import UNASSIGNED
 from geneloom.taxonomy.taxa import feature_taxa

@@ -10,8 +10,8 @@ from geneloom.errors import InputError
 from geneloom.exclusions import strings_of
 from geneloom.formats.annotations import read_columns
 from geneloom.formats.names import texts
-from geneloom.groups.membership import Groups
 from geneloom.kernels import Floats, Integers
+from geneloom.labels.membership import Groups
 from geneloom.report.labels import SHOWN_RANKS
 from geneloom.report.outline import Outline, Sums
 from geneloom.taxonomy.columns import distinct

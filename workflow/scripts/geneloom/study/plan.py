@@ -14,7 +14,7 @@ from geneloom.files import refuse_overwriting
 from geneloom.formats.records import Sample
 from geneloom.formats.sheet import read_sheet
 from geneloom.formats.tables.parts import part_files
-from geneloom.groups.given_check import check_table
+from geneloom.labels.precheck import check_table
 from geneloom.study.assemblies import plan_assemblies
 from geneloom.study.batches import plan_batches, sample_file
 from geneloom.study.checks import check_files, check_metadata

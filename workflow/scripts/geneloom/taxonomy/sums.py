@@ -7,9 +7,9 @@ from geneloom.abundance.table import ids_and_lengths
 from geneloom.exclusions import texts
 from geneloom.files import StrPath, atomic
 from geneloom.formats.feature_ids import write_rows
-from geneloom.groups.membership import Groups
-from geneloom.groups.sums import write_sums
 from geneloom.kernels import Device
+from geneloom.labels.membership import Groups
+from geneloom.sums.tables import write_sums
 from geneloom.taxonomy.options import TaxonOptions
 from geneloom.taxonomy.taxa import feature_taxa
 

@@ -1,1 +1,0 @@
-"""Features into groups: by co-abundance, or as a table names them."""

@@ -1,0 +1,123 @@
+"""Which groups of a mixture are one species, judged by where their genes would go without them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from geneloom.kernels import Floats, Integers
+from geneloom.species.mixture import NONE, Flags, Labels, Mixture
+from geneloom.species.proportional import compare
+
+# These were set on simulated pangenomes with close relatives, and on the MetaHIT and mouse tables.
+GENES_ASKED = 32  # of each group
+CONFUSION = 0.2  # the posterior that a group's genes give to another, if they cannot be told apart
+FALLBACK = 0.4  # the posterior that they give to another without it, if they are part of that
+# The most that a part's log ratio to the whole may vary. The smaller it is, the more likely a
+# strain's island or a drifted gene than a relative of the same size.
+VARIANCE_BY_SIZE = (0.15, 0.25, 0.4, 0.6), (1.5, 0.5, 0.12, 0.04)  # ratios of sizes; variances
+# Likewise for accessory genes. They are missing even where the whole is plentiful, unlike a rarer
+# relative: its share of reads in those samples is not far under the share of such samples.
+WITHOUT, VARIANCE_OF_ACCESSORY = 0.55, 0.2
+# With many samples to show it, an island may vary more, since strains mix in any proportion.
+ISLAND_FALLBACK, ISLAND_SUPPORT, VARIANCE_OF_ISLAND = 0.9, 20, ((0.5, 1), (0.5, 0.25))
+DEPTH_RATIO = 1.1  # the logarithm of the most that the depths of their genes may differ
+# Of the whole's genes. Such a part may be deeper, as repeats and shared genes are, or be made of
+# the shortest accessory genes.
+SMALL_PART = 0.2
+FEW_GENES, LEAST_HOLD = 30, 0.5  # a group of few genes goes if they give it a lower posterior
+
+
+@dataclass(frozen=True)
+class Poll:
+    """What `Mixture.rivals` says of a sample of each group's forming genes."""
+
+    groups: Labels
+    logs: Floats
+    asked: Integers  # by group
+
+    @classmethod
+    def of(cls, mixture: Mixture, group: Labels, forms: Flags, luck: Floats) -> Self:
+        groups, logs = mixture.rivals(some_forming(mixture, group, forms, luck, GENES_ASKED))
+        return cls(groups, logs, np.bincount(groups[:, 1], minlength=mixture.count).clip(1))
+
+    def mean(self, values: Floats) -> Floats:
+        """By group, of values by gene."""
+        return np.bincount(self.groups[:, 1], values, len(self.asked)) / self.asked
+
+
+def some_forming(
+    mixture: Mixture, group: Labels, forms: Flags, luck: Floats, wanted: float | Floats
+) -> Integers:
+    """The rows of about `wanted` forming genes of each group, or of all that it has."""
+    chance = np.append(wanted / mixture.forming.clip(1), 0).astype(np.float32)
+    return np.flatnonzero(forms & (luck < chance[group]))
+
+
+def posterior(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp2(-log_odds.clip(-60, 60)))
+
+
+def merge(mixture: Mixture, luck: Floats) -> None:
+    """Join groups that are one species, and dissolve those that hold no genes.
+
+    `luck` is a random number from 0 to 1 for each gene.
+    """
+    group, forms, sizes = mixture.get("group"), mixture.get("forms"), mixture.forming
+    poll = Poll.of(mixture, group, forms, luck)
+    alone, own, rival, _ = poll.logs.T
+    hold = poll.mean(posterior(own - np.logaddexp2(alone, rival)))
+    dead = (sizes < 2) | ((hold < LEAST_HOLD) & (sizes < FEW_GENES))
+
+    into, apart = np.arange(mixture.count), np.zeros(mixture.count + 1, bool)
+    for part, whole, alike in _proposals(mixture, poll):
+        if into[part] == part and not dead[whole] and _root(into, whole) != part:
+            into[part], apart[part] = whole, not alike
+    stays = (into == np.arange(mixture.count)) & ~dead
+    places = np.where(stays, np.cumsum(stays) - 1, NONE)
+    places = np.array([*(places[_root(into, at)] for at in range(len(into))), NONE], np.int32)
+    forms &= (~apart & (places != NONE))[group]
+    mixture.regroup(places[group], forms, int(stays.sum()))
+
+
+def _root(into: Integers, group: int) -> int:
+    while into[group] != group:
+        group = into[group]
+    return group
+
+
+def _proposals(mixture: Mixture, poll: Poll) -> list[tuple[int, int, bool]]:
+    """A part, its whole, and whether its genes belong in the whole's profile; smallest first."""
+    sizes, voting = mixture.forming.clip(1), poll.groups[:, 2] != NONE
+    alone, own, rival, _ = poll.logs[voting].T
+    keys = poll.groups[voting, 1].astype(np.int64) * mixture.count + poll.groups[voting, 2]
+    keys, pair = np.unique(keys, return_inverse=True)
+    part, whole = np.divmod(keys, mixture.count)
+    confusion = np.bincount(pair, posterior(rival - own), len(keys)) / poll.asked[part]
+    fallback = np.bincount(pair, posterior(rival - alone), len(keys)) / poll.asked[part]
+    ratio = sizes[part] / sizes[whole]
+    near = np.flatnonzero(
+        (np.maximum(confusion / CONFUSION, fallback / FALLBACK) > 1) & (ratio < 1.5)
+    )
+    part, whole = part[near], whole[near]
+    confusion, fallback, ratio = confusion[near], fallback[near], ratio[near]
+
+    likeness = compare(mixture.device.host, mixture.sums, part, whole, sizes)
+    support = likeness.support.clip(1e-9)
+    lacking = likeness.absent > 0.1 * support
+    limit = np.where(ratio <= 1, np.interp(ratio, *VARIANCE_BY_SIZE), -np.inf)
+    island = (fallback > ISLAND_FALLBACK) & (support >= ISLAND_SUPPORT)
+    accessory = np.where(island, np.interp(ratio, *VARIANCE_OF_ISLAND), VARIANCE_OF_ACCESSORY)
+    anywhere = likeness.without > WITHOUT * likeness.absent / (likeness.absent + support)
+    limit = np.where(lacking & anywhere, np.maximum(limit, accessory), limit)
+    # Where samples may be set aside as lacking the part, a few others agree by chance.
+    variance = likeness.variance + lacking / support
+    deeper = likeness.log_ratio - np.log(ratio)
+    short = (deeper > -2 * DEPTH_RATIO) & lacking & anywhere & (variance < accessory)
+    same_depth = (np.abs(deeper) < DEPTH_RATIO) | ((ratio < SMALL_PART) & ((deeper > 0) | short))
+    proportional = (fallback > FALLBACK) & (variance < limit) & same_depth
+    confused = (confusion > CONFUSION) & (ratio <= 1)
+    alike = (confused & (ratio > 0.3)) | (~lacking & (variance < 0.1))
+    chosen = np.flatnonzero(proportional | confused)
+    chosen = chosen[np.lexsort((-fallback[chosen], sizes[part[chosen]]))]
+    return list(zip(*(column[chosen].tolist() for column in (part, whole, alike)), strict=True))

@@ -1,0 +1,250 @@
+"""A mixture of profiles over the samples, and each gene's place in it, on the device.
+
+A Gibbs sampler draws the genes' groups. Its random numbers are hashes of a gene's row and the
+sweep's number, and its sums are of integers, so no result depends on how the work is cut up.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from geneloom.kernels import Array, Device, Floats, Integers
+from geneloom.kernels.runs import runs_within
+from geneloom.species.counts import Counts
+from geneloom.species.models import ALONE, BIT, MEMBER, MODELS, TOTALS, logs_of
+from geneloom.species.profiles import (
+    KERNELS,
+    READ_LEVELS,
+    Profiles,
+    bytes_of_profiles,
+    uploaded,
+)
+
+NONE = -1
+BYTES_PER_GENE = 34  # `Genes`, and a sweep's choice and hints
+BYTES_OF_MODELS = 1 << 20
+GENES_TO_FIT_PRIORS = 1000
+# However many genes find a species, this share of those with as many reads may have none.
+LEAST_ALONE = 0.03
+# The screen keeps profiles within this many bits of the best, and a slack for each read.
+# The wide one is for certainties that are reported: a gene may be accessory to a poor match.
+NARROW, WIDE = (10, 0.1), (40, 0.5)
+
+Labels = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Genes:
+    """The struct in mixture.cu."""
+
+    reads: Array
+    log_alone: Array
+    group: Array
+    forms: Array
+    likeliest: Array
+    certainty: Array
+    core_odds: Array
+
+
+@dataclass(frozen=True)
+class Hints:
+    """By gene: the group that its contig suggests, and the chance that it simply follows that."""
+
+    group: Labels
+    trust: NDArray[np.float32]
+
+
+class Mixture:
+    """At first no gene has a group. `members`, `forming` and `centres` are by group."""
+
+    members: Integers
+    forming: Integers  # the members that were drawn as core genes, and are summed to its profile
+    centres: Floats  # the mean level of their reads
+
+    def __init__(self, device: Device, counts: Counts) -> None:
+        self.device, self.counts, self._kernels = device, counts, device.load(KERNELS)
+        self.sample_sizes = counts.sample_sizes(device.host)
+        self.count = self._sweeps = 0
+        self._require()
+        genes = len(counts)
+        self.genes = Genes(
+            reads=device.upload(counts.reads),
+            log_alone=device.zeros(genes, np.int32),
+            group=device.upload(np.full(genes, NONE, np.int32)),
+            forms=device.zeros(genes, bool),
+            likeliest=device.upload(np.full(genes, NONE, np.int32)),
+            certainty=device.zeros(genes, np.float32),
+            core_odds=device.zeros(genes, np.int32),
+        )
+        self._runs = list(runs_within(self._offsets(), self._spare() // 8))
+        self._held: dict[int, SimpleNamespace] = {}
+        self._models = uploaded(device, MEMBER)
+        self._weigh_alone()
+        self._tally()
+        self._by_reads = self._alone
+
+    def get(self, field: str) -> NDArray[Any]:
+        """A copy, on the host, of a field of `Genes`."""
+        array = getattr(self.genes, field)
+        return self.device.download(array, np.empty(array.shape, array.dtype))
+
+    @property
+    def sums(self) -> Integers:
+        """The profiles, as reads by group and sample."""
+        return self.device.download(self._sums)
+
+    def regroup(self, group: Labels, forms: Flags, count: int) -> None:
+        self.count = count
+        self._require()
+        self.device.upload(group, self.genes.group)
+        self.device.upload(forms, self.genes.forms)
+        self._tally()
+
+    def sweep(
+        self,
+        chosen: Flags | None = None,
+        *,
+        least_sizes: ArrayLike = 0,
+        siblings: Labels | None = None,
+        hints: Hints | None = None,
+        wide: bool = False,
+    ) -> None:
+        """Draw the `chosen` genes' groups again, as if those had at least `least_sizes` members.
+
+        With `siblings`, a gene may only stay, leave, or go to its group's sibling.
+        """
+        self._sweeps += 1
+        margin, slack = WIDE if wide else NARROW
+        arrays = {
+            "chosen": chosen,
+            "sibling": siblings,
+            "hint": hints.group if hints else None,
+            "trust": hints.trust if hints else None,
+        }
+        sweep = SimpleNamespace(
+            **{name: None if a is None else self.device.upload(a) for name, a in arrays.items()},
+            log_genes=int(logs_of(self._by_reads.sum())),
+            margin=4 * margin,
+            slack=4 * slack,
+            seed=self._sweeps,
+        )
+        profiles = self.profiles(least_sizes)
+        for block in self._blocks():
+            items = block.count * self.device.lanes
+            self._kernels.draw(items, block, self.genes, profiles, self._models, sweep)
+        self._tally()
+
+    def rivals(self, listed: Integers) -> tuple[Labels, Floats]:
+        """For some genes, in rising order: four groups each, and their log posteriors in bits, but
+        for a constant. They are NONE, the gene's own, and the two best others or NONE.
+        """
+        device, profiles = self.device, self.profiles()
+        groups, logs = np.empty((2, len(listed), 4), np.int32)
+        for block in self._blocks():
+            some = slice(*listed.searchsorted([block.first, block.first + block.count]))
+            if count := some.stop - some.start:
+                genes, found = device.upload(listed[some]), device.empty((2, count, 4), np.int32)
+                self._kernels.rivals(
+                    count * device.lanes, block, self.genes, profiles, self._models, genes, *found
+                )
+                groups[some], logs[some] = device.download(found)
+        return groups, logs / BIT
+
+    def profiles(self, least_sizes: ArrayLike = 0) -> Profiles:
+        sizes = np.where(self.forming > 0, np.maximum(self.members, least_sizes), 1e-9)
+        profiles = Profiles(self.device, self._sums, sizes, self.centres, self.sample_sizes)
+        profiles.prepare_for(self._models)
+        blur = np.exp(-(np.arange(-10, 11) ** 2) / 18)  # over the gaps between small counts' levels
+        alone = np.pad(np.maximum(self._alone, LEAST_ALONE * self._by_reads), 10)
+        windows = np.lib.stride_tricks.sliding_window_view(alone, len(blur))
+        profiles.log_alone = self.device.upload(
+            logs_of((windows * blur).sum(1) / blur.sum() + 0.01)
+        )
+        return profiles
+
+    def _tally(self) -> None:
+        device, samples = self.device, self.counts.samples
+        members, forming, levels = facts = device.zeros((3, self.count), np.int64)
+        self._sums, alone = (
+            device.zeros((self.count, samples), np.int64),
+            device.zeros(READ_LEVELS, np.int64),
+        )
+        tally = SimpleNamespace(
+            sums=self._sums, members=members, forming=forming, levels=levels, alone=alone
+        )
+        for block in self._blocks():
+            self._kernels.tally(block.count * device.lanes, block, self.genes, samples, tally)
+        self.members, self.forming, levels = device.download(facts)
+        self.centres, self._alone = levels / np.maximum(self.forming, 1), device.download(alone)
+
+    def _weigh_alone(self) -> None:
+        """Sets `log_alone`, with the priors of its models fitted by EM to a sample of the genes."""
+        device, step = self.device, len(self.counts) // GENES_TO_FIT_PRIORS + 1
+        sums = device.upload(np.rint(self.sample_sizes[None] * 2**24).astype(np.int64))
+        sizes = Profiles(device, sums, np.ones(1), np.zeros(1), self.sample_sizes)
+        sizes.log_spread = device.zeros(2 * TOTALS, np.int32)
+
+        def weigh(
+            models: SimpleNamespace, log_prior: Array, step: int, added: bool, out: Array
+        ) -> None:
+            models.log_prior = device.upload(log_prior)
+            sizes.prepare_for(models)
+            for block in self._blocks():
+                count = len(range(-block.first % step, block.count, step)) * device.lanes
+                self._kernels.alone(count, block, self.genes, sizes, models, step, added, out)
+
+        sets = [uploaded(device, models) for models in ALONE]
+        sampled = self.counts.reads[::step] > 0
+        logs = device.zeros((len(sets) * MODELS, len(sampled)), np.int32)
+        only = np.where(np.eye(MODELS, dtype=bool), 0, -(1 << 28)).astype(np.int32)
+        for at in range(len(logs)):
+            weigh(sets[at // MODELS], only[at % MODELS], step, False, logs[at])
+        log_priors = logs_of(_fitted_priors(device.download(logs)[:, sampled] / BIT))
+        for at, models in enumerate(sets):
+            weigh(models, log_priors[at * MODELS :][:MODELS], 1, at > 0, self.genes.log_alone)
+
+    def _offsets(self) -> Integers:
+        """Where each gene's bytes start."""
+        return 4 * self.counts.starts + 8 * np.arange(len(self.counts) + 1)
+
+    def _fixed_bytes(self) -> int:
+        profiles = bytes_of_profiles(self.count, self.counts.samples)
+        return BYTES_PER_GENE * len(self.counts) + BYTES_OF_MODELS + profiles
+
+    def _spare(self) -> int:
+        return self.device.budget - self._fixed_bytes()
+
+    def _require(self) -> None:
+        """The rest of the budget is for blocks, which take at most an eighth of it each."""
+        purpose = f"finding species among {len(self.counts):,} genes"
+        self.device.require(self._fixed_bytes() * 4 // 3, purpose)
+
+    def _blocks(self) -> Iterator[SimpleNamespace]:
+        """The counts, as `CountBlock`s. As many as fit stay on the device."""
+        starts, entries, room = self.counts.starts, self.counts.entries, self._spare() * 3 // 4
+        for first, stop in self._runs:
+            fits = 4 * starts[stop] + 8 * stop <= room
+            block = self._held.pop(first, None) or SimpleNamespace(
+                starts=self.device.upload(starts[first : stop + 1]),
+                entries=self.device.upload(entries[starts[first] : starts[stop]]),
+                first=first,
+                count=stop - first,
+            )
+            if fits:
+                self._held[first] = block
+            yield block
+
+
+def _fitted_priors(logs: Floats) -> Floats:
+    """The weights of models, from their log likelihoods by gene. A tenth is spread evenly."""
+    likelihoods, even = np.exp2(logs - logs.max(axis=0)), np.full(len(logs), 1 / len(logs))
+    priors = even
+    for _ in range(30):
+        joint = priors[:, None] * likelihoods
+        priors = ((joint / joint.sum(axis=0)).sum(axis=1) + even) / (logs.shape[1] + 1)
+    return 0.9 * priors + 0.1 * even

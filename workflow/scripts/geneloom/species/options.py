@@ -1,0 +1,24 @@
+"""What decides the groups of a table's features."""
+
+from dataclasses import dataclass
+
+from geneloom.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupOptions(Options):
+    group_column: str | None = option(
+        None,
+        "the column that names the groups: of the groups file (default: its second) or, without "
+        "one, of the table's own annotations",
+    )
+    min_group_size: int = option(3, "leave out co-abundance groups of fewer genes", least=1)
+    min_species_size: float = option(
+        0.05,
+        "leave out species with less than this share of the typical one's genes",
+        least=0,
+        most=1,
+    )
+    min_certainty: float = option(
+        0.9, "a gene joins a species at this posterior probability or more", least=0.5, most=1
+    )

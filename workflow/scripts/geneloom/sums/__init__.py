@@ -1,0 +1,1 @@
+"""Abundances summed by species, by bin or by annotation."""
