@@ -1,0 +1,136 @@
+"""Blanks and mocks: who is marked, and which features are contaminants."""
+
+from fractions import Fraction
+from itertools import combinations
+from statistics import NormalDist
+
+import numpy as np
+import pytest
+
+from geneloom.controls.contaminants import find_controls
+from geneloom.controls.files import decontaminate_table
+from geneloom.controls.marks import read_marks
+from geneloom.controls.options import ControlOptions
+from geneloom.controls.prevalence import Prevalence, mantel_haenszel_scores, prevalence_scores
+from geneloom.errors import InputError
+from geneloom.exclusions import Exclusions
+from geneloom.formats.metadata import Metadata, read_metadata
+from geneloom.formats.names import texts
+from geneloom.formats.tables.options import TableOptions
+from geneloom.formats.tables.read import read_sparse
+from geneloom.formats.tables.table import SparseRows
+
+
+def metadata_of(**columns):
+    names = tuple(f"S{at}" for at in range(len(next(iter(columns.values())))))
+    cells = {t: {n: x for n, x in zip(names, c, strict=True) if x} for t, c in columns.items()}
+    return Metadata("metadata.tsv", names, cells)
+
+
+def controls_of(cpu, values, blanks="auto", **columns):
+    metadata, rows = metadata_of(**columns), SparseRows.of(np.array(values))
+    rows, options = rows.where(rows.values != 0), ControlOptions(blanks=blanks)
+    return find_controls(cpu, rows, metadata.names, metadata, options, Exclusions())
+
+
+@pytest.mark.parametrize(
+    ("cells", "blanks", "mocks"),
+    [
+        (["negative", "sample", "positive"], {"S0"}, {"S2"}),
+        (["Control", "", "SAMPLE"], {"S0"}, set()),
+        (["", "Negative control", "mock"], {"S1"}, {"S2"}),
+        (["control", "case", "case"], None, None),
+        (["negative", "positive", "positive"], None, None),
+        (["yes", "no", ""], None, None),
+        (["sample", "sample", ""], None, None),
+    ],
+)
+def test_a_column_marks_controls_only_beside_plain_samples(cells, blanks, mocks):
+    marks = read_marks(metadata_of(Control=cells), "auto")
+    assert ((marks.blanks, marks.mocks) if marks else (None, None)) == (blanks, mocks)
+
+
+def test_the_option_names_another_column_or_none():
+    metadata = metadata_of(control=["negative", "", ""], kind=["gut", "NTC", "ntc"])
+    assert read_marks(metadata, "Kind = ntc").blanks == {"S1", "S2"}
+    assert read_marks(metadata, "none") is None
+    with pytest.raises(InputError, match="holds 'gut', 'NTC'"):
+        read_marks(metadata, "kind=water")
+    with pytest.raises(InputError, match="COLUMN=VALUE"):
+        ControlOptions(blanks="kind")
+
+
+def test_small_tables_score_the_mid_p_of_all_ways_to_choose_the_blanks():
+    blanks, samples = 4, 7
+    pairs = [(a, b) for a in range(blanks + 1) for b in range(samples + 1) if 1 < a + b < 11]
+    scores = prevalence_scores(Prevalence(blanks, samples, *np.array(pairs).T))
+    for (a, b), score in zip(pairs, scores, strict=True):
+        drawn = [sum(at < a + b for at in x) for x in combinations(range(11), blanks)]
+        assert score == float(Fraction(sum((k > a) + (k >= a) for k in drawn), 2 * len(drawn)))
+
+
+def test_the_mantel_haenszel_score_of_a_worked_example():
+    # In each batch, 1 of 1 blanks and 1 of 3 samples: an excess of 1/2, with a variance of 1/4.
+    batch = Prevalence(1, 3, np.array([1, 0]), np.array([1, 3]))
+    assert mantel_haenszel_scores([batch] * 9) == pytest.approx([NormalDist().cdf(-4 / 1.5), 1])
+
+
+def test_the_oral_study_gives_the_contaminants_and_scores_of_decontam(cpu, shared):
+    oral = shared / "data/amplicon/blanks"
+    table = read_sparse(oral / "counts.tsv.gz", cpu, TableOptions())
+    metadata = read_metadata(oral / "metadata.tsv")
+    found = find_controls(cpu, table.rows, table.samples, metadata, ControlOptions(), Exclusions())
+    lines = [line.split("\t") for line in (oral / "decontam.tsv").read_text().splitlines()]
+    expected = {cells[0]: float(cells[3]) for cells in lines if cells[4] == "yes"}
+    names = texts(table.features.take(cpu, found.contaminants.rows))
+    scores = dict(zip(names, found.contaminants.scores, strict=True))
+    assert len(found.blanks) == 30
+    assert scores == pytest.approx(expected, rel=1e-4)
+
+
+def test_an_organism_that_leaks_into_every_blank_stays(cpu):
+    everywhere, contaminant, leaking = [500] * 20, [4, 0] * 10, [900, 0] * 10
+    values = [everywhere + [0] * 6, contaminant + [90] * 6, leaking + [3] * 6]
+    found = controls_of(cpu, values, control=[""] * 20 + ["negative"] * 6)
+    assert found.contaminants.rows.tolist() == [1]
+
+
+def test_each_batch_is_tested_by_itself(cpu):
+    # The second row is a reagent of batch a, and a true organism of batch b.
+    values = [[500] * 30 + [1] * 8, [2] + [0] * 9 + [300] * 20 + [90] * 4 + [0] * 4]
+    control, batch = [""] * 30 + ["negative"] * 8, [*"a" * 10, *"b" * 20, *"aaaabbbb"]
+    assert not len(controls_of(cpu, values, control=control).contaminants.rows)
+    assert controls_of(cpu, values, control=control, batch=batch).contaminants.rows.tolist() == [1]
+
+
+@pytest.mark.parametrize("of_blanks", ["abcdef", "zzzzzz", [""] * 6])
+def test_one_blank_a_batch_or_blanks_of_no_batch_are_enough(cpu, of_blanks):
+    values = [[500] * 30 + [0] * 6, [3, 3, 0, 0, 0] * 6 + [90] * 6]
+    batch = [*sorted("abcdef" * 5), *of_blanks]
+    found = controls_of(cpu, values, control=[""] * 30 + ["negative"] * 6, batch=batch)
+    assert found.contaminants.rows.tolist() == [1]
+
+
+def test_a_healthy_arm_called_control_is_no_set_of_blanks(cpu):
+    values, control = np.random.default_rng(1).poisson(1, (50, 40)), ["control", ""] * 20
+    assert controls_of(cpu, values, control=control) is None
+    assert len(controls_of(cpu, values, "control=control", control=control).blanks) == 20
+
+
+def test_empty_blanks_and_mocks_are_controls_that_show_nothing(cpu):
+    found = controls_of(cpu, [[5, 0, 1], [0, 0, 9]], control=["", "negative", "positive"])
+    assert list(found.sample_reasons()) == ["S1", "S2"]
+    assert found.methods() == ["The blanks (1) and mock communities (1) were not used as samples."]
+
+
+@pytest.mark.parametrize("reading", [None, TableOptions()])
+def test_the_decontaminated_table_lacks_only_the_contaminants(cpu, tmp_path, reading):
+    names = [f"S{at}" for at in range(12)]
+    rows = [["feature", *names], ["a", *["2.5"] * 9, *"000"], ["b", *"000000001999"]]
+    lines = ["\t".join(row) + "\n" for row in [*rows, ["c", "1e-12", *"0" * 11]]]
+    table, metadata, out = (tmp_path / name for name in ("table.tsv", "metadata.csv", "out.tsv"))
+    table.write_text("".join(lines))
+    marks = (f"{name},{'negative' if at > 8 else 'sample'}\n" for at, name in enumerate(names))
+    metadata.write_text("sample,control\n" + "".join(marks))
+    decontaminate_table(table, metadata, out, cpu, ControlOptions(), reading)
+    assert out.read_text() == "".join(lines[:2] + lines[3:])

@@ -1,0 +1,1 @@
+"""Blanks and mocks, and the contaminants that blanks reveal."""

@@ -1,0 +1,222 @@
+"""A table's control samples, and the features that its blanks show to be contaminants."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.abundance.matrix import SampleSubset
+from geneloom.controls.marks import Marks, column_titled, read_marks
+from geneloom.controls.options import ControlOptions
+from geneloom.controls.prevalence import Prevalence, mantel_haenszel_scores, prevalence_scores
+from geneloom.exclusions import Exclusions
+from geneloom.formats.metadata import Metadata
+from geneloom.formats.tables.table import SparseRows
+from geneloom.kernels import Device, Floats, Integers
+
+log = logging.getLogger(__name__)
+
+THRESHOLD = 0.1  # decontam's default
+# A sample's own DNA dilutes a contaminant, so its share of the blanks is the larger. An organism
+# that leaks from the samples has no more of the blanks than of them. In decontam's oral study, the
+# least ratio among 124 contaminants is 3.7.
+LEAST_SHARE_RATIO = 2
+# Samples called "control" are an arm of the study if they are as many as this share of all, and
+# nearly as deep and as rich as the others.
+LEAST_SHARE_OF_AN_ARM, LEAST_LIKENESS_OF_AN_ARM = 0.2, 0.6
+
+
+def _no_integers() -> Integers:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Contaminants:
+    """Rows of a table, by rising score."""
+
+    rows: Integers = field(default_factory=_no_integers)
+    scores: Floats = field(default_factory=lambda: np.empty(0))
+    in_blanks: Integers = field(default_factory=_no_integers)
+    in_samples: Integers = field(default_factory=_no_integers)
+    share_of_blanks: Floats = field(default_factory=lambda: np.empty(0))  # the mean
+    share_of_samples: Floats = field(default_factory=lambda: np.empty(0))
+
+
+@dataclass(frozen=True)
+class Controls:
+    column: str  # of the metadata, which marks them
+    blanks: list[str]
+    mocks: list[str]
+    tested_blanks: int = 0  # those that hold anything
+    batches: int = 0  # that were tested, each by itself
+    contaminants: Contaminants = field(default_factory=Contaminants)
+
+    def sample_reasons(self) -> dict[str, str]:
+        """Why each is no sample of a network."""
+        return {
+            name: f"a {role}, by the column {self.column}"
+            for role, names in (("blank", self.blanks), ("mock", self.mocks))
+            for name in names
+        }
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "column": self.column,
+            "blanks": self.blanks,
+            "mocks": self.mocks,
+            "batches": self.batches,
+            "contaminants": len(self.contaminants.rows),
+            "share_of_samples": round(float(self.contaminants.share_of_samples.sum()), 6),
+        }
+
+    def methods(self) -> list[str]:
+        """Sentences for a paper."""
+        counts = (("blanks", len(self.blanks)), ("mock communities", len(self.mocks)))
+        controls = " and ".join(f"{role} ({count:,})" for role, count in counts if count)
+        sentences = [f"The {controls} were not used as samples."]
+        if self.tested_blanks:
+            batches = (
+                f" within each of {self.batches:,} batches, or by the Mantel-Haenszel test over "
+                "them,"
+            )
+            sentences.append(
+                f"Features with a score under {THRESHOLD:g} by the prevalence method of decontam "
+                f"(Davis et al., 2018){batches * (self.batches > 1)} and with over "
+                f"{LEAST_SHARE_RATIO} times the mean relative abundance in blanks that they had in "
+                f"samples were removed as contaminants ({len(self.contaminants.rows):,} in all)."
+            )
+        return sentences
+
+
+def find_controls(
+    host: Device,
+    table: SparseRows,
+    samples: Sequence[str],
+    metadata: Metadata | None,
+    options: ControlOptions,
+    exclusions: Exclusions,
+) -> Controls | None:
+    """None if the table has no control. Give it whole, before any filter by depth."""
+    marks = read_marks(metadata, options.blanks, exclusions.warn)
+    if marks is None or metadata is None:
+        return None
+    is_blank, is_mock = (
+        np.array([x in some for x in samples]) for some in (marks.blanks, marks.mocks)
+    )
+    totals = table.column_sums(host, len(samples))
+    blanks = np.flatnonzero(is_blank & (totals != 0))
+    true_samples = np.flatnonzero(~is_blank & ~is_mock & (totals != 0))
+    if _is_study_arm(marks, table, totals, blanks, true_samples):
+        exclusions.warn(
+            f"the {len(blanks):,} samples marked 'control' are many, and as deep and as rich as "
+            f"the others, so they are not taken for blanks. If they are, set --blanks "
+            f"'{marks.column}=control'."
+        )
+        marks, blanks = replace(marks, blanks=frozenset()), blanks[:0]
+    found = Controls(
+        marks.column, *([x for x in samples if x in some] for some in (marks.blanks, marks.mocks))
+    )
+    if not found.blanks and not found.mocks:
+        return None
+    if len(blanks) and table.values.min() < 0:
+        exclusions.warn("the table has values below 0, so its blanks cannot reveal contaminants")
+    elif len(blanks) and len(true_samples):
+        batches = _batches(metadata, samples, blanks, true_samples)
+        contaminants = _contaminants(
+            _BlankFeatures(host, table, totals, blanks), batches, blanks, true_samples
+        )
+        found = replace(
+            found, tested_blanks=len(blanks), batches=len(batches), contaminants=contaminants
+        )
+    log.info(
+        "the column %r marks %d blanks and %d mocks; %d features are contaminants",
+        *(found.column, len(found.blanks), len(found.mocks), len(found.contaminants.rows)),
+    )
+    return found
+
+
+def _is_study_arm(
+    marks: Marks, table: SparseRows, totals: Floats, blanks: Integers, others: Integers
+) -> bool:
+    are_many = len(blanks) >= LEAST_SHARE_OF_AN_ARM * (len(blanks) + len(others))
+    if not (marks.ambiguous and len(others) and are_many):
+        return False
+    richness = np.bincount(table.columns, minlength=len(totals))
+    return all(
+        np.median(measure[blanks]) >= LEAST_LIKENESS_OF_AN_ARM * np.median(measure[others])
+        for measure in (totals, richness)
+    )
+
+
+def _batches(
+    metadata: Metadata, samples: Sequence[str], blanks: Integers, true_samples: Integers
+) -> list[tuple[Integers, Integers]]:
+    """The blanks and the true samples of each batch that has blanks.
+
+    Blanks that share a batch with no sample are compared with all samples.
+    """
+    cells = metadata.columns.get(column_titled(metadata, "batch") or "", {})
+    labels = np.array([cells.get(name, "").casefold() for name in samples])
+    paired = np.isin(labels[blanks], labels[true_samples])
+    batches = [
+        (blanks[labels[blanks] == label], true_samples[labels[true_samples] == label])
+        for label in np.unique(labels[blanks[paired]])
+    ]
+    return batches if paired.all() else [*batches, (blanks[~paired], true_samples)]
+
+
+class _BlankFeatures:
+    """The rows that some blank has. No other can be a contaminant."""
+
+    def __init__(self, host: Device, table: SparseRows, totals: Floats, blanks: Integers) -> None:
+        self.rows = np.flatnonzero(SampleSubset(host, table, totals, blanks).summed_shares())
+        self._host, self._totals, self._table = host, totals, table.take(host, self.rows)
+        self._presence = replace(self._table, values=np.ones(len(self._table.values)))
+
+    def prevalence(self, blanks: Integers, samples: Integers) -> Prevalence:
+        return Prevalence(len(blanks), len(samples), self._seen_in(blanks), self._seen_in(samples))
+
+    def mean_share(self, columns: Integers) -> Floats:
+        subset = SampleSubset(self._host, self._table, self._totals, columns)
+        return subset.summed_shares() / len(columns)
+
+    def are_concentrated(self, blanks: Integers, samples: Integers) -> NDArray[np.bool_]:
+        return self.mean_share(blanks) > LEAST_SHARE_RATIO * self.mean_share(samples)
+
+    def _seen_in(self, columns: Integers) -> Integers:
+        subset = SampleSubset(self._host, self._presence, np.ones(len(self._totals)), columns)
+        return subset.summed_shares().astype(np.int64)
+
+
+def _contaminants(
+    features: _BlankFeatures,
+    batches: list[tuple[Integers, Integers]],
+    blanks: Integers,
+    samples: Integers,
+) -> Contaminants:
+    """A feature's score is its least in any batch, as in decontam, or that of all together."""
+    counts = [features.prevalence(*batch) for batch in batches]
+    scores = np.ones(len(features.rows))
+    for batch, prevalence in zip(batches, counts, strict=True):
+        np.minimum(
+            scores,
+            prevalence_scores(prevalence),
+            out=scores,
+            where=features.are_concentrated(*batch),
+        )
+    if len(batches) > 1:  # one or two blanks a plate can show nothing by themselves
+        together = mantel_haenszel_scores(counts)
+        np.minimum(scores, together, out=scores, where=features.are_concentrated(blanks, samples))
+    found = np.argsort(scores, kind="stable")[: np.count_nonzero(scores < THRESHOLD)]
+    overall = features.prevalence(blanks, samples)
+    return Contaminants(
+        rows=features.rows[found],
+        scores=scores[found],
+        in_blanks=overall.in_blanks[found],
+        in_samples=overall.in_samples[found],
+        share_of_blanks=features.mean_share(blanks)[found],
+        share_of_samples=features.mean_share(samples)[found],
+    )

@@ -1,0 +1,65 @@
+"""The control samples that metadata marks. Imports no array library, so a Snakefile may call it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from geneloom.controls.options import AUTO, NONE
+from geneloom.errors import InputError
+from geneloom.formats.delimited import key
+from geneloom.formats.metadata import Metadata
+
+# As keys: in lower case, without spaces. nf-core/ampliseq calls a blank "control".
+BLANK_WORDS = frozenset(("negative", "negativecontrol", "blank", "control"))
+MOCK_WORDS = frozenset(("positive", "positivecontrol", "mock"))
+SAMPLE_WORDS = frozenset(("sample", ""))
+
+
+@dataclass(frozen=True)
+class Marks:
+    column: str
+    blanks: frozenset[str]
+    mocks: frozenset[str] = frozenset()
+    ambiguous: bool = False  # the blanks are only called "control", as a study's healthy arm is
+
+
+def read_marks(
+    metadata: Metadata | None, blanks: str, warn: Callable[[str], None] = lambda _: None
+) -> Marks | None:
+    """By the option `blanks`. None if no sample is marked."""
+    if blanks == NONE:
+        return None
+    if blanks != AUTO:
+        return _named_marks(metadata, blanks)
+    title = column_titled(metadata, "control") if metadata else None
+    if metadata is None or title is None:
+        return None
+    cells = metadata.columns[title]
+    words = {name: key(cell) for name, cell in cells.items()}
+    marked_blanks = frozenset(name for name, word in words.items() if word in BLANK_WORDS)
+    mocks = frozenset(name for name, word in words.items() if word in MOCK_WORDS)
+    others = [name for name in cells if words[name] not in BLANK_WORDS | MOCK_WORDS | SAMPLE_WORDS]
+    certain = sorted(cells[name] for name in marked_blanks if words[name] != "control")
+    if others or len(marked_blanks | mocks) in (0, len(metadata.names)):
+        if others and certain:
+            warn(
+                f"the column {title!r} is not read as marking blanks, since it also holds "
+                f"{cells[others[0]]!r}. If it does mark them, set --blanks '{title}={certain[0]}'."
+            )
+        return None
+    return Marks(title, marked_blanks, mocks, ambiguous=not certain)
+
+
+def column_titled(metadata: Metadata, wanted: str) -> str | None:
+    return next((title for title in metadata.columns if key(title) == wanted), None)
+
+
+def _named_marks(metadata: Metadata | None, rule: str) -> Marks:
+    title, _, value = (part.strip() for part in rule.partition("="))
+    if metadata is None:
+        raise InputError(f"blanks: {rule!r} needs a metadata file, and none is given")
+    cells = metadata.column(title)
+    blanks = frozenset(name for name, cell in cells.items() if cell.casefold() == value.casefold())
+    if not blanks:
+        held = ", ".join(map(repr, list(dict.fromkeys(cells.values()))[:10])) or "nothing"
+        raise InputError(f"blanks: no sample's {title!r} is {value!r}. The column holds {held}.")
+    return Marks(title, blanks)

@@ -1,0 +1,24 @@
+"""Which samples are blanks."""
+
+from dataclasses import dataclass
+
+from geneloom.errors import InputError
+from geneloom.options import Options, option
+
+AUTO, NONE = "auto", "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControlOptions(Options):
+    """How the metadata marks control samples."""
+
+    blanks: str = option(
+        AUTO,
+        "the blanks, which reveal contaminants, as COLUMN=VALUE of the metadata; auto reads blanks "
+        "and mocks from a column titled control, and none takes every sample for a true one",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.blanks not in (AUTO, NONE) and "=" not in self.blanks:
+            raise InputError(f"blanks must be auto, none or COLUMN=VALUE, not {self.blanks!r}")
