@@ -18,8 +18,6 @@ from geneloom.formats.tables.read import read_sparse
 from geneloom.formats.tables.table import SparseTable
 from geneloom.kernels import Device, Strings
 
-CONTAMINANTS = ".contaminants.tsv"
-
 
 def write_contaminants(
     host: Device, path: Path, features: Strings, controls: Controls | None
