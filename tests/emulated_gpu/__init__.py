@@ -12,7 +12,7 @@ import numpy as np
 
 from emulated_gpu.arrays import DeviceArray, Namespace
 from geneloom.kernels import Device
-from geneloom.kernels.cpu import addresses, host_library
+from geneloom.kernels.cpu import Cpu, addresses, host_library
 
 CUDA = Path(__file__).with_name("cuda.h").read_text()
 # Adds an entry point to the GPU's two kernel macros.
@@ -27,6 +27,7 @@ class EmulatedGpu(Device):
 
     def __init__(self, threads=2, budget=2 * 10**9):
         super().__init__("an emulated GPU", threads, 1024, budget)
+        self.host = Cpu(threads)
 
     def _compile(self, source):
         text = CUDA + EXPORT.sub(r"\1 EMULATE(name, __VA_ARGS__) \2", source.text)

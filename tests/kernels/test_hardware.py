@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from geneloom.errors import DeviceMemoryError
+from geneloom.errors import DeviceError, DeviceMemoryError
 from geneloom.files import atomic
 from geneloom.kernels import Hardware
 from geneloom.kernels.cache import cached
@@ -103,3 +103,22 @@ def test_an_output_under_a_file_names_the_cause(tmp_path):
     with pytest.raises(NotADirectoryError) as error, atomic(tmp_path / "file/out") as partial:
         partial.touch()
     assert error.value.filename == str(tmp_path / "file/out")
+
+
+@pytest.fixture
+def pascal_card(monkeypatch):
+    gpu = pytest.importorskip("geneloom.kernels.gpu", exc_type=ImportError)
+    card = {"name": b"Tesla P100", "major": 6, "minor": 0}
+    monkeypatch.setattr(gpu.cupy.cuda.runtime, "getDeviceProperties", lambda _: card)
+
+
+def test_auto_leaves_a_card_that_is_too_old_and_says_why(pascal_card, caplog):
+    with caplog.at_level(logging.INFO, "geneloom"):
+        assert not Hardware("auto", 1).device.is_gpu
+    assert caplog.messages[0].startswith("using the CPU (1 thread), since")
+    assert "(Tesla P100) is too old: its compute capability is 6.0" in caplog.messages[0]
+
+
+def test_a_card_that_is_too_old_stops_a_job_that_needs_the_gpu(pascal_card):
+    with pytest.raises(DeviceError, match=r"Tesla P100.*need 7\.0.*Or choose the device cpu"):
+        _ = Hardware("gpu", 1).device

@@ -4,15 +4,14 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from geneloom.errors import DeviceMemoryError
-from geneloom.kernels import scan
 from geneloom.kernels.launch import Kernels, Launcher
 from geneloom.kernels.source import Source
 
@@ -33,6 +32,7 @@ class Device(ABC):
         self.threads = threads  # host threads that the job may use
         self.workers = workers  # kernel threads that keep this processor full
         self.budget = budget  # bytes of its memory that a stage may plan to use
+        self.host: Device = self  # the CPU that works beside it; `Hardware` sets the job's own
         self.before_compiling: Callable[[Source], None] = lambda _: None
         self._loaded: dict[tuple[Any, ...], Kernels] = {}
         self._loading: dict[tuple[Any, ...], threading.Lock] = {}
@@ -45,13 +45,6 @@ class Device(ABC):
     def lanes(self) -> int:
         """The width of a warp: LANES in warp.cuh."""
         return self.pick(gpu=32, cpu=1)
-
-    @cached_property
-    def host(self) -> "Device":
-        """The CPU that works beside this device. `Hardware` sets it to the job's own."""
-        from geneloom.kernels.cpu import Cpu
-
-        return Cpu(self.threads) if self.is_gpu else self
 
     def load(self, path: str | Path, **defines: int | str) -> Kernels:
         """The kernels of a file, named from the package's folder; compiled at most once."""
@@ -93,7 +86,18 @@ class Device(ABC):
 
     def offsets(self, counts: Array) -> Array:
         """Where each of `counts` starts when they are laid end to end, then their total (int64)."""
-        return scan.offsets(self, counts)
+        kernels = self.load("kernels/scan.cu")
+        tile = self.pick(gpu=1024, cpu=1 << 16)
+        values = counts if counts.flags.c_contiguous else counts.copy()
+        view = SimpleNamespace(values=values, length=len(counts), width=counts.itemsize, tile=tile)
+        tiles, starts = len(counts) // tile + 1, None
+        if tiles > 1:
+            totals = self.empty(tiles, np.int64)
+            kernels.tile_totals(tiles * self.lanes, view, totals)
+            starts = self.offsets(totals)
+        result = self.empty(len(counts) + 1, np.int64)
+        kernels.tile_offsets(tiles * self.lanes, view, starts, result)
+        return result
 
     def pinned(self, size: int) -> NDArray[np.uint8]:
         """Host bytes that copy at full speed. Pinning is slow, so reuse them."""

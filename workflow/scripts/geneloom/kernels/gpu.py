@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from geneloom.errors import DeviceError
 from geneloom.kernels.cache import cached
+from geneloom.kernels.cpu import Cpu
 from geneloom.kernels.device import Array, Device
 from geneloom.kernels.launch import Launcher, Shape
 from geneloom.kernels.source import Source
 
 # No fused multiply-add, so that sums round as they do on the CPU. Generic lambdas need the last.
 FLAGS = ("--std=c++17", "--fmad=false", "-default-device")
+OLDEST_CAPABILITY = 7  # Volta: the kernels use warp instructions that Pascal lacks
 SHARE_OF_FREE_MEMORY = 0.85
 DEFAULT_SHARED_BYTES = 48 << 10
 HOST_REGISTER_MAPPED = 2  # cudaHostRegisterMapped
@@ -33,12 +35,18 @@ class Gpu(Device):
 
     def __init__(self, threads: int, budget: int | None = None) -> None:
         card = cupy.cuda.runtime.getDeviceProperties(0)
-        self._architecture = f"sm_{card['major']}{card['minor']}"
+        model, major, minor = card["name"].decode(), card["major"], card["minor"]
+        if major < OLDEST_CAPABILITY:
+            raise DeviceError(
+                f"the GPU ({model}) is too old: its compute capability is {major}.{minor}, and the "
+                f"kernels need {OLDEST_CAPABILITY}.0 or more, as from the V100 on"
+            )
+        self._architecture = f"sm_{major}{minor}"
         self.most_shared: int = card["sharedMemPerBlockOptin"]  # bytes that a block may ask for
         usable = int(cupy.cuda.runtime.memGetInfo()[0] * SHARE_OF_FREE_MEMORY)
         workers = card["multiProcessorCount"] * card["maxThreadsPerMultiProcessor"]
-        name = f"the GPU ({card['name'].decode()})"
-        super().__init__(name, threads, workers, min(usable, budget or usable))
+        super().__init__(f"the GPU ({model})", threads, workers, min(usable, budget or usable))
+        self.host = Cpu(threads)
 
     def build(self, source: Source) -> Path:
         return cubin(source, self._architecture, self.before_compiling)

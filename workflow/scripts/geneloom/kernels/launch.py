@@ -4,16 +4,24 @@ import operator
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from geneloom.kernels import profile
 from geneloom.kernels.source import Parameter, Source
 
-if TYPE_CHECKING:
-    from geneloom.kernels.device import Device
+
+class Processor(Protocol):
+    """What a launch needs of a Device."""
+
+    name: str
+    xp: Any
+
+    def address(self, array: Any) -> int: ...
+    def empty(self, shape: int, dtype: DTypeLike) -> Any: ...
+    def synchronize(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ Launcher = Callable[[int, Shape, list[NDArray[Any]]], None]
 
 
 class Kernel:
-    def __init__(self, device: "Device", source: Source, name: str, launcher: Launcher) -> None:
+    def __init__(self, device: Processor, source: Source, name: str, launcher: Launcher) -> None:
         self._device = device
         self._name = f"{source.name}.{name}"
         self._parameters = source.parameters(name)
@@ -88,7 +96,7 @@ class Kernel:
 class Kernels:
     """The kernels of one compiled file, as attributes."""
 
-    def __init__(self, device: "Device", source: Source, find: Callable[[str], Launcher]) -> None:
+    def __init__(self, device: Processor, source: Source, find: Callable[[str], Launcher]) -> None:
         self._device, self._source, self._find = device, source, find
         self._sizes: dict[str, int] = {}
 
