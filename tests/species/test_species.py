@@ -12,7 +12,8 @@ from geneloom.kernels import Hardware, Strings
 from geneloom.labels.writer import write_groups
 from geneloom.species import background
 from geneloom.species.counts import counts_of
-from geneloom.sums.abundances import group_abundances, one_organism, share_in_groups
+from geneloom.species.same_organism import same_organism
+from geneloom.sums.abundances import group_abundances, share_in_groups
 from pangenomes import ids_of, pangenomes, recovered, species_of, subset_of
 
 
@@ -246,7 +247,7 @@ def test_only_nearly_proportional_groups_are_one_organism(cpu, scale):
     logs[3] = 0.8 * logs[0] + rng.normal(1, 0.9, 100)  # a strong association
     logs[4:6] = np.log(np.exp(logs[6:]).sum(axis=0)) + rng.normal(0, 0.2, (2, 100))  # only depth
     edges = np.array([[0, 1], [0, 2], [2, 0], [0, 3], [4, 5], [6, 7]])
-    found = one_organism(cpu, rng.poisson(np.exp(logs)) * scale, edges)
+    found = same_organism(cpu, rng.poisson(np.exp(logs)) * scale, edges)
     assert found.tolist() == [True, True, True, False, False, False]
 
 

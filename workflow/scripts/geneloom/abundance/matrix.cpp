@@ -77,14 +77,6 @@ KERNEL(summed_shares, SampleSubset table, f64* sums) {
   }
 }
 
-KERNEL(proportions, SampleSubset table, const i64* rows, f64* out) {
-  FOR_EACH(i) {
-    f64* row = out + i * table.width;
-    __builtin_memset(row, 0, 8 * table.width);
-    table.each(rows[i], [&](i32 to, f64 value) { row[to] = value / table.totals[to]; });
-  }
-}
-
 // Adds members[first[i]] to members[first[i + 1] - 1] into row i of `sums`.
 KERNEL(sum_groups, SampleSubset table, const i64* members, const i64* first, f64* sums) {
   FOR_EACH(i) {

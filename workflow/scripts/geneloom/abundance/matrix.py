@@ -83,10 +83,6 @@ class SampleSubset:
         self._kernels.summed_shares(self.rows, self, sums)
         return sums
 
-    def proportions(self, rows: Integers, out: Floats) -> Floats:
-        self._kernels.proportions(len(rows), self, rows, out)
-        return out
-
     def sums(self, group: Integers, groups: int, rows: Integers | None = None) -> Floats:
         """The sum of each group's rows; a row of group -1 is in none.
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from geneloom.kernels import Device
 from geneloom.network.state import Network
-from geneloom.sums.abundances import one_organism
+from geneloom.species.same_organism import same_organism
 
 
 def mark_edges(network: Network, device: Device) -> None:
@@ -15,7 +15,7 @@ def mark_edges(network: Network, device: Device) -> None:
     if sums := network.sums:
         same = network.marks["same_organism"] = np.zeros(len(edges), bool)
         pairs = np.searchsorted(sums.numbers, numbers[of_table])
-        same[of_table] = one_organism(host, sums.values, pairs)
+        same[of_table] = same_organism(host, sums.values, pairs)
         if same.any():
             cause = "probably parts of one organism"
             if network.grouping == "given":  # bins, taxa or functions: the file does not say
