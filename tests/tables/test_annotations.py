@@ -6,9 +6,11 @@ import pytest
 
 from geneloom.errors import InputError
 from geneloom.formats import delimited
-from geneloom.formats.annotation_header import read_titles
+from geneloom.formats.annotation_header import read_header, read_titles
+from geneloom.formats.annotation_programs import PROGRAMS
 from geneloom.formats.annotations import read_columns
 from geneloom.formats.tables import text as table_text
+from geneloom.labels.text import labels_in
 
 
 @pytest.fixture
@@ -109,3 +111,101 @@ def test_what_is_checked_before_a_run_loads_no_array_library():
     modules = "annotation_header", "tables.options", "tables.parts"
     code = "".join(f"import geneloom.formats.{name}\n" for name in modules)
     assert subprocess.run([sys.executable, "-S", "-c", code]).returncode == 0
+
+
+MD5 = "0123456789abcdef" * 2
+IGC = "{}\t{}\t900\tLack 5'-end\tEUR\tunknown\tunknown\t{}\tCOG1\t0.1\t0.1\tx\tx\tEUR;CHN\n"
+# Each file gives k1_1 the labels A1 and B2, and k1_2 none, in the first column unless one is named.
+PROGRAM_FILES = [
+    ("KofamScan", None, '#\tgene name\tKO\tthrshld\tscore\tE-value\t"KO definition"\n'
+     '#\t---\t---\t---\t---\t---\t---\n*\tk1_1\tA1\t9\t20\t1e-9\t"x, y"\n'
+     '\tk1_1\tC3\t9\t2\t0.1\t"z"\n*\tk1_1\tB2\t9\t20\t1e-9\t"z"\n\tk1_2\tC3\t\t2\t0.1\t"z"\n'),
+    ("KofamScan", None, "# gene name   KO     thrshld  score   E-value KO definition\n"
+     "#----------- ------ ------- ------ --------- ---------\n"
+     "* k1_1        A1        9.00   20.0     1e-09 x, y [EC:1.1]\n"
+     "  k1_2        C3           -    2.0       0.1 z\n"
+     "* k1_1        B2        9.00   20.0     1e-09 z\n"),
+    ("eggNOG-mapper 3", "PFAMs", "## v3\n#query\tseed_ortholog\ttax_ceiling\tPFAMs\n"
+     "k1_1\t1.x\tBacteria\tA1_9_158,B2_200_310\nk1_2\t1.y\tBacteria\t-\n## 2 queries scanned\n"),
+    ("DRAM", "ko_id", "\tfasta\tscaffold\tgene_position\tko_id\nbin.1_k1_1\tbin.1\tk1\t1\tA1,B2\n"
+     "bin.1_k1_2\tbin.1\tk1\t2\t\n"),
+    ("DRAM", "ko_id", "\tfasta\tscaffold\tgene_position\tko_id\nk1_1\tk1\tc\t1\tA1,B2\n"),
+    ("Bakta", "DbXrefs", "# Annotated with Bakta\n#Sequence Id\tType\tLocus Tag\tDbXrefs\n"
+     "k1\tcrispr\t\tC3\nk1\tcds\tk1_1\tA1, B2\nk1\tcds\tk1_2\t\n"),
+    ("Prokka", None, "locus_tag\tftype\tgene\tEC_number\nk1_1\tCDS\tA1_2\t\n\trepeat_region\t\t\n"
+     "k1_1\tCDS\tB2\t\n"),
+    ("dbCAN", None, "Gene ID\tEC#\tHMMER\tDIAMOND\t#ofTools\nk1_1\t-\tA1(2-25)+B2(41-70)\tA1\t2\n"
+     "k1_2\t-\tN\tA1\t1\n"),
+    ("dbCAN", "EC#", "Gene ID\tEC#\tdbCAN_hmm\tDIAMOND\t#ofTools\nk1_1\tA1:2|-|B2:31\t-\t-\t1\n"),
+    ("anvi'o", None, "gene_callers_id\tsource\taccession\tfunction\nk1_1\tCOG\tA1!!!B2\tx!!!y\n"),
+    ("METEOR", None, "msp_name\tgene_id\tgene_name\tgene_category\nA1\t1\tk1_1\tcore\n"
+     "B2\t1\tk1_1\taccessory\n"),
+    ("CheckM", "Marker lineage", "[today] INFO: Reading\n------\n  Bin Id   Marker lineage   0\n"
+     "------\n  k1_1     A1,B2            3  \n------\n"),
+    ("InterProScan", "column 14", f"other\t{MD5}\t90\tPfam\tPF1\tx\t1\t80\t1E-9\tT\tday\n"
+     f"k1_1\t{MD5}\t90\tPfam\tPF1\tx\t1\t80\t-\tT\tday\t-\t-\tA1(InterPro,PANTHER)|B2(InterPro)\n"),
+    ("IGC", None, IGC.format(1, "x", "C3") + IGC.format(2, "k1_1", "A1;B2")
+     + IGC.format(3, "k1_2", "unknown")),
+    ("", None, "k9_9\tC3\nk1_1\tA1; B2\nk1_2\n"),
+    ("", None, "bin\tlabel\nk1_1.fa\tA1\nk1_1.fna.gz\tB2\n"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("program", "title", "text"), PROGRAM_FILES, ids=[file[0] for file in PROGRAM_FILES]
+)
+def test_each_programs_file_gives_its_labels(read, tmp_path, program, title, text, line_end):
+    genes = {"k1_1", "k1_2"}
+    rows = read(text.replace("\n", line_end), genes, [title or 0])
+    pairs = [(name, label) for name, cell in rows if name in genes for label in labels_in(cell)]
+    assert pairs == [("k1_1", "A1"), ("k1_1", "B2")]
+    assert read_header(tmp_path / "file").program.name == program
+
+
+def test_every_program_has_an_example():
+    assert {file[0] for file in PROGRAM_FILES} | {"MetaBAT"} == {"", *(p.name for p in PROGRAMS)}
+
+
+@pytest.mark.parametrize(
+    ("text", "zero"),
+    [
+        ("k1\t0\nk2\t3\n", ""),
+        ("k1,0\nk2,3\n", "0"),
+        ("contig_id\tcluster_id\nk1\t0\nk2\t3\n", "0"),
+        ("k1\t0\nk2\t-1\n", "0"),
+    ],
+)
+def test_0_is_no_bin_only_in_metabats_table(read, text, zero):
+    assert read(text, {"k1", "k2"})[0] == ["k1", zero]
+
+
+def test_a_genome_gets_the_ending_that_it_is_known_by(read):
+    known = {"bin.1.fa", "max.2.fasta", "bin.3"}
+    rows = read("bin.1\ta\nmax.2\tb\nbin.3.fa\tc\nbin.4\td\n", known)
+    assert [name for name, _ in rows] == ["bin.1.fa", "max.2.fasta", "bin.3", "bin.4"]
+
+
+def test_a_dash_among_signs_stays_and_accents_are_composed(read):
+    text = "id\tstrand\tsite\na\t+\tcafe\u0301\nb\t-\t-\n"
+    assert read(text) == [["a", "+", "caf\xe9"], ["b", "-", ""]]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("endo-1,4-beta-xylanase", "N,N'-diacetylchitobiase", "alpha,alpha-trehalase"),
+        *("2',3'-cyclic-nucleotide", "(2E,6E)-farnesyl", "Na+,K+-ATPase", "1,2,4-triol"),
+        *("kinase; putative role", "Bacteria;SAR11", "Bacillota; Bacilli", "p__A1;c__B2"),
+    ],
+)
+def test_names_and_lineages_are_one_label(cell):
+    assert labels_in(cell) == [cell]
+
+
+@pytest.mark.parametrize("mark", [",", ";", "; ", "!!!"])
+@pytest.mark.parametrize(
+    "labels", [["GH9", "GH14"], ["abcA", "abcB"], ["ADH_N", "2-Hacid_dh"], ["1.1.1.1", "2.-.-.-"]]
+)
+def test_lists_are_parted(mark, labels):
+    assert labels_in(mark.join(labels)) == labels

@@ -1,65 +1,111 @@
 """What the first lines of a table of groups or annotations say. Loads no array library."""
 
-from collections.abc import Container
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import delimited
-from geneloom.formats.delimited import Row
+from geneloom.formats.annotation_programs import PROGRAMS, Program, recognised, with_tabs
+from geneloom.formats.delimited import Row, cell, key
 from geneloom.formats.metadata import first_used, header_among
 from geneloom.formats.names import SPREADSHEET
+
+# Some programs keep these in a genome's name, and others, such as GTDB-Tk, drop them.
+FASTA_ENDINGS = ("", ".fa", ".fasta", ".fna", ".fa.gz", ".fasta.gz", ".fna.gz")
+FASTA_ENDING = re.compile(r"\.(?:fa|fasta|fna)(?:\.gz)?\Z")
+HEADER_ROWS = 20  # a program's header is among the first rows
 
 
 @dataclass(frozen=True)
 class AnnotationHeader:
+    program: Program
     separator: str
     line: int  # the rows come after it
     titles: list[str]
     name_column: int
-    has_line_breaks: bool  # inside quoted cells
+    rows: list[Row]  # the first
+    is_aligned: bool = False  # by spaces; `with_tabs` gives the text that this describes
 
     @property
     def others(self) -> dict[str, int]:
-        """The place of each titled column but that of the names."""
-        return {t: at for at, t in enumerate(self.titles) if t and at != self.name_column}
+        """The place of each titled column but that of the names; a program's groups come first."""
+        places = {t: at for at, t in enumerate(self.titles) if t and at != self.name_column}
+        first = [title for title in self.program.groups if title in places][:1]
+        return {title: places[title] for title in (*first, *places)}
+
+
+def read_header(path: StrPath, known: Container[str] = ()) -> AnnotationHeader:
+    with delimited.opened(path) as file:
+        return annotation_header(path, delimited.read_head(path, file).text, known)
 
 
 def read_titles(path: StrPath, known: Container[str] = ()) -> list[str]:
     """The titles that `read_columns` gives."""
-    with delimited.opened(path) as file:
-        return list(annotation_header(path, delimited.read_head(path, file).text, known).others)
+    return list(read_header(path, known).others)
 
 
 def annotation_header(path: StrPath, text: str, known: Container[str]) -> AnnotationHeader:
-    """The names are in the column that has most of `known`, or else in the first.
+    """The names are in the program's column, or the one that has most of `known`, or the first.
 
-    If the file starts with a known name it has no header, and its columns are called by number.
+    If the file starts with a name it has no header, and its columns are called by number.
     """
+    for program in PROGRAMS if "\t" not in text else ():
+        if program.aligned and all(re.search(f"{title} ", text) for title in program.titles):
+            return replace(_header(path, with_tabs(program, text), known), is_aligned=True)
+    return _header(path, text, known)
+
+
+def _header(path: StrPath, text: str, known: Container[str]) -> AnnotationHeader:
     likeliest = delimited.find_separator(text)
     for separator in (likeliest, *"\t,;", likeliest):
-        head = delimited.head_of(text, separator)
-        if (lines := _lines_naming(known, head)) and delimited.usual_width(head) > 1:
+        head = [row for row in delimited.head_of(text, separator) if not delimited.is_comment(row)]
+        program, header = recognised(head[:HEADER_ROWS], separator)
+        hits = _known_names(known, head)
+        if program.name or (hits and delimited.usual_width(head) > 1):
             break
-    header = header_among(path, head)
-    named = max(sorted(lines), key=lambda at: len(lines[at]), default=None)
-    if named is not None and (first := min(lines[named].values())) <= header.line:
-        width = max(len(row.cells) for row in head)
-        header = Row(first - 1, [f"column {number + 1}" for number in range(width)])
+    if not program.name:
+        header = header_among(path, head)
+        named = max(sorted(hits), key=lambda at: len(hits[at]), default=0)
+        lines = hits.get(named, {}).values()
+        if min(lines, default=header.line + 1) <= header.line or _is_a_name(header, head, named):
+            head, header = [row for row in head if row.line >= min([header.line, *lines])], None
+    if header is None:
+        width = max(program.width, *(len(row.cells) for row in head))
+        header = Row(head[0].line - 1, [f"column {number + 1}" for number in range(width)])
     body = delimited.body_of(path, separator, header, head)
     titles = list(map(SPREADSHEET.decode, body.header.cells))
-    if twice := next((t for at, t in enumerate(titles) if t and t in titles[:at]), None):
-        raise InputError(f"{path} has two columns called {twice!r}. Rename one.")
-    has_line_breaks = any("\n" in cell for row in body.rows for cell in row.cells)
-    named = first_used(body) if named is None else named
-    return AnnotationHeader(separator, header.line, titles, named, has_line_breaks)
+    if twice := [title for title, uses in Counter(titles).items() if title and uses > 1]:
+        raise InputError(f"{path} has two columns called {twice[0]!r}. Rename one.")
+    own = [at for name in program.names for at, t in enumerate(titles) if key(t) == key(name)]
+    named = max(own or sorted(hits) or [first_used(body)], key=lambda at: len(hits.get(at, ())))
+    return AnnotationHeader(program, separator, header.line, titles, named, body.rows)
 
 
-def _lines_naming(known: Container[str], rows: list[Row]) -> dict[int, dict[str, int]]:
+def _is_a_name(first: Row, rows: list[Row], at: int) -> bool:
+    """A title does not differ from the names under it in its digits alone."""
+    shapes = [
+        re.sub(r"\d+", "0", cell(row, at)) for row in (first, *rows) if row.line >= first.line
+    ]
+    return "0" in shapes[0] and any(map(str.isalpha, shapes[0])) and shapes[0] in shapes[2:]
+
+
+def _known_names(known: Container[str], rows: list[Row]) -> dict[int, dict[str, int]]:
     """For each column, the known names in it, each with its first line."""
     lines: dict[int, dict[str, int]] = {}
-    for row in filter(lambda row: len(row.cells) > 1, rows):
+    for number, row in enumerate(row for row in rows if len(row.cells) > 1):
         for at, name in enumerate(map(SPREADSHEET.decode, row.cells)):
-            if name and (name in known or name.partition(" ")[0] in known):
+            spellings = {name, name.partition(" ")[0]}
+            if number < HEADER_ROWS and at < 2:  # each look-up costs
+                spellings.update(with_endings(name))
+            if name and any(spelling in known for spelling in spellings):
                 lines.setdefault(at, {}).setdefault(name, row.line)
     return lines
+
+
+def with_endings(name: str) -> Iterator[str]:
+    """`name`, with each ending of a FASTA file, or none, in the place of its own."""
+    stem = FASTA_ENDING.sub("", name)
+    return (stem + ending for ending in FASTA_ENDINGS)

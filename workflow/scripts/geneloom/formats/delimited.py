@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -47,7 +48,7 @@ class Body(NamedTuple):
 
 def key(title: str) -> str:
     """A column's title, without what people spell differently."""
-    return re.sub(r"[\W_]", "", title.casefold())
+    return re.sub(r"[\W_]", "", plain_label(title).casefold())
 
 
 @contextmanager
@@ -197,6 +198,11 @@ def are_row_numbers(title: str, cells: list[str]) -> bool:
 def plain_spaces(text: str) -> str:
     """No-break spaces become spaces, and those of no width go."""
     return text if text.isascii() else text.translate(UNUSUAL_SPACES).strip()
+
+
+def plain_label(text: str) -> str:
+    """Labels that look the same are the same, however a system has composed their accents."""
+    return text if text.isascii() else unicodedata.normalize("NFC", plain_spaces(text))
 
 
 def is_comment(row: Row) -> bool:

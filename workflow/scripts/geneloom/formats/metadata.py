@@ -3,7 +3,6 @@
 import logging
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +12,16 @@ from itertools import count
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import delimited
-from geneloom.formats.delimited import MISSING, Body, Row, cell, key, plain_spaces, read_body
+from geneloom.formats.delimited import (
+    MISSING,
+    Body,
+    Row,
+    cell,
+    key,
+    plain_label,
+    plain_spaces,
+    read_body,
+)
 from geneloom.formats.sheet_columns import is_sheet_header, sheet_columns, titled_columns
 from geneloom.formats.table_numbers import as_number, find_marks
 
@@ -21,7 +29,6 @@ log = logging.getLogger(__name__)
 
 MOST_METADATA_MB = 100
 
-NO_VALUE = MISSING | {"-"}  # in annotations, where eggNOG-mapper writes a dash
 # The terms of the sequence archives (INSDC), which may give a reason after a colon.
 ARCHIVES_MISSING = re.compile(
     r"(missing|not.(applicable|available|collected|provided)|restricted.access)( ?:.*)?", re.I
@@ -139,7 +146,7 @@ def first_used(body: Body) -> int:
 
 
 def _present(names: list[str], rows: list[Row], at: int) -> Iterable[tuple[str, str]]:
-    values = (plain_spaces(cell(row, at)) for row in rows)
+    values = (plain_label(cell(row, at)) for row in rows)
     return (pair for pair in zip(names, values, strict=True) if has_value(pair[1]))
 
 
@@ -188,7 +195,7 @@ def spelled_like(metadata: Metadata, samples: Sequence[str]) -> Metadata:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", plain_spaces(name)).casefold()
+    return plain_label(name).casefold()
 
 
 def _by_likeness(names: set[str], likeness: Callable[[str], str]) -> dict[str, str]:

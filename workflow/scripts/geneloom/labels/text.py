@@ -5,34 +5,46 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from geneloom.errors import InputError
-from geneloom.formats.delimited import key
+from geneloom.formats.delimited import key, plain_label
 
 NO_LABEL = "-"  # as eggNOG-mapper writes it
 RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species")
 GTDB_TITLE = "classification"
 LINEAGE_TITLES = (GTDB_TITLE, "taxonomy", "taxon", "lineage")
 LETTER_TITLES = ("cogcategory",)  # each letter of "EGP" is a category
-TIGHT_LIST = re.compile(r"(?![dk](?:__|:))\S*")  # but no lineage, such as "d:Bacteria,p:Bacillota"
-LIST_OF_IDS = re.compile(r"(?:[^\s,\d]*\d[^\s,]*+\s*+(?:,\s*+|\Z))+")
+MARKED_LINEAGE = re.compile(r"(?:[dk]|sk|D_0)__|[dk]:|.*[;,] ?[pcofgs]_")
+TAXON = re.compile(r"[A-Z][a-z]+")
+# The places of a chemical's groups, as in "1,4-beta-xylanase" or "N,N'-diacetylchitobiase".
+LOCANT = r"(?:\d+[A-Za-z]?|[A-Z][a-z]?\d?\+?|alpha|beta|gamma|cis|trans|[\u03b1-\u03c9])['\u2032]*"
+COMMA_LIST_ITEM = re.compile(rf"(?:(?<![\w.:]){LOCANT}(?:,{LOCANT})+(?=[-)])|[^,])+")
 BEFORE_ORTHOLOGOUS_GROUP = re.compile(r",(?=\w+@\d+\|)")  # eggNOG's end in a taxon's words
 # Where SemiBin, MetaBAT, MaxBin and metaWRAP put the contigs that they did not bin.
 NO_BIN = re.compile(r"-1|(\S*[._-])?(unbinned|tooshort|lowdepth|noclass)(\.\S+)?", re.IGNORECASE)
 
 
 def labels_in(cell: str, title: str = "") -> list[str]:
-    """Commas part the labels of "ko:K1,ko:K2" and "K1, K2", but not the words of a description.
-
-    Each line is the cell of a row of its own.
-    """
-    labels: list[str] = []
-    for line in cell.split("\n"):
-        if line.isalpha() and line.isupper() and key(title) in LETTER_TITLES:
-            labels += line
-        elif "," in line and (TIGHT_LIST.fullmatch(line) or LIST_OF_IDS.fullmatch(line)):
-            labels += map(str.strip, line.split(","))
-        else:
-            labels += BEFORE_ORTHOLOGOUS_GROUP.split(line)
+    """Each line is a list of its own: the cell of another row, or an item of a program's list."""
+    title = key(title)
+    lines = plain_label(cell).replace("!!!", "\n").split("\n")  # as anvi'o parts its functions
+    labels = (label for line in lines for label in _listed(line, title))
     return [label for label in dict.fromkeys(labels) if label not in ("", NO_LABEL)]
+
+
+def _listed(line: str, title: str) -> list[str]:
+    """Commas and semicolons part ids, but not a lineage, a description or an enzyme's name."""
+    if title in LETTER_TITLES and line.isalpha() and line.isupper():
+        return list(line)
+    if ("," not in line and ";" not in line) or MARKED_LINEAGE.match(line):
+        return [line]
+    lists = line.split(";")
+    if len(lists) > 1 and (title in LINEAGE_TITLES or TAXON.fullmatch(lists[0])):
+        return [line]
+    items = [item.strip() for part in lists for item in COMMA_LIST_ITEM.findall(part)]
+    are_words = not any(" " in item for item in items)
+    # After a comma and a space, a word without a digit is prose, as in "Kinase, putative".
+    if are_words and (", " not in line or all(re.search(r"\d|^$", item) for item in items)):
+        return items
+    return BEFORE_ORTHOLOGOUS_GROUP.split(line)
 
 
 def group_in(cell: str) -> str:

@@ -1,0 +1,92 @@
+"""The programs whose tables of annotations or bins need rules of their own. Loads no array library.
+
+A program is recognised by its own titles or, if it never writes a header, by the shape of its rows.
+Any other file is read by the general rules of `annotation_header`.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from geneloom.formats.delimited import Row
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    # It is recognised by one of these:
+    titles: tuple[str, ...] = ()  # a pattern for each of some titles, in any order
+    shape: str = ""  # a pattern for every row, with tabs between its cells
+    separator: str = ""  # if given, a file with another one is not this program's
+    # Columns go by their titles, which are "column 1" and so on if there is no header.
+    width: int = 0  # of a file with no header, if its rows may stop short of it
+    names: tuple[str, ...] = ()  # the columns that may name a row, the usual first
+    prefix: str = ""  # a column whose cell, with "_", stands before each name
+    groups: tuple[str, ...] = ()  # the first of these that the file has is its first column
+    counted: tuple[str, str] | None = None  # only rows with this cell in this column count
+    core: tuple[str, str] | None = None  # the column and the cell that mark a core gene
+    # Cells. The keys are patterns for titles, and the values patterns within one cell.
+    none: tuple[str, ...] = ()  # besides the usual missing values
+    parted_by: dict[str, str] = field(default_factory=dict)
+    removed: dict[str, str] = field(default_factory=dict)  # from each label, after parting
+    # Substitutions that turn its text, where spaces align the columns, into cells parted by tabs.
+    aligned: tuple[tuple[str, str], ...] = ()
+    note: str = ""  # for the log
+
+
+GENERAL = Program("")
+CAZYMES = "HMMER|Hotpep|eCAMI|DIAMOND|dbCAN.(?:hmm|sub)|Recommend.Results"
+PROGRAMS = (
+    Program("KofamScan", ("#", "gene.name", "KO", "thrshld"), names=("gene name",), groups=("KO",),
+            counted=("#", "*"), note="only its hits above their thresholds (*) count",
+            aligned=((r"^ .*", ""),
+                     (r"^([*#]) ?(gene name|\S+) +(\S+) +(\S+) +(\S+) +(\S+) +",
+                      r"\1\t\2\t\3\t\4\t\5\t\6\t"))),
+    Program("eggNOG-mapper 3", ("seed_ortholog", "tax_ceiling|annotation_confidence", "PFAMs"),
+            parted_by={"PFAMs": ","}, removed={"PFAMs": r"_\d+_\d+$"}),
+    Program("DRAM", ("fasta", "scaffold", "gene_position"), names=("",), prefix="fasta",
+            parted_by={"(?:pfam|cazy)_hits": r"(?<=\]); "}),
+    Program("Bakta", ("#?Sequence.Id", "Type", "Locus.Tag"), names=("Locus Tag",),
+            parted_by={"DbXrefs": ", "}),
+    Program("Prokka", ("locus_tag", "ftype", "EC_number"), names=("locus_tag",), groups=("gene",),
+            removed={"gene": r"_\d+$"}),  # it numbers the genes of one name
+    Program("dbCAN", ("Gene.ID", "DIAMOND", "#?ofTools"), names=("Gene ID",),
+            groups=("Recommend Results", "dbCAN_hmm", "HMMER"), none=("N",),
+            parted_by={f"{CAZYMES}|EC#?": "[+|;]"},
+            removed={CAZYMES: r"\(\d+(?:-\d+)?\)$", "EC#?": r":\d+$"}),
+    Program("anvi'o", ("gene_callers_id", "source", "accession", "function"),
+            names=("gene_callers_id",), groups=("accession",), parted_by={".*": "!!!"}),
+    Program("METEOR", ("msp_name", "gene_name|gene_id", "gene_category"),
+            names=("gene_name", "gene_id"), groups=("msp_name",), core=("gene_category", "core")),
+    Program("CheckM", ("Bin Id", "Marker lineage"), names=("Bin Id",),
+            aligned=((r"^-+$|^\[.*|^ +| +$", ""), (" {2,}", r"\t"))),
+    Program("InterProScan", shape=r"[^\t]+\t[0-9a-fA-F]{32}\t\d+(?:\t[^\t]*){3}\t\d+\t\d+\t.*",
+            width=15, names=("column 1",), groups=("column 5",),
+            parted_by={"column 1[45]": r"\|"}, removed={"column 14": r"\([A-Za-z,]+\)$"}),
+    Program("IGC", shape=r"\d+\t[^\t]+\t\d+\t(?:Complete|Lack[^\t]+)(?:\t[^\t]*){10}",
+            names=("column 2", "column 1"), groups=("column 8",), none=("unknown",),
+            parted_by={"column (?:8|9|12|13|14)": ";"}),
+    Program("MetaBAT", ("ContigName", "ClusterId"), r"[^\t\d]*\d[^\t]*\t\d+", separator="\t",
+            none=("0",), note="0 is no bin. If it is one, as in CONCOCT, give the file a header"),
+)  # fmt: skip
+
+
+def recognised(rows: Sequence[Row], separator: str) -> tuple[Program, Row | None]:
+    """The program that wrote these first rows, and its header if it has one."""
+    for program in PROGRAMS:
+        if program.separator not in ("", separator):
+            continue
+        for row in rows if program.titles else ():
+            if all(any(re.fullmatch(p, title) for title in row.cells) for p in program.titles):
+                return program, row
+        lines = ("\t".join(row.cells) for row in rows)
+        if rows and program.shape and all(re.fullmatch(program.shape, line) for line in lines):
+            return program, None
+    return GENERAL, None
+
+
+def with_tabs(program: Program, text: str) -> str:
+    """Each line keeps its number."""
+    for pattern, replacement in program.aligned:
+        text = re.sub(pattern, replacement, text.replace("\r\n", "\n"), flags=re.MULTILINE)
+    return text
