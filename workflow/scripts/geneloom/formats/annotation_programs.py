@@ -25,6 +25,7 @@ class Program:
     groups: tuple[str, ...] = ()  # the first of these that the file has is its first column
     counted: tuple[str, str] | None = None  # only rows with this cell in this column count
     core: tuple[str, str] | None = None  # the column and the cell that mark a core gene
+    functions: str = ""  # a pattern for the titles of columns of functions, not of bins or taxa
     # Cells. The keys are patterns for titles, and the values patterns within one cell.
     none: tuple[str, ...] = ()  # besides the usual missing values
     parted_by: dict[str, str] = field(default_factory=dict)
@@ -39,33 +40,37 @@ CAZYMES = "HMMER|Hotpep|eCAMI|DIAMOND|dbCAN.(?:hmm|sub)|Recommend.Results"
 PROGRAMS = (
     Program("KofamScan", ("#", "gene.name", "KO", "thrshld"), names=("gene name",), groups=("KO",),
             counted=("#", "*"), note="only its hits above their thresholds (*) count",
+            functions="KO.*",
             aligned=((r"^ .*", ""),
                      (r"^([*#]) ?(gene name|\S+) +(\S+) +(\S+) +(\S+) +(\S+) +",
                       r"\1\t\2\t\3\t\4\t\5\t\6\t"))),
     Program("eggNOG-mapper 3", ("seed_ortholog", "tax_ceiling|annotation_confidence", "PFAMs"),
-            parted_by={"PFAMs": ","}, removed={"PFAMs": r"_\d+_\d+$"}),
+            parted_by={"PFAMs": ","}, removed={"PFAMs": r"_\d+_\d+$"},
+            functions="(?!tax_|farthest_).*"),
     Program("DRAM", ("fasta", "scaffold", "gene_position"), names=("",), prefix="fasta",
-            parted_by={"(?:pfam|cazy)_hits": r"(?<=\]); "}),
+            parted_by={"(?:pfam|cazy)_hits": r"(?<=\]); "},
+            functions=".*_(?:ids?|hits?|family)"),
     Program("Bakta", ("#?Sequence.Id", "Type", "Locus.Tag"), names=("Locus Tag",),
-            parted_by={"DbXrefs": ", "}),
+            parted_by={"DbXrefs": ", "}, functions="Gene|Product|DbXrefs"),
     Program("Prokka", ("locus_tag", "ftype", "EC_number"), names=("locus_tag",), groups=("gene",),
-            removed={"gene": r"_\d+$"}),  # it numbers the genes of one name
+            removed={"gene": r"_\d+$"},  # it numbers the genes of one name
+            functions="gene|EC_number|COG|product"),
     Program("dbCAN", ("Gene.ID", "DIAMOND", "#?ofTools"), names=("Gene ID",),
-            groups=("Recommend Results", "dbCAN_hmm", "HMMER"), none=("N",),
+            groups=("Recommend Results", "dbCAN_hmm", "HMMER"), none=("N",), functions=".*",
             parted_by={f"{CAZYMES}|EC#?": "[+|;]"},
             removed={CAZYMES: r"\(\d+(?:-\d+)?\)$", "EC#?": r":\d+$"}),
     Program("anvi'o", ("gene_callers_id", "source", "accession", "function"),
-            names=("gene_callers_id",), groups=("accession",), parted_by={".*": "!!!"}),
+            names=("gene_callers_id",), groups=("accession",), functions=".*"),
     Program("METEOR", ("msp_name", "gene_name|gene_id", "gene_category"),
             names=("gene_name", "gene_id"), groups=("msp_name",), core=("gene_category", "core")),
     Program("CheckM", ("Bin Id", "Marker lineage"), names=("Bin Id",),
             aligned=((r"^-+$|^\[.*|^ +| +$", ""), (" {2,}", r"\t"))),
     Program("InterProScan", shape=r"[^\t]+\t[0-9a-fA-F]{32}\t\d+(?:\t[^\t]*){3}\t\d+\t\d+\t.*",
-            width=15, names=("column 1",), groups=("column 5",),
+            width=15, names=("column 1",), groups=("column 5",), functions=".*",
             parted_by={"column 1[45]": r"\|"}, removed={"column 14": r"\([A-Za-z,]+\)$"}),
     Program("IGC", shape=r"\d+\t[^\t]+\t\d+\t(?:Complete|Lack[^\t]+)(?:\t[^\t]*){10}",
             names=("column 2", "column 1"), groups=("column 8",), none=("unknown",),
-            parted_by={"column (?:8|9|12|13|14)": ";"}),
+            parted_by={"column (?:8|9|12|13|14)": ";"}, functions="column (?:8|9|12|13)"),
     Program("MetaBAT", ("ContigName", "ClusterId"), r"[^\t\d]*\d[^\t]*\t\d+", separator="\t",
             none=("0",), note="0 is no bin. If it is one, as in CONCOCT, give the file a header"),
 )  # fmt: skip
