@@ -48,7 +48,7 @@ def _listed(line: str, title: str) -> list[str]:
 
 
 def group_in(cell: str) -> str:
-    return "" if NO_BIN.fullmatch(cell) else cell
+    return "" if cell == NO_LABEL or NO_BIN.fullmatch(cell) else cell
 
 
 def taxon_in(lineage: str, rank: str) -> str:
