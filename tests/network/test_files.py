@@ -15,7 +15,7 @@ from geneloom.network.options import OUTPUTS
 
 @pytest.mark.parametrize(
     ("chosen", "digest"),
-    [({"transform": "clr"}, "3cb21d4f"), ({}, "40c6172a"), ({"covariates": ["site"]}, "7e87e1ad")],
+    [({"transform": "clr"}, "3ba2bc8a"), ({}, "fa8f4e03"), ({"covariates": ["site"]}, "283c4872")],
 )
 def test_every_file_has_the_same_bytes_on_any_device_and_machine(
     infer, save, hardware, chosen, digest
@@ -26,7 +26,8 @@ def test_every_file_has_the_same_bytes_on_any_device_and_machine(
     genomes = (own[:12] + shared[:12] + shared[1:13]) ** 3 // 500_000
     genes = np.repeat(genomes, 3, axis=0) + jitter % 7
     sites = save([("sample", "site"), *((f"s{at}", "ab"[at % 2]) for at in range(64))], "sites.tsv")
-    options = {"co_abundance": True, "group_correlation": 0.9, "metadata": sites, **chosen}
+    bins = save([("gene", "bin"), *((f"f{at}", f"b{at // 3}") for at in range(36))], "bins.tsv")
+    options = {"groups": bins, "metadata": sites, **chosen}
     options |= {"separating_sets": True, "fdr": 1, "alpha": 0.2}
     found = infer(genes, hardware, **options)
     assert found.summary["level"] >= 2

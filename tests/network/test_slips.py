@@ -78,8 +78,8 @@ def test_a_prefix_needs_a_name(prefix):
 
 
 def test_a_table_with_nothing_left_says_why(infer, counts):
-    with pytest.raises(InputError, match=r"none is left .* under min_group_size"):
-        infer(counts, co_abundance=True, group_correlation=1)
+    with pytest.raises(InputError, match=r"none is left .* under 999"):
+        infer(counts, min_present=999)
 
 
 def test_many_exact_copies_are_warned_of_before_the_search(infer, counts, caplog):

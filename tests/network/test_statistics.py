@@ -9,6 +9,7 @@ from geneloom.formats.names import as_text
 from geneloom.formats.tables.read import read_table
 from geneloom.network import NetworkOptions, skeleton
 from geneloom.network.transform import transformed
+from pangenomes import pangenomes
 
 PLANTED = {(f"f{at}", f"f{at + 1}") for at in range(0, 24, 2)}
 
@@ -91,7 +92,7 @@ def test_the_least_prevalence_is_exact(infer, counts, samples, least):
 @pytest.mark.parametrize("total", [1, 100, 1e6])
 def test_relative_abundances_get_a_pseudocount_on_their_scale(infer, counts, total):
     counts = np.vstack([counts, np.eye(200, dtype=int)])  # one read is each sample's least
-    found = infer(counts / counts.sum(0) * total)
+    found = infer(counts / counts.sum(0) * total, transform="clr")
     assert found.summary["pseudocount"] == "each sample's least value"
     assert found.edges == infer(counts, transform="clr").edges
 
@@ -194,16 +195,15 @@ def genes(counts):
     return np.vstack([genes, rng.poisson(3, 200), np.zeros(200, int)])
 
 
-def test_genes_are_summed_into_co_abundance_groups(infer, genes, save):
-    taxa = [("gene", "taxon"), ("f0", "Blautia"), ("f1", "Blautia"), ("f2", "Dorea")]
-    found = infer(
-        genes, co_abundance=True, group_correlation=0.9, annotations=save(taxa, "taxa.tsv")
-    )
-    assert found.groups == {f"f{at}": f"f{at // 4 * 4 + 2}" for at in range(96)} | {"f96": "f96"}
-    assert set(found.dropped) == {("group", "f96"), ("feature", "f97")}
-    assert (found.nodes["f2"]["size"], found.nodes["f2"]["taxon"]) == ("4", "Blautia")
-    sums = save(genes[:96].reshape(24, 4, 200).sum(1), features=list(found.nodes))
-    assert unmarked(found) == infer(sums).edges
+def test_genes_are_summed_into_species(infer, save):
+    study = pangenomes(reads=10)
+    taxa = [("gene", "taxon"), *((f"f{at}", f"taxon {x}") for at, x in enumerate(study.species))]
+    found = infer(study.counts, co_abundance=True, annotations=save(taxa, "taxa.tsv"))
+    assert sorted(node["taxon"] for node in found.nodes.values()) == [
+        f"taxon {x}" for x in range(8)
+    ]
+    for gene in np.flatnonzero(study.core)[::20]:
+        assert found.nodes[found.groups[f"f{gene}"]]["taxon"] == f"taxon {study.species[gene]}"
 
 
 def test_genes_are_summed_into_given_groups(infer, genes, save):
@@ -226,11 +226,11 @@ def test_a_pseudocount_may_be_typed_as_a_whole_number(infer, counts, transform):
     assert infer(counts, transform=transform, pseudocount=2).edges != expected
 
 
-def test_groups_are_written_from_too_few_samples_for_a_network(infer, genes):
-    found = infer(genes[:, :14], co_abundance=True, group_correlation=0.95)
+def test_groups_are_written_from_too_few_samples_for_a_network(infer):
+    found = infer(pangenomes(samples=18, reads=10).counts, co_abundance=True)
     assert "20 samples or more" in found.summary["skipped"] and not found.edges
-    assert len(found.nodes) > 15 and set(found.nodes) <= set(found.groups.values())
-    assert found.summary["share_in_groups"] > 0.9 and "groups" in found.summary["methods"]
+    assert len(found.nodes) >= 6 and set(found.nodes) <= set(found.groups.values())
+    assert found.summary["share_in_groups"] > 0.5 and "species" in found.summary["methods"]
 
 
 def test_an_edge_between_two_halves_of_a_genome_is_marked(infer, genes, save):
@@ -238,6 +238,7 @@ def test_an_edge_between_two_halves_of_a_genome_is_marked(infer, genes, save):
     found = infer(genes, groups=save([("gene", "bin"), *rows], "bins.tsv"), copy_correlation=1)
     marked = [ends for ends, row in found.edges.items() if row["same_organism"] == "yes"]
     assert marked == [("bin2", "half")] and "genomes that carry" in found.summary["warnings"][-1]
+    assert found.edges["bin2", "half"]["confident"] == "no"
 
 
 def test_qiimes_types_declare_labels(infer, counts, save):

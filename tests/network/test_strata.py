@@ -10,6 +10,7 @@ from scipy.stats import false_discovery_control, norm
 
 from geneloom.errors import InputError
 from geneloom.network.options import SkeletonOptions
+from geneloom.network.residuals import Residuals
 from geneloom.network.strata import LEAST_SEEN, Strata, within_strata
 from geneloom.skeleton import correlations, pairs
 from geneloom.skeleton.engine import skeleton_of_rows
@@ -91,7 +92,8 @@ def test_the_search_within_strata_equals_a_plain_one(device, cpu, monkeypatch, s
     strata = Strata.of([site.astype(str).tolist()])
     within, _ = within_strata(cpu, values, seen, strata, [], rng.random(240))
     freedom, options = round(within.freedom.max()), SkeletonOptions(fdr=0.2, alpha=0.1)
-    nulls = within.nulls(device, range(14), freedom)
+    moments = within.fine, within.coarse
+    nulls = Residuals(within.units, within.freedom > 0, freedom, (), (), moments).nulls(device)
     found = skeleton_of_rows(
         device, device.upload(within.units), 240, options, 239 - freedom, nulls
     )

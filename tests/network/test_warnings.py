@@ -126,11 +126,9 @@ def test_confidence_is_benjamini_hochberg_on_the_weakest_tests(infer, counts):
     assert 12 <= found.summary["confident_edges"] == (q <= 0.075).sum() < len(p)
 
 
-def test_shares_of_very_uneven_depths_are_sent_to_the_latent_model(infer):
+def test_shares_of_very_uneven_depths_are_as_good_as_counts(infer):
     rng = np.random.default_rng(0)
     logs = rng.normal(0, 2, (150, 1)) + rng.normal(0, 1.5, (150, 200)) + rng.normal(-1, 1.6, 200)
     counts = np.vstack([rng.poisson(np.exp(logs)), np.eye(200)])  # one read is each sample's least
-    shares = counts / counts.sum(0)
-    assert "add --transform latent" in infer(shares).summary["warnings"][-1]
-    found = infer(shares, transform="latent")
-    assert len(found.edges) <= 1 and list(found.edges) == list(infer(counts, min_depth=0).edges)
+    found = infer(counts / counts.sum(0), fdr=1, max_level=0)
+    assert found.edges == infer(counts, min_depth=0, fdr=1, max_level=0).edges

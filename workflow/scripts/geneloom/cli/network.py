@@ -8,6 +8,7 @@ examples:
   geneloom network otus.biom --out gut --metadata samples.tsv --covariates batch \\
       --leave-out type=control mock1
   geneloom network variants.tsv --out gut --taxonomy-table taxonomy.tsv --rank genus
+  geneloom network bacteria.tsv fungi.tsv --out gut
   geneloom network genes.tsv --out gut --co-abundance --annotations taxa.tsv
   geneloom network transformed.csv --out gut --plain --samples-in-rows
   geneloom network correlations.tsv --out gut --matrix-samples 300
@@ -21,7 +22,13 @@ from geneloom.network.options import NetworkOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help="a row for each feature; may be compressed")
+    parser.add_argument(
+        "tables",
+        nargs="+",
+        metavar="TABLE",
+        help="a row for each feature; may be compressed. Of several tables of the same samples, "
+        "the first is the one that the files below describe",
+    )
     parser.add_argument("--out", required=True, metavar="PREFIX", help="the start of each output")
     parser.add_argument(
         "--metadata", metavar="FILE", help="a row for each sample; or a sample sheet"
@@ -74,9 +81,11 @@ def run(args: argparse.Namespace) -> None:
         given = {name: getattr(args, name) for name in named}
         given |= {"taxonomy": args.taxonomy_table, "genes": args.genes_table}
         network_file(
-            args.table, args.out, options, hardware, **given, co_abundance=args.co_abundance
+            args.tables, args.out, options, hardware, **given, co_abundance=args.co_abundance
         )
         return
+    if len(args.tables) > 1:
+        raise InputError(f"--matrix-samples takes one correlation matrix, not {len(args.tables)}")
     if args.metadata or about_samples:
         raise InputError("a correlation matrix has no samples to join metadata to, or to leave out")
     if args.taxonomy_table or args.catalogue or options.rank:
@@ -85,5 +94,5 @@ def run(args: argparse.Namespace) -> None:
             "correlation matrix, give lineages as --annotations."
         )
     matrix_network_file(
-        args.table, args.matrix_samples, args.out, options, hardware, args.annotations
+        args.tables[0], args.matrix_samples, args.out, options, hardware, args.annotations
     )

@@ -1,32 +1,57 @@
-"""A table's file in, a network's files out."""
+"""Tables' files in, a network's files out: the outline of all steps."""
 
 import logging
-from dataclasses import replace
+from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 from geneloom.errors import InputError
-from geneloom.exclusions import Exclusions, TooSmall
+from geneloom.exclusions import TooSmall
 from geneloom.files import StrPath, prefixed, refuse_overwriting, with_ending
-from geneloom.formats.metadata import Metadata
 from geneloom.kernels import Hardware
-from geneloom.network import grouping, inputs
-from geneloom.network.confidence import usual_max_level
-from geneloom.network.grouping import annotate
+from geneloom.network.grouping import choose_grouping
 from geneloom.network.marks import mark_edges
-from geneloom.network.nodes import prepared
+from geneloom.network.nodes import (
+    merge_near_copies,
+    regress_out_design,
+    transform_tables,
+    use_covariates,
+)
+from geneloom.network.notes import annotate_nodes
 from geneloom.network.options import ADVISED_SAMPLES, ENDINGS, LEAST_SAMPLES, NetworkOptions
 from geneloom.network.outputs import write_outputs
-from geneloom.network.rows import feature_rows, filtered
-from geneloom.network.state import Companions, Network
+from geneloom.network.reading import add_metadata, add_table
+from geneloom.network.rows import drop_rare_rows, make_rows
+from geneloom.network.samples import drop_failed_samples, drop_unwanted_samples
+from geneloom.network.search import search_edges
+from geneloom.network.state import FeatureFiles, Network
+from geneloom.network.structure import warn_of_structure
 from geneloom.network.summary import summary_of
-from geneloom.network.taxa import name_nodes, read_taxa
-from geneloom.skeleton.engine import skeleton_of_rows
+from geneloom.network.taxa import leave_out_taxa
 
 log = logging.getLogger(__name__)
 
+# Each takes the Network as the step before left it, and may find it too small to go on.
+STEPS = (
+    leave_out_taxa,
+    choose_grouping,
+    drop_unwanted_samples,
+    drop_failed_samples,
+    make_rows,
+    drop_rare_rows,
+    use_covariates,
+    warn_of_structure,
+    transform_tables,
+    regress_out_design,
+    merge_near_copies,
+    annotate_nodes,
+    search_edges,
+    mark_edges,
+)
+
 
 def network_file(
-    table: StrPath,
+    table: StrPath | Sequence[StrPath],
     prefix: StrPath,
     options: NetworkOptions | None = None,
     hardware: Hardware | None = None,
@@ -52,62 +77,45 @@ def network_file(
     or not. `taxonomy` has the features' lineages, and `catalogue` their sequences. With `members`
     and `contigs`, groups and annotations may name any member of a cluster, or a contig. `genes`
     says which genes share a contig, as evidence for species. Returns what PREFIX.json holds.
+
+    `table` may be a list of tables of the same samples. All keywords but `metadata` and
+    `skip_if_small` are then about the first.
     """
-    options, hardware = (options or NetworkOptions()).in_effect(), hardware or Hardware()
-    companions = Companions(
-        metadata, groups, annotations, taxonomy, catalogue, members, contigs, genes
-    )
-    refuse_overwriting([table, *vars(companions).values()], prefixed(prefix, ENDINGS))
-    exclusions = Exclusions()
-    source = inputs.read_source(table, hardware.host, options, exclusions, counts)
-    network = Network(source, options, companions, exclusions)
-    described = inputs.described_samples(source, metadata, options, exclusions)
-    read_taxa(network)
-    grouping.choose(network, co_abundance)
+    paths = [table] if isinstance(table, str | PathLike) else list(table)
+    if not paths:
+        raise InputError("a network needs a table, and the list of tables is empty")
+    files = FeatureFiles(groups, annotations, taxonomy, catalogue, members, contigs, genes)
+    refuse_overwriting([*paths, metadata, *files.paths()], prefixed(prefix, ENDINGS))
+    network = Network((options or NetworkOptions()).in_effect(), hardware or Hardware())
+    add_table(network, paths[0], files, counts)
+    for path in paths[1:]:
+        add_table(network, path, FeatureFiles())
+    add_metadata(network, metadata)
+    network.tables[0].grouping = "co-abundance" if co_abundance else None
     try:
-        _infer(network, hardware, described)
+        for step in STEPS:
+            step(network)
     except TooSmall as error:
-        if not skip_if_small and not (
-            network.grouping == "co-abundance" and network.prepared.nodes
-        ):
-            turned = len(source.samples) < LEAST_SAMPLES <= len(source.features)
-            hint = " If its rows are the samples, set --samples-in-rows." * turned
-            raise InputError(f"{table}: {error}.{hint * (not options.samples_in_rows)}") from error
-        log.warning("no network: %s", error)
-        network.skipped = str(error)
-        annotate(network)
-    return finish(prefix, network)
+        _skip(network, error, skip_if_small)
+    return finish(prefix, network, len(network.samples) if network.nodes else 0)
 
 
-def _infer(network: Network, hardware: Hardware, metadata: Metadata | None) -> None:
-    source, options, exclusions = network.source, network.options, network.exclusions
-    chosen = inputs.usable_samples(source, metadata, options, exclusions)
-    if network.grouping:
-        inputs.require_amounts(source, chosen, "groups are sums of", "Use such a table.")
-        rows = grouping.grouped_rows(network, hardware, chosen)
-        source.require_samples(len(chosen))
-    else:
-        source.require_samples(len(chosen))
-        if options.transform != "none":
-            remedy = "For a table that is already transformed, use --plain or --transform none."
-            inputs.require_amounts(source, chosen, "logarithms need", remedy)
-        rows = feature_rows(source, chosen, options, exclusions)
-    rows = filtered(source, rows, options, exclusions)
-    ready = network.prepared = prepared(hardware, source, rows, metadata, options, exclusions)
-    del rows
-    annotate(network)
-    name_nodes(network)
-    if options.max_level is None and ready.how.transform == "latent":
-        options = replace(options, max_level=usual_max_level(ready.samples))
-    covariates = ready.samples - 1 - ready.how.freedom
-    network.skeleton = skeleton_of_rows(
-        hardware.device, ready.rows, ready.samples, options, covariates, ready.nulls
-    )
-    mark_edges(network, hardware.device)
+def _skip(network: Network, error: TooSmall, allowed: bool) -> None:
+    """Species that were found in too few samples for a network are still worth their files."""
+    table = network.tables[0]
+    listed = table.nodes if table.grouping and len(network.samples) < LEAST_SAMPLES else []
+    if not allowed and not (listed and table.grouping == "co-abundance"):
+        turned = len(table.file_samples) < LEAST_SAMPLES <= len(table.features)
+        hint = " If its rows are the samples, set --samples-in-rows."
+        hint *= turned and not network.options.samples_in_rows
+        raise InputError(f"{table.path}: {error}.{hint}") from error
+    log.warning("no network: %s", error)
+    network.skipped, network.nodes, network.residuals = str(error), listed, None
+    annotate_nodes(network)
 
 
-def finish(prefix: StrPath, network: Network) -> dict[str, Any]:
-    found, exclusions, samples = network.skeleton, network.exclusions, network.prepared.samples
+def finish(prefix: StrPath, network: Network, samples: int) -> dict[str, Any]:
+    found, exclusions = network.skeleton, network.exclusions
     if found and samples < ADVISED_SAMPLES:
         exclusions.warn(
             f"only {samples} samples: under {ADVISED_SAMPLES}, most true edges are missed"
@@ -116,7 +124,7 @@ def finish(prefix: StrPath, network: Network) -> dict[str, Any]:
         exclusions.warn(
             f"{found.stopped}. The graph may hold edges that further tests would remove."
         )
-    summary = summary_of(network)
+    summary = summary_of(network, samples)
     write_outputs(prefix, network, summary)
     if found:
         dropped = ", ".join(

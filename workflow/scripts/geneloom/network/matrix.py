@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.exclusions import Exclusions, some_of
+from geneloom.exclusions import some_of
 from geneloom.files import StrPath, prefixed, refuse_overwriting
 from geneloom.formats.names import texts
-from geneloom.kernels import Floats, Hardware
+from geneloom.kernels import Device, Floats, Hardware
+from geneloom.network.edges import Edges
 from geneloom.network.files import finish
-from geneloom.network.grouping import annotate
-from geneloom.network.inputs import ROUNDING_OF_A_MATRIX, Source, read_source
-from geneloom.network.nodes import Node, Prepared
+from geneloom.network.notes import annotate_nodes
 from geneloom.network.options import ENDINGS, LEAST_SAMPLES, PLAIN, NetworkOptions
-from geneloom.network.state import Companions, Network
+from geneloom.network.reading import ROUNDING_OF_A_MATRIX, add_table
+from geneloom.network.state import FeatureFiles, Network, Node, Table
 from geneloom.skeleton.engine import skeleton_of_correlations
 
 
@@ -30,36 +30,36 @@ def matrix_network_file(
     """As `network_file`, for a file of correlations over `samples` samples."""
     options = replace(replace(options, **PLAIN), fdr=options.in_effect().fdr)
     refuse_overwriting([matrix, annotations], prefixed(prefix, ENDINGS))
-    exclusions = Exclusions()
-    source = read_source(matrix, hardware.host, replace(options, layout="plain"), exclusions)
-    names = texts(source.features)
-    r = _correlations(source, names)
+    network = Network(replace(options, layout="plain"), hardware)
+    add_table(network, matrix, FeatureFiles(annotations=annotations))
+    network.options = options
+    names = texts(network.tables[0].features)
+    r = _correlations(hardware.host, network.tables[0], names)
     if samples < LEAST_SAMPLES:
         raise InputError(f"a network needs {LEAST_SAMPLES} samples or more, not {samples}")
-    network = Network(source, options, Companions(annotations=annotations), exclusions)
-    nodes = [Node(name, "feature", at, 1) for at, name in enumerate(names)]
-    network.prepared = Prepared(nodes, samples)
-    annotate(network)
+    network.nodes = [Node(name, "feature", 0, at, 1) for at, name in enumerate(names)]
+    annotate_nodes(network)
     network.skeleton = skeleton_of_correlations(hardware.device, r, samples, options)
-    return finish(prefix, network)
+    network.edges = Edges.of(network.skeleton)
+    return finish(prefix, network, samples)
 
 
-def _correlations(source: Source, names: list[str]) -> Floats:
+def _correlations(host: Device, table: Table, names: list[str]) -> Floats:
     """With the columns in the order of the rows."""
-    if sorted(names) != sorted(source.samples):
+    if sorted(names) != sorted(table.file_samples):
         raise InputError(
-            f"{source.path} is no correlation matrix: its rows ({some_of(names)}) and its "
-            f"columns ({some_of(source.samples)}) must have the same names."
+            f"{table.path} is no correlation matrix: its rows ({some_of(names)}) and its "
+            f"columns ({some_of(table.file_samples)}) must have the same names."
         )
-    column = {name: at for at, name in enumerate(source.samples)}
-    order = np.array([column[name] for name in names], np.int64)
-    r = source.handed_on(order).sums(np.arange(len(names)), len(names))
+    column = {name: at for at, name in enumerate(table.file_samples)}
+    table.columns = np.array([column[name] for name in names], np.int64)
+    r = table.release_sparse(host).sums(np.arange(len(names)), len(names))
     faulty = np.abs(r - r.T) > ROUNDING_OF_A_MATRIX
     np.fill_diagonal(faulty, np.abs(r.diagonal() - 1) > ROUNDING_OF_A_MATRIX)
     if faulty.any():
         row, other = divmod(int(faulty.argmax()), len(r))
         raise InputError(
-            f"{source.path} is no correlation matrix: row {names[row]!r}, column "
+            f"{table.path} is no correlation matrix: row {names[row]!r}, column "
             f"{names[other]!r} holds {r[row, other]:g}, not "
             f"{1 if row == other else r[other, row]:g}. It must be symmetric with a diagonal of 1."
         )

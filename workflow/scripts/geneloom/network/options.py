@@ -52,7 +52,7 @@ class NetworkOptions(TableOptions, TaxonOptions, GroupOptions, SkeletonOptions):
     transform: str = option(
         "auto",
         "latent allows for counting noise, clr is the centred log-ratio and adaptive-clr is "
-        "FlashWeave's; auto is latent for counts, and clr for other tables or with a pseudocount",
+        "FlashWeave's; auto is latent, or clr with a pseudocount or for shares with no zero",
         choices=TRANSFORMS,
     )
     pseudocount: float | None = option(

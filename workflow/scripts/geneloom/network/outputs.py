@@ -20,19 +20,13 @@ from geneloom.network.options import OUTPUTS, SEPARATING_SETS
 from geneloom.network.state import Network
 
 IN_A_LIST = Escaping(CONTROLS + ";")
-EDGE_VALUES = {  # by title, the field of Skeleton
-    "partial_correlation": "partial_correlation",
-    "p": "p",
-    "level": "weakest_level",
-    "correlation": "correlation",
-    "q": "q",
-}
+EDGE_VALUES = ("partial_correlation", "p", "level", "correlation", "q")  # fields of Edges
 WEIGHT_PLACE = 2 + len(EDGE_VALUES)  # GraphML's keys are numbered, so later columns follow it
 ROWS_AT_ONCE = 1 << 16
 
 
 def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) -> None:
-    source = network.source
+    table = network.tables[0]
     nodes, edges = _node_columns(network), _edge_columns(network)
     named = [Column("name", str, nodes[0].cells), *nodes[1:]]
     weights = Column("weight", float, [abs(r) for r in edges[2].cells])
@@ -44,8 +38,8 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
         write_graphml(
             paths[".graphml"], named, [*edges[:WEIGHT_PLACE], weights, *edges[WEIGHT_PLACE:]]
         )
-        _write_dropped(paths[".dropped.tsv"], source.host, network.exclusions)
-        write_groups(source.host, paths[".groups.tsv"], source.features, network.groups)
+        _write_dropped(paths[".dropped.tsv"], network.host, network.exclusions)
+        write_groups(network.host, paths[".groups.tsv"], table.features, table.groups)
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:
             _write_separating_sets(paths[SEPARATING_SETS], network)
@@ -54,17 +48,16 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
 
 
 def _edge_columns(network: Network) -> list[Column]:
-    nodes, found = network.prepared.nodes, network.skeleton
-    ends = found.edges.T.tolist() if found else [[], []]
+    nodes, edges = network.nodes, network.edges
     columns = [
         Column(title, str, [nodes[at].name for at in end])
-        for title, end in zip(("source", "target"), ends, strict=True)
+        for title, end in zip(("source", "target"), edges.ends.T.tolist(), strict=True)
     ]
-    for title, name in EDGE_VALUES.items():
-        cells = getattr(found, name).tolist() if found else []
+    for title in EDGE_VALUES:
+        cells = getattr(edges, title).tolist()
         columns.append(Column(title, int if title == "level" else float, cells))
     columns.append(_yes_or_no("confident", network.confident))
-    columns.append(Column("confident_q", float, network.confident_q.tolist()))
+    columns.append(Column("confident_q", float, edges.confident_q(len(nodes)).tolist()))
     return columns + [_yes_or_no(title, marked) for title, marked in network.marks.items()]
 
 
@@ -73,9 +66,8 @@ def _yes_or_no(title: str, marked: NDArray[np.bool_]) -> Column:
 
 
 def _node_columns(network: Network) -> list[Column]:
-    nodes, found = network.prepared.nodes, network.skeleton
-    ends = found.edges.ravel() if found else np.empty(0, np.int64)
-    degrees = np.bincount(ends, minlength=len(nodes)).tolist()
+    nodes = network.nodes
+    degrees = np.bincount(network.edges.ends.ravel(), minlength=len(nodes)).tolist()
     columns = [
         Column("node", str, [node.name for node in nodes]),
         Column("kind", str, [node.kind for node in nodes]),
@@ -85,6 +77,9 @@ def _node_columns(network: Network) -> list[Column]:
         Column("size", int, [node.size for node in nodes]),
         Column("copies", str, [";".join(map(IN_A_LIST.encode, node.copies)) for node in nodes]),
     ]
+    if len(network.tables) > 1:
+        names = [*network.table_names, None]
+        columns.append(Column("table", str, [names[node.table] for node in nodes]))
     # Cytoscape keeps some titles for itself, and takes those that differ in case for one.
     taken = {"id", "name", "sharedname", "selected", "suid", *(key(c.title) for c in columns)}
     for title, notes in network.notes.items():
@@ -114,7 +109,7 @@ def _write_dropped(path: Path, host: Device, exclusions: Exclusions) -> None:
 def _write_separating_sets(path: Path, network: Network) -> None:
     by_level = network.skeleton.separating_sets if network.skeleton else {}
     widest = max(by_level, default=1)
-    names = np.array([SPREADSHEET.encode(node.name) for node in network.prepared.nodes], object)
+    names = np.array([SPREADSHEET.encode(node.name) for node in network.nodes], object)
     rows = (
         row + [""] * (widest - level)
         for level, sets in by_level.items()

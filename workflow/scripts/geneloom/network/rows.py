@@ -1,150 +1,143 @@
-"""The rows that may become nodes: a table's features, or sums of their groups."""
+"""The dense rows that may become nodes: a table's features, or sums of their groups."""
 
+import logging
 import math
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geneloom.abundance.matrix import Margins, SampleSubset, describe
-from geneloom.exclusions import Exclusions, TooSmall, strings_of
-from geneloom.kernels import Array, Floats, Integers, Strings
-from geneloom.labels.membership import Groups
-from geneloom.network.inputs import Source
-from geneloom.network.options import NetworkOptions
-from geneloom.sums.abundances import group_abundances
+from geneloom.abundance.matrix import describe
+from geneloom.errors import InputError
+from geneloom.exclusions import some_of, strings_of
+from geneloom.formats.names import texts
+from geneloom.kernels import Floats, Integers, Strings
+from geneloom.network.reading import times_seen
+from geneloom.network.samples import LARGEST_VALUE
+from geneloom.network.state import Mask, Network, Node, Table
+from geneloom.species.groups import found_groups
+from geneloom.sums.abundances import group_abundances, share_in_groups
+
+log = logging.getLogger(__name__)
 
 ADVISED_FEATURES = 15
 
 
-@dataclass(frozen=True)
-class Rows:
-    kind: str  # feature or group
-    names: Strings
-    numbers: Integers  # among the table's features, or among the groups
-    sizes: Integers  # features in each
-    samples: list[str]
-    margins: Margins  # of those samples, over every feature of the table
-    counts: bool  # as the table's
-    values: Floats
+def make_rows(network: Network) -> None:
+    """Groups are found and summed even if there are too few samples for a network."""
+    for number, table in enumerate(network.tables):
+        if not table.grouping or not network.samples:
+            network.require_samples()
+        if table.grouping:
+            _require_amounts(network, table, "groups are sums of", "Use such a table.")
+            names, rows, sizes, table.values = _group_rows(network, table)
+        else:
+            if network.options.transform != "none":
+                remedy = "For a table that is already transformed, use --plain or --transform none."
+                _require_amounts(network, table, "logarithms need", remedy)
+            names, rows, sizes, table.values = _feature_rows(network, table)
+        columns = zip(texts(names), rows.tolist(), sizes.tolist(), strict=True)
+        table.nodes = [Node(name, table.node_kind, number, *rest) for name, *rest in columns]
+        _describe_nodes(network, table)
+    network.require_samples()
 
 
-def feature_rows(
-    source: Source, chosen: Integers, options: NetworkOptions, exclusions: Exclusions
-) -> Rows:
-    """Rare features go while the table is still sparse."""
-    present = source.present(chosen)
-    common = present >= _least_present(len(chosen), options)
+def _require_amounts(network: Network, table: Table, purpose: str, remedy: str) -> None:
+    for faulty, fault in (
+        (table.margins.negative > 0, "values below 0"),
+        (table.margins.totals > LARGEST_VALUE, f"a total above {LARGEST_VALUE}"),
+    ):
+        if faulty.any():
+            samples = some_of(list(compress(network.samples, faulty)))
+            raise InputError(
+                f"{table.path} has {fault} (in {samples}), and {purpose} counts, relative "
+                f"abundances or coverages. {remedy}"
+            )
+
+
+def _feature_rows(network: Network, table: Table) -> tuple[Strings, Integers, Integers, Floats]:
+    """Names, numbers, sizes and values. Rare features go while the table is still sparse."""
+    host, present = network.host, times_seen(network.host, table)
+    common = present >= _least_present(network)
     rare = ~common
-    common[source.left_out] = rare[source.left_out] = False
-    _drop_rare(source, "feature", source.features, rare, present, len(chosen), options, exclusions)
+    common[table.left_out] = rare[table.left_out] = False
+    _list_rare(network, "feature", table.features, rare, present)
     kept = np.flatnonzero(common)
-    source.host.require(8 * len(kept) * len(chosen), f"a network of {len(kept):,} features")
-    values = source.handed_on(chosen).sums(np.where(common, np.cumsum(common) - 1, -1), len(kept))
-    names = source.features.take(source.host, kept)
-    return _rows(source, chosen, "feature", names, kept, np.ones(len(kept), np.int64), values)
+    host.require(8 * len(kept) * len(network.samples), f"a network of {len(kept):,} features")
+    values = table.release_sparse(host).sums(np.where(common, np.cumsum(common) - 1, -1), len(kept))
+    return table.features.take(host, kept), kept, np.ones(len(kept), np.int64), values
 
 
-def group_rows(
-    source: Source,
-    chosen: Integers,
-    table: SampleSubset,
-    groups: Groups,
-    least: int,
-    exclusions: Exclusions,
-) -> Rows:
-    """The abundances of the groups of `least` features or more."""
-    sizes, names = groups.sizes, strings_of(groups.names)
-    large = sizes >= least
-    for size in np.unique(sizes[~large]).tolist():
-        small = names.take(source.host, np.flatnonzero(sizes == size))
+def _group_rows(network: Network, table: Table) -> tuple[Strings, Integers, Integers, Floats]:
+    """Likewise, of the given groups, or else of the co-abundance groups that are large enough."""
+    host, options, exclusions = network.host, network.options, network.exclusions
+    sparse, least = table.release_sparse(host), 1
+    if table.groups is None:
+        least = options.min_group_size
+        table.groups = found_groups(
+            network.hardware, sparse, table.features, options, exclusions, table.files.genes
+        )
+    sizes, names = table.groups.sizes, strings_of(table.groups.names)
+    for size in np.unique(sizes[sizes < least]).tolist():
+        small = names.take(host, np.flatnonzero(sizes == size))
         exclusions.drop("group", small, f"its size, {size}, is under min_group_size ({least})")
-    kept = np.flatnonzero(large)
-    sums = group_abundances(table, groups, kept)
-    return _rows(source, chosen, "group", names.take(source.host, kept), kept, sizes[kept], sums)
+    kept = np.flatnonzero(sizes >= least)
+    sums = group_abundances(sparse, table.groups, kept)
+    if table.grouping != options.rank:
+        table.group_sums = kept, sums.copy()
+    table.share_in_groups = share_in_groups(sparse, table.groups)
+    log.info("%s groups hold %.1f%% of the reads", f"{len(kept):,}", 100 * table.share_in_groups)
+    return names.take(host, kept), kept, sizes[kept], sums
 
 
-def _rows(
-    source: Source,
-    chosen: Integers,
-    kind: str,
-    names: Strings,
-    numbers: Integers,
-    sizes: Integers,
-    values: Floats,
-) -> Rows:
-    samples, margins = [source.samples[at] for at in chosen], source.margins.take(chosen)
-    return Rows(kind, names, numbers, sizes, samples, margins, source.counts, values)
+def _describe_nodes(network: Network, table: Table) -> None:
+    facts = describe(network.host, table.values, table.margins.totals)
+    amounts, samples = not table.margins.negative.any(), len(network.samples)
+    columns = zip(table.nodes, facts.present.tolist(), facts.share.tolist(), strict=True)
+    for node, present, share in columns:
+        node.prevalence, node.mean_share = present / samples, share if amounts else None
 
 
-def _least_present(samples: int, options: NetworkOptions) -> int:
-    return max(options.min_present, math.ceil(Fraction(str(options.min_prevalence)) * samples))
+def _least_present(network: Network) -> int:
+    share = Fraction(str(network.options.min_prevalence))
+    return max(network.options.min_present, math.ceil(share * len(network.samples)))
 
 
-def _drop_rare(
-    source: Source,
-    kind: str,
-    names: Strings,
-    gone: NDArray[np.bool_],
-    present: Integers,
-    samples: int,
-    options: NetworkOptions,
-    exclusions: Exclusions,
-) -> None:
+def _list_rare(network: Network, kind: str, names: Strings, gone: Mask, present: Integers) -> None:
     """Lists the rows that are `gone`; one that is seen often enough must be constant."""
-    least, rows = _least_present(samples, options), np.flatnonzero(gone)
+    least, rows, samples = _least_present(network), np.flatnonzero(gone), len(network.samples)
     rare = (
         f"seen in {n} of {samples} samples, under {least}"
         for n in range(1, min(least, samples + 1))
     )
     reasons = ["never seen", *rare, "constant"]
     reason_of = np.minimum(present[rows], len(reasons) - 1)
-    exclusions.drop_each(kind, names.take(source.host, rows), reasons, reason_of)
+    network.exclusions.drop_each(kind, names.take(network.host, rows), reasons, reason_of)
 
 
-def filtered(source: Source, rows: Rows, options: NetworkOptions, exclusions: Exclusions) -> Rows:
-    """Without constant and rare rows, and then without the samples that hold nothing else."""
-    facts, samples = describe(source.host, rows.values, rows.margins.totals), len(rows.samples)
-    kept = ~facts.constant & (facts.present >= _least_present(samples, options))
-    _drop_rare(source, rows.kind, rows.names, ~kept, facts.present, samples, options, exclusions)
-    require_rows(source, int(kept.sum()), rows.kind, exclusions)
-    if not kept.all():
-        rows = replace(
-            rows,
-            names=rows.names.take(source.host, np.flatnonzero(kept)),
-            numbers=rows.numbers[kept],
-            sizes=rows.sizes[kept],
-            values=rows.values[kept],
-        )
-    filled: Array = rows.values.any(axis=0)
-    if not options.plain and not filled.all():
-        exclusions.drop(
-            "sample", compress(rows.samples, ~filled), f"holds no {rows.kind} that is kept"
-        )
-        left = np.flatnonzero(filled)
-        source.require_samples(len(left))
-        rows = replace(
-            rows,
-            samples=list(compress(rows.samples, filled)),
-            margins=rows.margins.take(left),
-            values=rows.values.take(left, axis=1),
-        )
-    # Closure correlates any two by -1 / (features - 1), which shows from one standard error on.
-    few = len(rows.names) < ADVISED_FEATURES or (len(rows.names) - 1) ** 2 < len(rows.samples)
-    if few and options.transform not in ("log", "none"):
-        exclusions.warn(
-            f"only {len(rows.names)} {rows.kind}s: log-ratios of so few are bound to each other, "
-            "which can show as negative edges"
-        )
-    return rows
-
-
-def require_rows(source: Source, left: int, kind: str, exclusions: Exclusions) -> None:
-    if left < 2:
-        last = exclusions.last(kind)
-        raise TooSmall(
-            f"a network needs 2 {kind}s or more, and {left or 'none'} is left of a table of "
-            f"{source.shape}{f' ({last})' if last else ''}"
-        )
+def drop_rare_rows(network: Network) -> None:
+    """Drops constant and rare rows, and then the samples that hold nothing else."""
+    options, samples = network.options, len(network.samples)
+    for table in network.tables:
+        facts = describe(network.host, table.values, table.margins.totals)
+        kept = ~facts.constant & (facts.present >= _least_present(network))
+        if not kept.all():
+            names = strings_of(node.name for node in table.nodes)
+            _list_rare(network, table.node_kind, names, ~kept, facts.present)
+            table.nodes, table.values = list(compress(table.nodes, kept)), table.values[kept]
+        network.require_nodes(table, len(table.nodes))
+    for table in network.tables if not options.plain else ():
+        empty = compress(network.samples, ~table.values.any(axis=0))
+        network.drop_samples(dict.fromkeys(empty, f"holds no {table.node_kind} that is kept"))
+    network.require_samples()
+    for table in network.tables:
+        if len(network.samples) < samples:
+            _describe_nodes(network, table)
+        # Closure correlates any two by -1 / (rows - 1), which shows from one standard error on.
+        rows = len(table.nodes)
+        few = rows < ADVISED_FEATURES or (rows - 1) ** 2 < len(network.samples)
+        if few and options.transform not in ("log", "none"):
+            network.exclusions.warn(
+                f"only {rows} {table.node_kind}s: log-ratios of so few are bound to each other, "
+                "which can show as negative edges"
+            )

@@ -1,50 +1,43 @@
-"""Which samples count, and their metadata as numbers or labels."""
+"""Which samples count: not those left out by request, nor empty or failed ones."""
 
-import shlex
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import compress
 
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.exclusions import Exclusions, some_of
-from geneloom.formats.delimited import key
+from geneloom.exclusions import some_of
 from geneloom.formats.metadata import Metadata
-from geneloom.formats.table_numbers import is_number
-from geneloom.kernels import Floats
-from geneloom.network.options import NetworkOptions
+from geneloom.kernels import Floats, Integers
+from geneloom.network.options import LEAST_SAMPLES
+from geneloom.network.state import Network, Table
+from geneloom.network.strata import Strata
+from geneloom.network.variables import labels_of
 
-MOST_LABELS_LIKELY = 12
-
-
-def check_columns(metadata: Metadata | None, options: NetworkOptions) -> None:
-    for title in (*options.covariates, *options.metadata_nodes, *options.categorical):
-        if metadata is None:
-            raise InputError(f"the column {title!r} needs a metadata file, and none is given")
-        metadata.column(title)
+LARGEST_VALUE = 1e290  # sums of such values stay finite
+# Shares of the median. Depths often spread over a factor of ten either way, and such samples still
+# help. Among even depths, one with a fifth of the median has changed a quarter of a network.
+LEAST_SHARE, MOST_SHARE = 0.1, 0.25
 
 
-def chosen_samples(
-    samples: Sequence[str],
-    metadata: Metadata | None,
-    options: NetworkOptions,
-    exclusions: Exclusions,
-) -> list[int]:
-    """The samples that are not to be left out, and that have a value in each column in use."""
+def drop_unwanted_samples(network: Network) -> None:
+    """Those that `leave_out` names, and those with no value in a column that is in use."""
+    samples, metadata = network.samples, network.metadata
+    options, exclusions = network.options, network.exclusions
+    in_file = network.tables[0].file_samples
     used = (*options.covariates, *options.metadata_nodes)
-    needs_metadata = used or not set(options.leave_out) <= set(samples)
-    if metadata and needs_metadata and set(metadata.names).isdisjoint(samples):
+    needs_metadata = used or not set(options.leave_out) <= set(in_file)
+    if metadata and needs_metadata and set(metadata.names).isdisjoint(in_file):
         raise InputError(
-            f"no sample of the table ({some_of(samples)}) is in {metadata.source} "
+            f"no sample of the table ({some_of(in_file)}) is in {metadata.source} "
             f"({some_of(metadata.names)}). Use the same names in both; if the table has a row for "
             "each sample, set --samples-in-rows."
         )
     reasons: dict[str, str] = {}
     for entry in options.leave_out:
-        meant = _meant_by(entry, samples, metadata)
-        if set(meant).isdisjoint(samples):
+        meant = _meant_by(entry, in_file, metadata)
+        if set(meant).isdisjoint(in_file):
             exclusions.warn(f"{entry} leaves out nothing: the table has none of {some_of(meant)}")
         for name in meant:
             reasons.setdefault(name, f"left out by request ({entry})")
@@ -56,9 +49,7 @@ def chosen_samples(
                 f"and are left out: {some_of(lacking)}"
             )
             reasons |= dict.fromkeys(lacking, f"no value for {title} in the metadata")
-    gone = [name for name in samples if name in reasons]
-    exclusions.drop_each("sample", gone, [reasons[name] for name in gone])
-    return [at for at, name in enumerate(samples) if name not in reasons]
+    network.drop_samples(reasons)
 
 
 def _meant_by(entry: str, samples: Sequence[str], metadata: Metadata | None) -> list[str]:
@@ -78,97 +69,46 @@ def _meant_by(entry: str, samples: Sequence[str], metadata: Metadata | None) -> 
     raise InputError(f"leave_out: no sample's {title!r} is {wanted!r}. The column holds {values}")
 
 
-def _in_one_case(cells: dict[str, str], title: str, exclusions: Exclusions) -> dict[str, str]:
-    """Labels that differ only in letter case take their commonest spelling."""
-    usual: dict[str, str] = {}
-    for label, _ in Counter(cells.values()).most_common():
-        if (other := usual.setdefault(label.casefold(), label)) != label:
-            exclusions.warn(
-                f"in the column {title!r}, {label!r} is read as {other!r}. To keep them apart, "
-                "name the column in categorical."
-            )
-    return {name: usual[label.casefold()] for name, label in cells.items()}
+def drop_failed_samples(network: Network) -> None:
+    """Those that are empty in some table, or far shallower than the others."""
+    if network.options.plain:
+        return
+    for table in network.tables:
+        empty = table.margins.positive + table.margins.negative == 0
+        network.drop_samples(dict.fromkeys(compress(network.samples, empty), "empty"))
+        if network.samples and not table.margins.negative.any():  # or its totals are no depths
+            _drop_shallow(network, table)
 
 
-def is_declared(title: str, metadata: Metadata, options: NetworkOptions) -> bool:
-    """Whether the options, or the file itself, say that a column holds labels."""
-    return title in metadata.categorical or key(title) in map(key, options.categorical)
+def usual_least_depth(totals: Floats) -> float:
+    """Tukey's lower fence of the log totals, from their lower half, held between the two shares."""
+    quartile, median = np.quantile(totals, [0.25, 0.5]).tolist()
+    ratio = quartile / median
+    return float(median * min(max(ratio * ratio * ratio * ratio, LEAST_SHARE), MOST_SHARE))
 
 
-def _declaring(title: str, options: NetworkOptions) -> str:
-    return shlex.join(["--categorical", *options.categorical, title])
-
-
-def may_be_mistyped(cells: Sequence[str]) -> bool:
-    """Labels that are mostly numbers, or mostly different, may be a quantity with a slip in it."""
-    labels, most = set(cells), 0.75 * len(cells)  # subjects with one or two samples stay under it
-    return len(labels) > min(2 * sum(not is_number(label) for label in labels), most)
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A column of the metadata, with a value for each sample."""
-
-    title: str
-    numbers: Floats | None = None
-    labels: list[str] | None = None
-
-    def rows(self) -> dict[str, Floats]:
-        """Its numbers, or a row of 0 and 1 for each label; of two, the later in the alphabet."""
-        if self.numbers is not None:
-            return {self.title: self.numbers}
-        values = np.array(self.labels, object)
-        return {f"{self.title}={x}": (values == x).astype(np.float64) for x in self._own_labels()}
-
-    def terms(self) -> list[str]:
-        """The names of those rows that each cost a degree of freedom."""
-        if self.labels is None:
-            return [self.title]
-        return [f"{self.title}={x}" for x in self._own_labels()[: len(set(self.labels)) - 1]]
-
-    def _own_labels(self) -> list[str]:
-        labels = sorted(set(self.labels or ()))
-        return labels[1:] if len(labels) == 2 else labels
-
-
-def variable(
-    metadata: Metadata,
-    title: str,
-    samples: Sequence[str],
-    options: NetworkOptions,
-    exclusions: Exclusions,
-) -> Variable:
-    column = metadata.column(title)
-    spelled = next(name for name, other in metadata.columns.items() if other is column)
-    cells = {name: column[name] for name in samples}
-    declared = is_declared(spelled, metadata, options)
-    chosen = replace(metadata, columns={spelled: cells})
-    if not declared and (numbers := chosen.numbers(spelled)) is not None:
-        distinct = set(numbers.values())
-        if 2 < len(distinct) <= MOST_LABELS_LIKELY and all(x.is_integer() for x in distinct):
-            exclusions.warn(
-                f"the column {spelled!r} is used as a quantity. If its {len(distinct)} numbers "
-                f"are labels, such as batches, add {_declaring(spelled, options)}"
-            )
-        return Variable(spelled, np.array(list(numbers.values())))
-    if not declared:
-        cells = _in_one_case(cells, spelled, exclusions)
-    labels = sorted(set(cells.values()))
-    if not declared and may_be_mistyped(list(cells.values())):
-        words = [label for label in labels if not is_number(label)]
-        mixed = f", and some are not numbers ({some_of(words or labels)}). Mend those, or if"
-        raise InputError(
-            f"{metadata.source}: the column {spelled!r} has {len(labels):,} different values in "
-            f"{len(samples):,} samples{mixed if len(words) < len(labels) else '. If'} they are "
-            f"labels, add {_declaring(spelled, options)}"
+def _drop_shallow(network: Network, table: Table) -> None:
+    samples, min_depth = network.samples, network.options.min_depth
+    totals = np.minimum(table.margins.totals, LARGEST_VALUE)
+    least = np.full(len(totals), min_depth or 0.0)
+    if min_depth is None:
+        for block in _blocks(network):
+            least[block] = usual_least_depth(totals[block])
+    reasons = {
+        samples[at]: f"its total, {totals[at]:g}, is under min_depth ({least[at]:g})"
+        for at in np.flatnonzero(totals < least).tolist()
+    }
+    if reasons and min_depth is None:
+        network.exclusions.warn(
+            f"{len(reasons):,} of {len(samples):,} samples are far shallower than the others and "
+            f"are left out: {some_of(list(reasons))}. To keep them, set --min-depth 0."
         )
-    return Variable(spelled, labels=list(cells.values()))
+    network.drop_samples(reasons)
 
 
-def labels_of(
-    metadata: Metadata, samples: Sequence[str], options: NetworkOptions
-) -> list[list[str]]:
-    """Those of each categorical covariate. Its warnings wait until the samples are settled."""
-    unheard = Exclusions(logged=False)
-    found = (variable(metadata, title, samples, options, unheard) for title in options.covariates)
-    return [column.labels for column in found if column.labels]
+def _blocks(network: Network) -> list[Integers]:
+    """The sets of samples, such as habitats, within which depths are compared."""
+    samples, metadata = network.samples, network.metadata
+    enough = metadata and len(samples) >= LEAST_SAMPLES
+    labels = labels_of(metadata, samples, network.options) if metadata and enough else []
+    return Strata.of(labels).blocks if labels else [np.arange(len(samples))]

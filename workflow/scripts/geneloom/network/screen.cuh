@@ -6,7 +6,8 @@
 
 constexpr i32 COARSE_STEP = 32, SQUARE = 64;
 
-// Bit j % 64 of word [i, j / 64] of `bits` is set if coarse rows a[i] and b[j] give `least` or more.
+// Bit j % 64 of word [i, j / 64] of `bits` is set if coarse rows a[i] and b[j] give `least` or more,
+// in either sign.
 // Bits past the last row of b mean nothing.
 struct Screen {
   const u16* a;
@@ -15,7 +16,6 @@ struct Screen {
   i64 b_count;
   i64 width;
   f32 least;
-  bool either_sign;
   u64* bits;
   INLINE const u16* row_of_a(i64 i) const { return a + lesser(i, a_count - 1) * width; }
   INLINE const u16* row_of_b(i64 j) const { return b + lesser(j, b_count - 1) * width; }
@@ -79,7 +79,7 @@ BOUNDED_KERNEL(128, 2, screen, Screen job) {
       }
     }
   }
-  auto passes = [&](f32 r) -> u64 { return (job.either_sign && r < 0 ? -r : r) >= job.least; };
+  auto passes = [&](f32 r) -> u64 { return (r < 0 ? -r : r) >= job.least; };
   UNROLL for (i32 i = 0; i < 8; ++i) {
     u64 word = 0;
     UNROLL for (i32 j = 0; j < 16; ++j)
@@ -144,7 +144,7 @@ KERNEL(screen, Screen job) {
         const i32* sum = (const i32*)sums[row];
         u32 marks = 0;
         _Pragma("GCC unroll 1") for (i32 j = 0; j < ACROSS; ++j)
-          marks |= (u32)((sum[j] >= least) | (job.either_sign & (-sum[j] >= least))) << j;
+          marks |= (u32)((sum[j] >= least) | (-sum[j] >= least)) << j;
         u64& word = job.bits[(top + row) * job.words() + column / SQUARE];
         word = (column % SQUARE ? word : 0) | (u64)marks << column % SQUARE;
       }

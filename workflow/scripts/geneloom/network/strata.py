@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from geneloom.kernels import Device, Floats, Integers
 from geneloom.skeleton.correlations import row_width
-from geneloom.skeleton.strata import Moments, PairNulls
+from geneloom.skeleton.strata import Moments
 
 KERNELS = "network/strata.cpp"
 SCRATCH_ROWS = 6
@@ -87,15 +87,6 @@ class Within:
     freedom: Floats  # of each row; 0 if nothing is left of it
     fine: Moments
     coarse: Moments
-
-    def nulls(self, device: Device, kept: Sequence[int], freedom: int) -> PairNulls:
-        def uploaded(all_rows: Moments) -> Moments:
-            second, third = (
-                device.upload(x.take(kept, 1)) for x in (all_rows.second, all_rows.third)
-            )
-            return Moments(second, third, freedom - 2)
-
-        return PairNulls(uploaded(self.fine), uploaded(self.coarse))
 
 
 def within_strata(

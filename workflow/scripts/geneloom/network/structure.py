@@ -5,23 +5,23 @@ Both checks look at the rows less the covariates, so what is adjusted for is not
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.exclusions import Exclusions, some_of
+from geneloom.exclusions import some_of
 from geneloom.formats.delimited import key
 from geneloom.formats.metadata import Metadata
 from geneloom.formats.table_numbers import as_number, find_marks
-from geneloom.kernels import Device, Floats, Integers
-from geneloom.network.adjust import adjusted
-from geneloom.network.kinds import distinct_kinds
+from geneloom.kernels import Floats, Integers
+from geneloom.network.clusters import distinct_clusters
 from geneloom.network.options import NetworkOptions
-from geneloom.network.rows import Rows
-from geneloom.network.samples import Variable, is_declared, may_be_mistyped
+from geneloom.network.residuals import residuals_of
+from geneloom.network.state import Network
 from geneloom.network.strata import numbered
+from geneloom.network.transform import transformed
+from geneloom.network.variables import is_declared, may_be_mistyped
 
 MOST_FEATURES, MOST_SAMPLES = 1000, 400  # scattered ones stand for the rest
 FEATURES_OF_A_COLUMN, SAMPLES_OF_A_COLUMN = 300, 1000  # a millisecond for each column
@@ -40,40 +40,28 @@ class Column:
     numbers_as_labels: bool
 
 
-@dataclass
-class Structure:
-    columns: list[Column] = field(default_factory=list)  # the strongest first
-    kinds: list[list[str]] = field(default_factory=list)  # the samples of each
-
-    def summary(self) -> dict[str, Any]:
-        columns = {column.title: round(column.explained, 2) for column in self.columns}
-        return {"columns": columns, "kinds": self.kinds}
-
-
-def unnamed_structure(
-    host: Device,
-    table: Rows,
-    covariates: Sequence[Variable],
-    metadata: Metadata | None,
-    options: NetworkOptions,
-    exclusions: Exclusions,
-) -> Structure:
-    """Warns of it."""
-    samples, values = table.samples, table.values[_spaced(len(table.values), MOST_FEATURES)]
+def warn_of_structure(network: Network) -> None:
+    host, table, samples = network.host, network.tables[0], network.samples
+    metadata, options, exclusions = network.metadata, network.options, network.exclusions
+    if options.plain:
+        return
+    values = table.values[_spaced(len(table.values), MOST_FEATURES)]
     # Size factors and mean logs differ between habitats, so taking them out would hide those.
-    transform = "none" if options.transform == "none" else "clr"
-    plainer = replace(options, transform=transform, regress_depth=False)
-    found = adjusted(host, replace(table, values=values), covariates, (), plainer)
-    rows, freedom = found.units[found.varies, : len(samples)], found.how.freedom
+    plainer = replace(options, transform="none" if options.transform == "none" else "clr")
+    logs = transformed(host, values.copy(), table.margins, plainer, table.counts)
+    logs = replace(logs, seen=values != 0)
+    found = residuals_of(host, [logs], (), network.design, table.margins.totals, False)
+    rows, freedom = found.units[found.varies, : len(samples)], found.freedom
     if len(rows) < 2:
-        return Structure()
+        return
     some = _spaced(len(samples), MOST_SAMPLES)
     if metadata and (columns := _explaining(rows, samples, freedom, metadata, options)):
         exclusions.warn(_of_columns(columns, options))
-        return Structure(columns)
-    kind, explained = distinct_kinds(rows, some)
+        network.design.columns = {x.title: round(x.explained, 2) for x in columns}
+        return
+    kind, explained = distinct_clusters(rows, some)
     if not explained:
-        return Structure()
+        return
     kinds = [
         [samples[at] for at in np.flatnonzero(kind == x).tolist()] for x in range(kind.max() + 1)
     ]
@@ -87,7 +75,7 @@ def unnamed_structure(
         "if they are controls, add --leave-out SAMPLE. The summary (.json) "
         "lists the samples of each."
     )
-    return Structure(kinds=kinds)
+    network.design.clusters = kinds
 
 
 def _spaced(count: int, most: int) -> Integers:

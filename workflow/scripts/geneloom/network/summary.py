@@ -1,11 +1,11 @@
 """What PREFIX.json says about a network. It names no device and no path."""
 
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from geneloom.network.adjust import Adjustment
 from geneloom.network.state import Network
 from geneloom.species.groups import methods as grouping_methods
 
@@ -19,8 +19,9 @@ TRANSFORMS = {
 }
 
 
-def summary_of(network: Network) -> dict[str, Any]:
-    found, prepared, reading = network.skeleton, network.prepared, network.source.reading
+def summary_of(network: Network, samples: int) -> dict[str, Any]:
+    found, table, design = network.skeleton, network.tables[0], network.design
+    reading, logs, residuals = table.reading, table.transformed, network.residuals
     # Tuples become lists, and NumPy's numbers Python's.
     options = {name: np.asarray(value).tolist() for name, value in asdict(network.options).items()}
     return {
@@ -28,32 +29,47 @@ def summary_of(network: Network) -> dict[str, Any]:
         "version": VERSION,
         "skipped": network.skipped,
         "warnings": network.exclusions.warnings,
-        "input": {"features": len(network.source.features), "samples": len(network.source.samples)},
-        "samples": prepared.samples,
-        "nodes": len(prepared.nodes),
-        "edges": len(found.edges) if found else 0,
-        "groups": network.grouping,
+        "input": {"features": len(table.features), "samples": len(table.file_samples)},
+        "samples": samples,
+        "nodes": len(network.nodes),
+        "edges": len(network.edges),
+        "groups": table.grouping,
         "dropped": network.exclusions.counts(),
-        "pseudocount": prepared.how.pseudocount,
-        "covariates": list(prepared.how.terms),
+        "pseudocount": logs and logs.pseudocount,
+        "covariates": list(residuals.terms) if residuals else [],
         "level": found.level if found else 0,
         "tests": found.tests if found else 0,
         "singular_sets": found.singular_sets if found else 0,
         "stopped": _stopped(network),
-        "transform": prepared.how.transform,
+        "transform": logs and logs.name,
         "table": {
             "layout": None if reading.layout in ("general", "plain") else reading.layout,
             "measure": reading.measure,
             "rank": reading.rank or network.options.rank,
         },
-        "share_in_groups": network.share_in_groups and round(network.share_in_groups, 4),
-        "strata": {"columns": list(prepared.how.strata), "count": prepared.how.stratum_count},
+        "share_in_groups": table.share_in_groups and round(table.share_in_groups, 4),
+        "strata": {"columns": design.stratified_by, "count": design.stratum_count},
         "confident_edges": int(network.confident.sum()),
         "marked_edges": {title: int(marked.sum()) for title, marked in network.marks.items()},
-        "unnamed_structure": prepared.structure.summary(),
+        "unnamed_structure": {"columns": design.columns, "kinds": design.clusters},
+        "tables": _tables(network),
         "options": options,
-        "methods": " ".join(_methods(network)),
+        "methods": " ".join(_methods(network, samples)),
     }
+
+
+def _tables(network: Network) -> list[dict[str, Any]]:
+    nodes = Counter(node.table for node in network.nodes)
+    return [
+        {
+            "name": name if len(network.tables) > 1 else None,
+            "features": len(table.features),
+            "samples": len(table.file_samples),
+            "nodes": nodes[at],
+            "transform": table.transformed and table.transformed.name,
+        }
+        for at, (name, table) in enumerate(zip(network.table_names, network.tables, strict=True))
+    ]
 
 
 def _stopped(network: Network) -> str | None:
@@ -65,21 +81,21 @@ def _stopped(network: Network) -> str | None:
 
 def _features(network: Network) -> list[str]:
     """What was done to them, even if there is no network."""
-    options, sentences = network.options, []
-    if left_out := len(network.source.left_out):
+    options, table, sentences = network.options, network.tables[0], []
+    if left_out := len(table.left_out):
         taxa = " or ".join(options.exclude_taxa)
         sentences.append(f"Features classified as {taxa} ({left_out:,} in all) were left out.")
-    if network.grouping == "given":
+    if table.grouping == "given":
         sentences.append("Features were summed into the given groups.")
-    elif network.grouping and network.grouping == options.rank:
+    elif table.grouping and table.grouping == options.rank:
         sentences.append(f"Features were summed by {options.rank}.")
-    elif network.groups:
+    elif table.groups:
         sentences.append(grouping_methods(options))
     return sentences
 
 
-def _methods(network: Network) -> list[str]:
-    options, prepared, found = network.options, network.prepared, network.skeleton
+def _methods(network: Network, samples: int) -> list[str]:
+    options, table, found = network.options, network.tables[0], network.skeleton
     sentences = _features(network)
     if found is None:
         return sentences
@@ -90,25 +106,25 @@ def _methods(network: Network) -> list[str]:
         )
     elif options.min_depth:
         sentences.append(f"Samples with a total under {options.min_depth:g} were left out.")
-    rows = "Groups" if network.grouping else "Features"
+    rows = "Groups" if table.grouping else "Features"
     if options.min_prevalence or options.min_present:
         sentences.append(
             f"{rows} seen in under {options.min_prevalence * 100:g}% of samples, or in fewer than "
             f"{options.min_present}, were dropped."
         )
-    sentences += _adjustments(prepared.how)
-    if merged := sum(len(node.copies) for node in prepared.nodes):
+    sentences += _adjustments(network)
+    if merged := sum(len(node.copies) for node in network.nodes):
         sentences.append(
             f"Near-copies (|r| > {options.copy_correlation:g}; {merged:,} in all) were merged."
         )
     first = f"the Benjamini-Hochberg procedure at {options.fdr:g} for unconditional tests and "
     sentences.append(
-        f"Direct associations among {len(prepared.nodes):,} nodes in {prepared.samples:,} samples "
+        f"Direct associations among {len(network.nodes):,} nodes in {samples:,} samples "
         "were inferred as the PC-stable skeleton (Colombo and Maathuis, 2014) with Fisher's z "
         f"test, using {first if options.fdr else ''}alpha {options.alpha:g}"
         f"{' for conditional tests' if options.fdr else ''}. The search "
         f"{'was stopped' if _stopped(network) else 'ended'} at conditioning sets of size "
-        f"{found.level} and left {len(found.edges):,} edges."
+        f"{found.level} and left {len(network.edges):,} edges."
     )
     sentences.append(
         f"Of these, {network.confident.sum():,} were called confident: their weakest test passed "
@@ -117,20 +133,23 @@ def _methods(network: Network) -> list[str]:
     return sentences
 
 
-def _adjustments(how: Adjustment) -> list[str]:
-    sentences = []
-    if how.transform in TRANSFORMS:
-        added = f"{how.pseudocount:g}" if isinstance(how.pseudocount, float) else how.pseudocount
-        added = "" if added in (None, "adaptive") else f", with {added} as the pseudocount"
-        sentences.append(f"Abundances were turned into {TRANSFORMS[how.transform]}{added}.")
-    if how.quantities:
-        *others, last = how.quantities
+def _adjustments(network: Network) -> list[str]:
+    design, sentences = network.design, []
+    for name, table in zip(network.table_names, network.tables, strict=True):
+        if (logs := table.transformed) and logs.name in TRANSFORMS:
+            added = logs.pseudocount
+            added = f"{added:g}" if isinstance(added, float) else added
+            added = "" if added in (None, "adaptive") else f", with {added} as the pseudocount"
+            whose = f" in the table {name}" * (len(network.tables) > 1)
+            sentences.append(f"Abundances{whose} were turned into {TRANSFORMS[logs.name]}{added}.")
+    if network.residuals and network.residuals.quantities:
+        *others, last = network.residuals.quantities
         listed = f"{', '.join(others)} and {last} were" if others else f"{last} was"
         sentences.append(f"Each sample's {listed} regressed out.")
-    if how.strata:
+    if design.strata:
         sentences.append(
-            f"Associations were taken within the {how.stratum_count:,} strata of "
-            f"{' and '.join(how.strata)}, and each pair was tested against its own permutation "
-            "variance there."
+            f"Associations were taken within the {design.stratum_count:,} strata of "
+            f"{' and '.join(design.stratified_by)}, and each pair was tested against its own "
+            "permutation variance there."
         )
     return sentences

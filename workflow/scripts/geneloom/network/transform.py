@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.abundance.matrix import WHOLE_SHARE_OF_COUNTS, Margins
 from geneloom.kernels import Device, Floats, Integers
@@ -17,10 +18,10 @@ from geneloom.network.strata import LEAST_SEEN
 class Transformed:
     name: str  # never auto
     values: Floats
-    mean_log: Floats | None = (
-        None  # of each sample, in units of its pseudocount; or its size factor
-    )
+    # Of each sample, in units of its pseudocount; or its size factor.
+    mean_log: Floats | None = None
     pseudocount: float | str | None = None  # the one number, or how each sample's was chosen
+    seen: NDArray[np.bool_] | None = None  # where a value was not 0; only with strata
 
 
 def holds_counts(margins: Margins) -> bool:
@@ -42,7 +43,9 @@ def transformed(
     """
     name, counts = options.transform, counts or holds_counts(margins)
     if name == "auto":
-        name = "latent" if counts and options.pseudocount is None else "clr"
+        # A table with no zero, as of metabolites, has no least value that stands for one read.
+        sequenced = counts or bool((values == 0).any())
+        name = "latent" if sequenced and options.pseudocount is None else "clr"
     if name == "none":
         return Transformed(name, values)
     if name == "latent":

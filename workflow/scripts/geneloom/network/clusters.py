@@ -16,7 +16,7 @@ DEEPEST_SHARE, LEAST_Z = 0.5, 2.5  # a valley's samples, against those of its lo
 LEAST_EXPLAINED = 0.15
 
 
-def distinct_kinds(rows: Floats, some: Integers) -> tuple[Integers, float]:
+def distinct_clusters(rows: Floats, some: Integers) -> tuple[Integers, float]:
     """Each sample's kind, and the share of the variation that the kinds explain, or 0.
 
     `rows` are centred features by samples. The kinds are sought among `some` samples, by k-means on
