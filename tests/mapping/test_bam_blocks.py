@@ -11,7 +11,8 @@ from geneloom.formats.sam.bam_blocks import BLOCK_BYTES, compress
 
 def blocks_of(device, text):
     """Each block, cut out by the size that it states."""
-    rest = device.download(compress(device, device.upload(np.frombuffer(text, np.uint8)))).tobytes()
+    blocks = compress(device, device.upload(np.frombuffer(text, np.uint8)))
+    rest = device.download(blocks.data).tobytes()
     blocks = []
     while rest:
         size = int.from_bytes(rest[16:18], "little") + 1

@@ -83,7 +83,6 @@ def test_samtools_works_out_the_same_md_and_nm(study, reference, tmp_path, flags
 
 
 def test_picard_finds_no_fault(study, reference, tmp_path):
-    pytest.importorskip("pysam")
     align(study, *study.mates, "--sort", "--out", tmp_path / "x.bam")
     done = tool("PicardCommandLine", "ValidateSamFile", "-I", tmp_path / "x.bam", "-R", reference)
     assert "No errors found" in done.stdout.splitlines()
@@ -179,7 +178,7 @@ def test_a_signal_leaves_nothing_even_while_the_reads_stall(study, tmp_path, sig
         stdin=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while not list(tmp_path.glob(".partial-*/unsorted.bam")):
+        while not list(tmp_path.glob(".partial-*x.bam")):
             process.stdin.write(study.mates[0].read_bytes())
         process.send_signal(signal_number)
         assert process.wait(60) == 128 + signal_number

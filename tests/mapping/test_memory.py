@@ -30,10 +30,10 @@ def sized_index(genes):
     return Index(range(genes), np.broadcast_to(bases, genes + 1), tuple(shards))
 
 
-def plan_for(memory_mb, catalogue, contaminant=None, samples=32):
+def plan_for(memory_mb, catalogue, contaminant=None, samples=32, sorts=False):
     gpu = EmulatedGpu(16, memory_mb * 10**6)
     hardware = SimpleNamespace(device=gpu, asked_budget=gpu.budget)
-    plan = MemoryPlan(hardware, catalogue, contaminant, samples)
+    plan = MemoryPlan(hardware, catalogue, contaminant, samples, sorts)
     return gpu, plan, plan.shares(gpu)
 
 
@@ -47,16 +47,18 @@ def test_a_gut_catalogue_stays_on_an_ordinary_card(genes, memory_mb):
     assert index_bytes(gpu, index, LAYOUTS[-1]) <= shares.of_which_index
 
 
+@pytest.mark.parametrize("sorts", [False, True])
 @given(st.integers(1, 10**8), st.integers(0, 4 * 10**6), st.integers(1, 10**5), st.integers(1, 40))
-def test_the_shares_add_up_within_the_budget(genes, contaminant_genes, memory_mb, samples):
+def test_the_shares_add_up_within_the_budget(sorts, genes, contaminant_genes, memory_mb, samples):
     index, counter = sized_index(genes), counter_bytes(genes, genes * GENE_BASES)
     contaminant = sized_index(contaminant_genes) if contaminant_genes else None
     try:
-        gpu, plan, shares = plan_for(memory_mb, index, contaminant, samples)
+        gpu, plan, shares = plan_for(memory_mb, index, contaminant, samples, sorts)
     except DeviceMemoryError:
         assert memory_mb * 10**6 < 2 * counter + 60 * 10**6
         return
     parts = (shares.ties, shares.contaminant, shares.aligner, READING_SHARE * shares.reading)
-    assert sum(parts) + plan.at_once * counter <= gpu.budget
+    assert sum(parts) + shares.sorting + plan.at_once * counter <= gpu.budget
     assert 0 < shares.of_which_index <= shares.aligner
+    assert sorts == (shares.sorting > 0)
     assert bool(contaminant) == (shares.contaminant > 0)

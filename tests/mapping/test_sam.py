@@ -27,7 +27,7 @@ def encode(device, records, found, paired=False, kept=None, binary=False, eqx=Fa
     reads = reads_of(device, records, paired)
     kept = reads.length if kept is None else device.upload(np.array(kept, np.uint32))
     body = encoder.records("día 1", reads, kept, alignments_of(device, found))
-    return encoder.header("día 1", "illumina"), device.download(body).tobytes()
+    return encoder.header("día 1", "illumina"), device.download(body.data).tobytes()
 
 
 def random_read(rng):
@@ -132,7 +132,7 @@ def test_bam_is_what_htslib_makes_of_the_sam(device, tmp_path, paired):
     header, body = encode(device, records, found, paired, kept, binary=True)
     (tmp_path / "x.sam").write_bytes(text)
     packed = bam_blocks.compress(device, device.upload(np.frombuffer(header + body, np.uint8)))
-    bam = device.download(packed).tobytes() + bam_blocks.END_OF_FILE
+    bam = device.download(packed.data).tobytes() + bam_blocks.END_OF_FILE
     (tmp_path / "x.bam").write_bytes(bam)
     assert pysam.view("--no-PG", "-h", str(tmp_path / "x.bam")) == text.decode()
     with pysam.AlignmentFile(tmp_path / "x.sam") as sam:

@@ -11,7 +11,7 @@ import pytest
 from emulated_gpu.streams import StreamedGpu
 from geneloom.formats.fastx import batches, gpu_fastq, lanes
 from geneloom.kernels import Hardware
-from geneloom.mapping import Lane, MappingOptions, Sample, samples
+from geneloom.mapping import Lane, MappingOptions, SamOptions, Sample, samples
 from geneloom.mapping.samples import SampleTask, map_samples
 from geneloom.reads.stream import stream_samples
 
@@ -55,10 +55,16 @@ def test_the_emulated_gpu_notices_an_early_free(gpu, waits):
     assert bool(gpu.races) != waits
 
 
-@pytest.mark.parametrize(("ending", "with_host"), [("bam", True), (None, False)])
-def test_mapping_has_no_race(gpu, study, tmp_path, monkeypatch, ending, with_host):
+@pytest.mark.parametrize(
+    ("ending", "with_host", "sort"),
+    [("bam", True, False), ("bam", False, True), (None, False, False)],
+)
+def test_mapping_has_no_race(gpu, study, tmp_path, monkeypatch, ending, with_host, sort):
     monkeypatch.setattr(samples, "stream_samples", partial(stream_samples, batch_reads=80))
     monkeypatch.setattr("geneloom.mapping.memory.BYTES_PER_THREAD", 1)
+    monkeypatch.setattr("geneloom.mapping.memory.SORTING_SHARE", 0)
+    monkeypatch.setattr("geneloom.mapping.memory.LEAST_SORTING_SHARE", 0)
+    monkeypatch.setattr("geneloom.mapping.memory.LEAST_SORTING_BYTES", 140_000)
     monkeypatch.setattr(batches, "STAGING_BYTES", 1 << 16)
     monkeypatch.setattr(lanes, "GPU_GZIP_BYTES", 1)
     monkeypatch.setattr(gpu_fastq, "MOST_SYMBOLS", 100_000)
@@ -72,7 +78,8 @@ def test_mapping_has_no_race(gpu, study, tmp_path, monkeypatch, ending, with_hos
     ]
     hardware = Hardware("cpu", threads=4)
     hardware.device = gpu
-    map_samples(study.index, tasks, MappingOptions(), hardware, study.host if with_host else None)
+    options = MappingOptions(sam=SamOptions(sort=sort))
+    map_samples(study.index, tasks, options, hardware, study.host if with_host else None)
     assert all(task.counts.exists() for task in tasks)
     assert not gpu.races
 

@@ -1,21 +1,22 @@
-"""Where alignments go: standard output, a file, or a file that is sorted when it is complete."""
+"""Where alignments go: standard output, or a file with or without an index."""
 
 import sys
-import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from geneloom.errors import InputError
 from geneloom.files import atomic, with_ending
+from geneloom.formats.sam.bam_index import index_paths
 
 STANDARD_OUTPUT = Path("-")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-SORTING_MB = 2000
-LONGEST_FOR_BAI = 2**29 - 1
-ONE_SORT = threading.Lock()  # pysam's commands share the process's standard streams
+
+
+class Destination(NamedTuple):
+    file: BinaryIO
+    index: Path | None = None  # where to write the index
 
 
 def is_bam(path: Path) -> bool:
@@ -29,40 +30,24 @@ def check_destination(path: Path, sort: bool) -> None:
         raise InputError("sorted alignments cannot be streamed. Name a .sam or .bam file for them.")
 
 
+def replaced_indexes(path: Path) -> list[Path]:
+    """The files that would describe an earlier file at `path`, and so must go with it."""
+    return index_paths(path) if is_bam(path) else []
+
+
 @contextmanager
-def open_unsorted(path: Path) -> Iterator[BinaryIO]:
+def open_destination(path: Path, index_ending: str | None = None) -> Iterator[Destination]:
+    """If the block succeeds, the earlier file's indexes go, and the file and its index appear."""
     if path == STANDARD_OUTPUT:
         # Under `python -u`, sys.stdout.buffer is raw and may take only part of a write.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-            yield stream
+            yield Destination(stream)
         return
-    with atomic(path) as partial, partial.open("wb") as file:
-        yield file
-
-
-@contextmanager
-def open_sorted(path: Path, longest_sequence: int, threads: int) -> Iterator[BinaryIO]:
-    """A file to write BAM to, which is then sorted into `path`; a BAM file gets its index."""
-    import pysam
-    from pysam.utils import SamtoolsError
-
     with ExitStack() as stack:
-        partial = stack.enter_context(atomic(path))
-        scratch = stack.enter_context(
-            tempfile.TemporaryDirectory(prefix=".partial-", dir=partial.parent)
-        )
-        unsorted = Path(scratch, "unsorted.bam")
-        with unsorted.open("wb") as file:
-            yield file
-        stack.enter_context(ONE_SORT)
-        kind, others = "bam" if is_bam(path) else "sam", f"-@{threads - 1}"
-        memory = f"-m{max(SORTING_MB // threads, 16)}M"
-        try:
-            flags = ("--no-PG", others, memory, "-O", kind, "-T", f"{scratch}/part")
-            pysam.sort(*flags, "-o", str(partial), str(unsorted))
-            if is_bam(path):
-                kind = "csi" if longest_sequence > LONGEST_FOR_BAI else "bai"
-                index = stack.enter_context(atomic(with_ending(path, f".{kind}")))
-                pysam.index(f"-{kind[0]}", others, "-o", str(index), str(partial))
-        except SamtoolsError as error:
-            raise OSError(0, f"sorting failed: {' '.join(str(error).split())}", path) from error
+        index = None
+        if index_ending:
+            index = stack.enter_context(atomic(with_ending(path, index_ending)))
+        with stack.enter_context(atomic(path)).open("wb") as file:
+            yield Destination(file, index)
+        for stale in replaced_indexes(path):
+            stale.unlink(missing_ok=True)

@@ -17,7 +17,7 @@ from geneloom.formats.records import Sample
 from geneloom.formats.sample_counts import SampleCounts
 from geneloom.index.file_format import load_index
 from geneloom.kernels import Hardware
-from geneloom.mapping.destinations import COMPRESSED, STANDARD_OUTPUT
+from geneloom.mapping.destinations import COMPRESSED, STANDARD_OUTPUT, replaced_indexes
 from geneloom.mapping.options import MappingOptions, Outputs
 from geneloom.mapping.samples import SampleTask, map_samples
 
@@ -36,7 +36,8 @@ def align_files(
     _check_request(samples, outputs)
     alignments = _alignment_paths(outputs.alignments, samples)
     reads = (path for s in samples for lane in s.lanes for path in (lane.first, lane.second))
-    refuse_overwriting([index, host_index, *reads], [*outputs.table_files, *alignments])
+    indexes = {old for path in alignments if path for old in replaced_indexes(path)}
+    refuse_overwriting([index, host_index, *reads], [*outputs.table_files, *alignments, *indexes])
     catalogue = load_index(index)
     with ExitStack() as stack:
         # A destination that cannot be written shows now, not after the work.

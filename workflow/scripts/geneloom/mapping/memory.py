@@ -20,6 +20,10 @@ SHARE_BEFORE_PAGING = 1 / 8  # reading the text across the bus costs more than t
 # Inflating is what slows most in little memory: with 7,500 MB for 5 Gbases, a weight of 2 instead
 # of 1 took an H200 from 3 to 5 million reads a second.
 READING_WEIGHT = 1.75
+# Sorting gets a share of what a quick index leaves. With fewer samples open, fewer go to disk.
+SORTING_SHARE, LEAST_SORTING_SHARE, MOST_SORTED_SAMPLES = 1 / 3, 1 / 32, 3
+LEAST_SORTING_BYTES = 8 * 10**6
+MOST_SORTING_BYTES_ON_CPU = 2 * 10**9  # beyond this, the system's file cache serves as well
 
 
 class Shares(NamedTuple):
@@ -30,33 +34,47 @@ class Shares(NamedTuple):
     contaminant: int
     aligner: int
     of_which_index: int
+    sorting: int
 
 
 class MemoryPlan:
     """It waits for the device to open only if memory may be short; else reading starts first."""
 
     def __init__(
-        self, hardware: Hardware, catalogue: Index, contaminant: Index | None, samples: int
+        self,
+        hardware: Hardware,
+        catalogue: Index,
+        contaminant: Index | None,
+        samples: int,
+        sorts: bool = False,
     ) -> None:
-        self._catalogue, self._contaminant = catalogue, contaminant
+        self._catalogue, self._contaminant, self._sorts = catalogue, contaminant, sorts
         self._counter = counter_bytes(len(catalogue), _bases(catalogue))
         may_be_short = (
             hardware.asked_budget or _bases(catalogue) + _bases(contaminant) > SMALL_BASES
         )
         processor = hardware.device if may_be_short else hardware.host
         fitting = int(processor.budget * COUNTERS_SHARE) // self._counter
-        self.at_once = max(min(fitting, samples, processor.threads, MOST_OPEN_SAMPLES), 1)
+        most = MOST_SORTED_SAMPLES if sorts else MOST_OPEN_SAMPLES
+        self.at_once = max(min(fitting, samples, processor.threads, most), 1)
         self.reading_budget = self.shares(processor).reading if may_be_short else None
 
     def shares(self, device: Device) -> Shares:
-        budget, counting = device.budget, self._counting()
-        device.require(counting + LEAST_BYTES, "aligning and counting")
+        counting, sorting = self._counting(), LEAST_SORTING_BYTES * self._sorts
+        device.require(counting + LEAST_BYTES + sorting, "aligning and counting")
 
         def needs(layout: Layout) -> tuple[int, int]:
             """The catalogue's index, and the contaminant's with its scratch."""
             other = index_bytes(device, self._contaminant, layout) if self._contaminant else 0
             scratch = max(int(other / SHARE_FOR_INDEX) - other, LEAST_BYTES // 4) if other else 0
             return index_bytes(device, self._catalogue, layout), other + scratch
+
+        if self._sorts:
+            free = device.budget - counting - LEAST_BYTES
+            spare = free - sum(needs(QUICK_LAYOUT))
+            sorting = int(max(sorting, spare * SORTING_SHARE, free * LEAST_SORTING_SHARE))
+            sorting = device.pick(gpu=sorting, cpu=min(sorting, MOST_SORTING_BYTES_ON_CPU))
+        budget = device.budget - sorting
 
         def leaving(share: float) -> int:
             return budget - counting - max(int(budget * share), LEAST_BYTES)
@@ -67,7 +85,7 @@ class MemoryPlan:
             other = max(other, needs(QUICK_LAYOUT)[1])
             own = aligners - other
             index = max(int(own * SHARE_FOR_INDEX), needs(QUICK_LAYOUT)[0])
-            return Shares(budget, int(budget * TIES_SHARE), other, own, index)
+            return Shares(budget, int(budget * TIES_SHARE), other, own, index, sorting)
 
         layouts = layouts_for(device)[LAYOUTS.index(QUICK_LAYOUT) :]
         working = dict.fromkeys(layouts, WORKING_SHARE) | {layouts[-2]: SHARE_BEFORE_PAGING}
@@ -82,11 +100,11 @@ class MemoryPlan:
         left = budget - counting - index - other
         reading, ties = min(int(left * READING_WEIGHT), budget), int(left * TIES_SHARE)
         scratch = left - ties - int(reading * READING_SHARE)
-        return Shares(reading, ties, other, index + scratch, index)
+        return Shares(reading, ties, other, index + scratch, index, sorting)
 
-    def threads(self, device: Device, indexes: int) -> int:
+    def threads(self, device: Device, taken: int) -> int:
         """Each has scratch of its own, so there are several only where memory is plentiful."""
-        fitting = (device.budget - indexes - self._counting()) // BYTES_PER_THREAD
+        fitting = (device.budget - taken - self._counting()) // BYTES_PER_THREAD
         return device.pick(gpu=max(min(MOST_THREADS, self.at_once, fitting), 1), cpu=1)
 
     def _counting(self) -> int:

@@ -21,7 +21,7 @@ from geneloom.mapping.destinations import check_destination
 from geneloom.mapping.memory import MemoryPlan
 from geneloom.mapping.options import MappingOptions
 from geneloom.mapping.turns import work_in_turns
-from geneloom.mapping.writer import Encoded, Writers
+from geneloom.mapping.writer import Commit, Writers
 from geneloom.progress import progress
 from geneloom.reads.decontamination import ContaminantFilter
 from geneloom.reads.selection import (
@@ -62,7 +62,8 @@ def map_samples(
             check_destination(task.alignments, options.sam.sort)
     catalogue = index if isinstance(index, Index) else load_index(index)
     contaminant = None if host_index is None else load_index(host_index)
-    memory = MemoryPlan(hardware, catalogue, contaminant, len(tasks))
+    sorts = options.sam.sort and any(task.alignments for task in tasks)
+    memory = MemoryPlan(hardware, catalogue, contaminant, len(tasks), sorts)
     stream = stream_samples(
         hardware,
         [task.sample for task in tasks],
@@ -112,9 +113,9 @@ class _Tools:
             device, index, options.align, cigars, shares.aligner, shares.of_which_index
         )
         self.starts = device.upload(index.offsets)
-        self.writers = Writers(device, index, options.sam)
+        self.writers = Writers(device, index, options.sam, shares.sorting // memory.at_once)
         held = [tool.device_bytes for tool in (self.aligner, self.contaminants) if tool]
-        self.threads = memory.threads(device, sum(held))
+        self.threads = memory.threads(device, sum(held) + shares.sorting)
 
 
 class _SampleRun:
@@ -171,17 +172,15 @@ class _SampleRun:
     def _count_and_write(self, reads: Reads, trimmed: Reads, alignments: Alignments) -> None:
         writer = self._writer
 
-        def work(start: int, stop: int) -> Encoded | None:
+        def work(start: int, stop: int) -> Commit | None:
             kept, found = trimmed.slice(start, stop), slice_alignments(alignments, start, stop)
-            encoded = (
-                writer.encode(reads.slice(start, stop), kept.length, found) if writer else None
-            )
+            write = writer.prepare(reads.slice(start, stop), kept.length, found) if writer else None
             self._counter.add(kept, found)
-            return encoded
+            return write
 
-        for encoded in self._retrier.parts(len(reads), work):
-            if writer and encoded:
-                writer.write(encoded)
+        for write in self._retrier.parts(len(reads), work):
+            if write:
+                write()
         self._tools.device.synchronize()  # before the batch's memory goes back to its reader
 
 

@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.kernels import Array, Device
+from geneloom.kernels import Array, Device, Strings
 
 BLOCK_BYTES = 60 << 10
 CRC_POLYNOMIAL = 0xEDB88320
 END_OF_FILE = bytes.fromhex("1f8b0804 00000000 00ff0600 42430200 1b00 0300 00000000 00000000")
 
 
-def compress(device: Device, text: Array) -> Array:
+def compress(device: Device, text: Array) -> Strings:
     """Blocks of BLOCK_BYTES and a last, shorter one. `text` must start where an array does."""
     kernels = device.load("formats/sam/bam_blocks.cu")
     blocks = -(-len(text) // BLOCK_BYTES)
@@ -21,7 +21,7 @@ def compress(device: Device, text: Array) -> Array:
     starts = device.offsets(sizes)
     packed = device.empty(int(starts[-1]), np.uint8)
     kernels.write(blocks, text, plans, starts, packed, block=1)
-    return packed
+    return Strings(packed, starts)
 
 
 @cache

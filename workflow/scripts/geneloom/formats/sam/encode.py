@@ -46,14 +46,15 @@ class SamEncoder:
         self._sequence_lines = self._sequences(sizes, binary=False)
         self._sequence_list = self._sequences(sizes, binary=True) if binary else b""
 
-    def header(self, sample: str, platform: str) -> bytes:
+    def header(self, sample: str, platform: str, is_sorted: bool = False) -> bytes:
         """It holds no command line or date, so that the same reads give the same bytes."""
         group = names.SAM_HEADER.encode(sample)
         ending = (
             f"@RG\tID:{group}\tSM:{group}\tPL:{platform.upper()}\n"
             f"@PG\tID:geneloom\tPN:geneloom\tVN:{__version__}\n"
         )
-        text = b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n" + self._sequence_lines + ending.encode()
+        order = b"SO:coordinate" if is_sorted else b"SO:unsorted\tGO:query"
+        text = b"@HD\tVN:1.6\t%s\n" % order + self._sequence_lines + ending.encode()
         if not self.binary:
             return text
         if len(text) > LARGEST_NUMBER:
@@ -65,14 +66,14 @@ class SamEncoder:
 
     def records(
         self, sample: str, reads: Reads, kept_length: Array, found: Alignments, head: bytes = b""
-    ) -> Array:
+    ) -> Strings:
         """On the device: `head`, then the records of `reads`, aligned up to `kept_length`."""
         device, count = self._device, len(reads)
         group = np.frombuffer(names.SAM_HEADER.encode(sample).encode(), np.uint8)
         batch = Batch(reads, kept_length, found, device.upload(group), len(group), self._eqx)
         long_name = device.upload(np.array([count], np.uint32))
         kernel = self._kernels.records
-        text = make_texts(device, kernel, count, batch, self._ids, long_name, head=head).data
+        records = make_texts(device, kernel, count, batch, self._ids, long_name, head=head)
         if (read := int(long_name[0])) < count:
             start = int(reads.name_start[read])
             shown = device.download(reads.text[start : start + 40]).tobytes()
@@ -80,7 +81,14 @@ class SamEncoder:
                 f"the name of read {names.as_text(shown)}... is longer than the {LONGEST_NAME} "
                 "characters that SAM allows. Shorten the names, or ask only for counts."
             )
-        return text
+        return records
+
+    def sort_keys(self, reads: Reads, found: Alignments) -> Array:
+        """On the device: each record's place in the order by position; see sorting.cuh."""
+        keys = self._device.empty(len(reads), np.uint64)
+        batch = Batch(reads, None, found, None, 0, self._eqx)
+        self._device.load("formats/sam/sorting.cu").keys(len(reads), batch, len(self._ids), keys)
+        return keys
 
     def _sequences(self, lengths: Array, binary: bool) -> bytes:
         device, kernel = self._device, self._kernels.sequences
