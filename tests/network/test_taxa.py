@@ -5,6 +5,7 @@ import pytest
 
 from geneloom.cli import main
 from geneloom.errors import InputError
+from pangenomes import pangenomes
 
 PLASTID = "d__Bacteria; p__Cyanobacteria; c__Cyanobacteriia; o__Chloroplast"
 
@@ -60,3 +61,26 @@ def test_edges_between_near_identical_sequences_are_marked(infer, counts, tmp_pa
     found = infer(counts, catalogue=catalogue)
     marked = [ends for ends, row in found.edges.items() if row["near_identical"] == "yes"]
     assert marked == [("f2", "f3")] and found.summary["marked_edges"] == {"near_identical": 1}
+
+
+def test_a_runs_genomes_get_their_references(infer, counts, save):
+    rows = [(f"f{at}", genus(at), 98.5, 0.9, f"GCF_{at}") for at in range(23)]
+    names = save([("Feature ID", "Taxon", "ANI", "Aligned fraction", "Reference"), *rows], "n.tsv")
+    table = save(counts, features=[*(row[0] for row in rows), "unassigned"])
+    found = infer(table, counts=True, taxonomy=names)
+    assert list(found.dropped) == [("feature", "unassigned")]
+    assert list(found.nodes["f2"].values())[-4:] == [genus(2), "98.5", "0.9", "GCF_2"]
+
+
+def test_species_are_named_and_summed_by_rank(infer):
+    def name_groups(groups):
+        return {"taxonomy": [f"{genus(at % 4)}; s__S{at}" for at in range(len(groups.names))]}
+
+    options = {"co_abundance": True, "name_groups": name_groups}
+    genes = pangenomes(reads=10).counts
+    species = list(infer(genes, **options).nodes.values())
+    assert species[5]["taxonomy"] == f"{genus(1)}; s__S5"
+    genera = infer(genes, rank="genus", **options).nodes
+    assert list(genera) == list(map(genus, range(4)))
+    expected = sum(float(node["mean_share"]) for node in species[1::4])
+    assert float(genera[genus(1)]["mean_share"]) == pytest.approx(expected, 1e-4)

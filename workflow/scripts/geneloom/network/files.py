@@ -9,6 +9,7 @@ from geneloom.errors import InputError
 from geneloom.exclusions import TooSmall
 from geneloom.files import StrPath, prefixed, refuse_overwriting, with_ending
 from geneloom.kernels import Hardware
+from geneloom.network.controls import leave_out_controls
 from geneloom.network.grouping import choose_grouping
 from geneloom.network.marks import mark_edges
 from geneloom.network.nodes import (
@@ -24,7 +25,7 @@ from geneloom.network.reading import add_metadata, add_table
 from geneloom.network.rows import drop_rare_rows, make_rows
 from geneloom.network.samples import drop_failed_samples, drop_unwanted_samples
 from geneloom.network.search import search_edges
-from geneloom.network.state import FeatureFiles, Network
+from geneloom.network.state import FeatureFiles, GroupNamer, Network
 from geneloom.network.structure import warn_of_structure
 from geneloom.network.summary import summary_of
 from geneloom.network.taxa import leave_out_taxa
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 
 # Each takes the Network as the step before left it, and may find it too small to go on.
 STEPS = (
+    leave_out_controls,
     leave_out_taxa,
     choose_grouping,
     drop_unwanted_samples,
@@ -67,6 +69,7 @@ def network_file(
     members: StrPath | None = None,
     contigs: StrPath | None = None,
     genes: StrPath | None = None,
+    name_groups: GroupNamer | None = None,
 ) -> dict[str, Any]:
     """Write the network of an abundance `table` to PREFIX.tsv and the files beside it.
 
@@ -76,7 +79,8 @@ def network_file(
     written at any number of samples. With `counts`, the table is a run's own and holds reads, whole
     or not. `taxonomy` has the features' lineages, and `catalogue` their sequences. With `members`
     and `contigs`, groups and annotations may name any member of a cluster, or a contig. `genes`
-    says which genes share a contig, as evidence for species. Returns what PREFIX.json holds.
+    says which genes share a contig, as evidence for species, and `name_groups` gives those their
+    lineages. Returns what PREFIX.json holds.
 
     `table` may be a list of tables of the same samples. All keywords but `metadata` and
     `skip_if_small` are then about the first.
@@ -91,7 +95,8 @@ def network_file(
     for path in paths[1:]:
         add_table(network, path, FeatureFiles())
     add_metadata(network, metadata)
-    network.tables[0].grouping = "co-abundance" if co_abundance else None
+    if co_abundance:
+        network.tables[0].grouping, network.tables[0].name_groups = "co-abundance", name_groups
     try:
         for step in STEPS:
             step(network)

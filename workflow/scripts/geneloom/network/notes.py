@@ -4,9 +4,10 @@ import numpy as np
 
 from geneloom.kernels import Integers
 from geneloom.labels.nodes import node_annotations
-from geneloom.network.state import Network, Table
+from geneloom.network.state import Network, Notes, Table
 
-Notes = dict[str, list[str | None]]  # by title, a cell for each node
+# The further columns of a run's taxonomy of genomes, and their titles in the node table.
+OF_REFERENCES = {"ANI": "ani", "Aligned fraction": "aligned_fraction", "Reference": "reference"}
 
 
 def annotate_nodes(network: Network) -> None:
@@ -26,11 +27,23 @@ def _notes(network: Network, table: Table, rows: Integers) -> Notes:
         members=files.members,
         contigs=files.contigs,
     )
-    by_rank = table.groups is not None and table.grouping == network.options.rank
-    if network.skipped or not table.taxa or not (files.taxonomy or by_rank):
-        return notes  # any other lineages are annotations already
-    others = {"annotation_" * (title == "taxonomy") + title: x for title, x in notes.items()}
-    return {"taxonomy": _lineages(table, rows), **others}
+    own = _taxonomy_notes(network, table, rows)
+    return own | {"annotation_" * (title in own) + title: x for title, x in notes.items()}
+
+
+def _taxonomy_notes(network: Network, table: Table, rows: Integers) -> Notes:
+    """Empty where the lineages are among the annotations."""
+    if table.group_notes:
+        named = table.group_notes.items()
+        return {title: [x[row] if row >= 0 else None for row in rows] for title, x in named}
+    path, by_rank = table.files.taxonomy, table.groups and table.grouping == network.options.rank
+    if network.skipped or not table.taxa or not (path or by_rank):
+        return {}
+    notes = {"taxonomy": _lineages(table, rows)}
+    if path and table.counts and not table.groups:
+        given = node_annotations(network.host, path, table.features, {}, None, rows)
+        notes |= {title: given[old] for old, title in OF_REFERENCES.items() if old in given}
+    return notes
 
 
 def _lineages(table: Table, rows: Integers) -> list[str | None]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from geneloom.controls.options import ControlOptions
 from geneloom.errors import InputError
 from geneloom.formats.tables.options import TableOptions
 from geneloom.options import option
@@ -11,11 +12,20 @@ from geneloom.species.options import GroupOptions
 from geneloom.taxonomy.options import TaxonOptions
 
 TRANSFORMS = ("auto", "latent", "clr", "adaptive-clr", "log", "none")
-OUTPUTS = (".tsv", ".nodes.tsv", ".graphml", ".dropped.tsv", ".groups.tsv", ".json")
+OUTPUTS = (
+    ".tsv",
+    ".nodes.tsv",
+    ".graphml",
+    ".dropped.tsv",
+    ".groups.tsv",
+    ".contaminants.tsv",
+    ".json",
+)
 SEPARATING_SETS = ".separating_sets.tsv"
 ENDINGS = (*OUTPUTS, SEPARATING_SETS)
 PLAIN: dict[str, Any] = {
     "fdr": 0.0,
+    "blanks": "none",
     "exclude_taxa": (),
     "min_depth": 0.0,
     "min_prevalence": 0.0,
@@ -29,7 +39,7 @@ ADVISED_SAMPLES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkOptions(TableOptions, TaxonOptions, GroupOptions, SkeletonOptions):
+class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, SkeletonOptions):
     """The search, and the statistics around it."""
 
     plain: bool = option(False, "use the table as given: no filter, transform or correction")
@@ -68,7 +78,7 @@ class NetworkOptions(TableOptions, TaxonOptions, GroupOptions, SkeletonOptions):
     metadata_nodes: tuple[str, ...] = option((), "metadata columns to make nodes of")
     categorical: tuple[str, ...] = option((), "those of these columns whose numbers are labels")
     leave_out: tuple[str, ...] = option(
-        (), "controls and mocks to leave out, each a sample's name or COLUMN=VALUE of the metadata"
+        (), "samples to leave out, each a sample's name or COLUMN=VALUE of the metadata"
     )
     copy_correlation: float = option(
         0.999, "features with |r| above this become one node; 1 merges none", least=0.5, most=1

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from geneloom.controls.files import write_contaminants
 from geneloom.exclusions import Exclusions, strings_of
 from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.delimited import key
@@ -40,6 +41,7 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
         )
         _write_dropped(paths[".dropped.tsv"], network.host, network.exclusions)
         write_groups(network.host, paths[".groups.tsv"], table.features, table.groups)
+        write_contaminants(network.host, paths[".contaminants.tsv"], table.features, table.controls)
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:
             _write_separating_sets(paths[SEPARATING_SETS], network)

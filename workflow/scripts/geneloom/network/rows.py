@@ -12,11 +12,13 @@ from geneloom.errors import InputError
 from geneloom.exclusions import some_of, strings_of
 from geneloom.formats.names import texts
 from geneloom.kernels import Floats, Integers, Strings
+from geneloom.labels.membership import Groups
 from geneloom.network.reading import times_seen
 from geneloom.network.samples import LARGEST_VALUE
 from geneloom.network.state import Mask, Network, Node, Table
 from geneloom.species.groups import found_groups
 from geneloom.sums.abundances import group_abundances, share_in_groups
+from geneloom.taxonomy.taxa import Taxa
 
 log = logging.getLogger(__name__)
 
@@ -77,17 +79,39 @@ def _group_rows(network: Network, table: Table) -> tuple[Strings, Integers, Inte
         table.groups = found_groups(
             network.hardware, sparse, table.features, options, exclusions, table.files.genes
         )
+        table.group_notes = table.name_groups(table.groups) if table.name_groups else {}
     sizes, names = table.groups.sizes, strings_of(table.groups.names)
     for size in np.unique(sizes[sizes < least]).tolist():
         small = names.take(host, np.flatnonzero(sizes == size))
         exclusions.drop("group", small, f"its size, {size}, is under min_group_size ({least})")
     kept = np.flatnonzero(sizes >= least)
     sums = group_abundances(sparse, table.groups, kept)
-    if table.grouping != options.rank:
-        table.group_sums = kept, sums.copy()
     table.share_in_groups = share_in_groups(sparse, table.groups)
     log.info("%s groups hold %.1f%% of the reads", f"{len(kept):,}", 100 * table.share_in_groups)
+    if options.rank and table.group_notes:
+        return _by_rank(table, kept, sums, options.rank)
+    if table.grouping != options.rank:
+        table.group_sums = kept, sums.copy()
     return names.take(host, kept), kept, sizes[kept], sums
+
+
+def _by_rank(
+    table: Table, kept: Integers, sums: Floats, rank: str
+) -> tuple[Strings, Integers, Integers, Floats]:
+    """The `sums` of the `kept` named species become those of their taxa."""
+    assert table.groups
+    lineages = [table.group_notes["taxonomy"][at] or "" for at in kept.tolist()]
+    taxa = Taxa("the reference genomes", [*lineages, ""], np.arange(len(kept)), ())
+    names, of_kept = taxa.at_rank(rank)
+    of_group, values = (
+        np.full(len(table.groups.names) + 1, -1),
+        np.zeros((len(names), sums.shape[1])),
+    )
+    of_group[kept] = of_kept
+    np.add.at(values, of_kept, sums)
+    table.grouping, table.groups = rank, Groups(names, of_group[table.groups.of_feature])
+    table.group_notes = {"taxonomy": list(names)}
+    return strings_of(names), np.arange(len(names)), table.groups.sizes, values
 
 
 def _describe_nodes(network: Network, table: Table) -> None:

@@ -96,7 +96,8 @@ def _drop_shallow(network: Network, table: Table) -> None:
             least[block] = usual_least_depth(totals[block])
     reasons = {
         samples[at]: f"its total, {totals[at]:g}, is under min_depth ({least[at]:g})"
-        for at in np.flatnonzero(totals < least).tolist()
+        for at in np.argsort(totals, kind="stable").tolist()
+        if totals[at] < least[at]
     }
     if reasons and min_depth is None:
         network.exclusions.warn(

@@ -1,5 +1,6 @@
 """A network on its way from its tables to its files. `steps.py` lists the steps that fill it in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from itertools import compress
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.abundance.matrix import Margins, SampleSubset
+from geneloom.controls.contaminants import Controls
 from geneloom.exclusions import Exclusions, TooSmall
 from geneloom.files import StrPath
 from geneloom.formats.metadata import Metadata
@@ -24,6 +26,8 @@ from geneloom.skeleton.engine import Skeleton
 from geneloom.taxonomy.taxa import Taxa
 
 Mask = NDArray[np.bool_]
+Notes = dict[str, list[str | None]]  # by title, a cell for each node or group
+GroupNamer = Callable[[Groups], Notes]  # its column `taxonomy` has lineages
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,12 @@ class Table:
     columns: Integers  # for each sample of the network, its place in `file_samples`
 
     left_out: Integers = field(default_factory=lambda: np.empty(0, np.int64))  # features
+    controls: Controls | None = None
     taxa: Taxa | None = None
     grouping: str | None = None  # co-abundance, given, or a rank
     groups: Groups | None = None
+    name_groups: GroupNamer | None = None  # for co-abundance groups
+    group_notes: Notes = field(default_factory=dict)  # what that gave
     share_in_groups: float | None = None
     group_sums: tuple[Integers, Floats] | None = None  # some groups, and their abundances
 
@@ -115,7 +122,7 @@ class Network:
 
     nodes: list[Node] = field(default_factory=list)  # the tables' in turn, then the metadata's
     residuals: Residuals | None = None  # a row for each node
-    notes: dict[str, list[str | None]] = field(default_factory=dict)  # by title, for each node
+    notes: Notes = field(default_factory=dict)
 
     skeleton: Skeleton | None = None
     edges: Edges = field(default_factory=Edges.none)

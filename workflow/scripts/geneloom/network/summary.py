@@ -35,6 +35,7 @@ def summary_of(network: Network, samples: int) -> dict[str, Any]:
         "edges": len(network.edges),
         "groups": table.grouping,
         "dropped": network.exclusions.counts(),
+        "controls": table.controls and table.controls.summary(),
         "pseudocount": logs and logs.pseudocount,
         "covariates": list(residuals.terms) if residuals else [],
         "level": found.level if found else 0,
@@ -82,15 +83,20 @@ def _stopped(network: Network) -> str | None:
 def _features(network: Network) -> list[str]:
     """What was done to them, even if there is no network."""
     options, table, sentences = network.options, network.tables[0], []
-    if left_out := len(table.left_out):
+    for each in network.tables:
+        sentences += each.controls.methods() if each.controls else []
+    excluded = (rows for x in network.tables if x.taxa for rows in x.taxa.left_out.values())
+    if left_out := sum(map(len, excluded)):
         taxa = " or ".join(options.exclude_taxa)
         sentences.append(f"Features classified as {taxa} ({left_out:,} in all) were left out.")
     if table.grouping == "given":
         sentences.append("Features were summed into the given groups.")
     elif table.grouping and table.grouping == options.rank:
         sentences.append(f"Features were summed by {options.rank}.")
-    elif table.groups:
+    elif table.groups and (table.groups.sizes >= options.min_group_size).any():
         sentences.append(grouping_methods(options))
+    elif table.groups:
+        sentences.append("A search for species by co-abundance found none.")
     return sentences
 
 

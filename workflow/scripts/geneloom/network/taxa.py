@@ -2,9 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from geneloom.network.reading import leave_out_features
 from geneloom.network.state import Network
 from geneloom.taxonomy.taxa import feature_taxa
+
+UNASSIGNED_ROW = b"unassigned"  # ends a run's table of genomes
 
 
 def leave_out_taxa(network: Network) -> None:
@@ -16,7 +20,10 @@ def leave_out_taxa(network: Network) -> None:
         table.taxa = feature_taxa(
             *(network.host, table.features, files.taxonomy, files.annotations, table.notes),
             options,
-            None if table.reading.rank else options.rank,
+            None if table.reading.rank or table.name_groups else options.rank,
         )
+        last = len(table.features) - 1
+        if table.counts and files.taxonomy and last >= 0 and table.features[last] == UNASSIGNED_ROW:
+            leave_out_features(network, table, {"the reads of no genome": np.array([last])})
         if table.taxa:
             leave_out_features(network, table, table.taxa.left_out)
