@@ -13,3 +13,8 @@ class DereplicateOptions(Options):
         least=0.85,
         most=1,
     )
+
+    def __post_init__(self) -> None:
+        if 85 <= self.ani <= 100:  # other tools take percentages
+            object.__setattr__(self, "ani", self.ani / 100)
+        super().__post_init__()

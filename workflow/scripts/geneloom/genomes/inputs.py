@@ -1,0 +1,93 @@
+"""Which files are genomes, and what each is called. It imports no array library."""
+
+import logging
+import os
+import re
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from geneloom.errors import InputError
+from geneloom.files import StrPath, refuse_repeated_files
+from geneloom.formats.file_names import ENDINGS, source_prefixes
+from geneloom.formats.names import as_text
+
+log = logging.getLogger(__name__)
+
+PACKED = r"(\.(gz|bgz|bz2|xz|zst))?$"
+FASTA = re.compile(r"\.(fa|fna|fasta|fas|fsa)" + PACKED, re.IGNORECASE)
+FLAT_FILE = re.compile(r"\.(gb|gbk|gbff|genbank|embl)" + PACKED, re.IGNORECASE)
+# What binners and NCBI put beside genomes.
+NO_GENOME = re.compile(r"(^|[._])(unbinned|tooShort|lowDepth|(cds|rna)_from_genomic)$")
+
+
+def genome_files(given: StrPath | Iterable[StrPath], out: StrPath | None = None) -> dict[str, Path]:
+    """The given files and those of the given folders, by their genomes' names, in that order.
+
+    Files of one name get their folders' names in front. The folder `out` is never searched.
+    """
+    places = [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+    skipped = Path(out).resolve() if out else None
+    paths = [
+        path
+        for place in places
+        for path in (_files_in(place, skipped) if place.is_dir() else [place])
+    ]
+    if not paths:
+        raise InputError("no genome is given. Name FASTA files, or a folder of them.")
+    for path in paths:
+        _require_readable(path)
+    refuse_repeated_files(paths)
+    names = list(map(genome_name, paths))
+    if len(set(names)) < len(names):
+        names = _told_apart(paths, names)
+    return dict(sorted(zip(names, paths, strict=True)))
+
+
+def genome_name(path: Path) -> str:
+    return ENDINGS.sub("", path.name, count=1)
+
+
+def _files_in(folder: Path, skipped: Path | None) -> list[Path]:
+    """FASTA files, or else GenBank and EMBL files, or else those of the folders inside."""
+    if not (found := _search(folder, skipped)):
+        raise InputError(
+            f"{folder} holds no genome: no file in it ends in .fa, .fna, .fasta or .gbk, packed or "
+            "not. Name the files themselves, or another folder."
+        )
+    if others := [path for path in found if NO_GENOME.search(genome_name(path))]:
+        log.info("left out %d files that are no genomes, such as %s", len(others), others[0])
+    return sorted(set(found).difference(others)) if others else found
+
+
+def _search(folder: Path, skipped: Path | None) -> list[Path]:
+    entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
+    entries.sort(key=lambda entry: entry.name)
+    for ending in (FASTA, FLAT_FILE):
+        if files := [Path(e) for e in entries if ending.search(e.name) and not e.is_dir()]:
+            return files
+    inner = (Path(entry) for entry in entries if entry.is_dir())
+    return [path for one in inner if one.resolve() != skipped for path in _search(one, skipped)]
+
+
+def _require_readable(path: Path) -> None:
+    try:
+        facts = path.stat()
+    except OSError as error:
+        raise InputError(f"the genome {path} cannot be read: {error.strerror}.") from error
+    if not stat.S_ISREG(facts.st_mode):
+        raise InputError(f"the genome {path} is not a regular file. Save it as one.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"the genome {path} cannot be read: permission is denied.")
+    if not facts.st_size:
+        raise InputError(f"the genome {path} is empty. Remove it, or make it again.")
+
+
+def _told_apart(paths: list[Path], names: list[str]) -> list[str]:
+    seen: dict[tuple[Path, str], Path] = {}
+    for path, name in zip(paths, names, strict=True):
+        if (other := seen.setdefault((path.parent, name), path)) != path:
+            raise InputError(f"{other} and {path} are both the genome {name!r}. Keep one of them.")
+    longer = [as_text(prefix[:-1]) for prefix in source_prefixes(paths)]
+    log.info("files in several folders have one name, so genomes are called like %r", longer[0])
+    return longer
