@@ -1,11 +1,12 @@
 """Whole `geneloom align` processes, beside the peers that are installed.
 
-python benchmarks/mapping.py [--device gpu] [--pairs 2000000] [counts bam sam eight member peers]
+python benchmarks/mapping.py [--device gpu] [--pairs 2000000] [counts bam sorted ... peers]
 """
 
 import argparse
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from isal import igzip
 
 from harness import GENELOOM, Cost, genes, made, median_cost, reads, row, timed
 
-JOBS = ("counts", "bam", "eight", "member", "sam", "peers")
+JOBS = ("counts", "bam", "sorted", "samtools", "depths", "eight", "member", "sam", "peers")
 TARGETS = {"counts": "3 s", "bam": "4.3 s", "eight": "10 M reads/s, 8,000 MB", "member": "3 s"}
+TARGETS["sorted"] = "9 s and 60 CPU s, for 10 million pairs"
+SAMTOOLS_SORT = (sys.executable, "-c", "import pysam, sys; pysam.sort(*sys.argv[1:])")
 
 
 def index(device: str) -> Path:
@@ -44,6 +47,13 @@ def run_peers(mates: tuple[Path, Path], threads: int, count: int) -> None:
             report(" ".join((peer, *flags)), cost, count)
 
 
+def run_samtools(bam: Path, threads: int, count: int) -> None:
+    """Sort and index the file that the job `bam` wrote, with pysam's samtools."""
+    out = bam.with_name("samtools.bam")
+    cost = timed(*SAMTOOLS_SORT, "-@", threads, "--write-index", "-o", out, bam)
+    report(f"samtools sort -@ {threads}", cost, count)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=JOBS, help="`inputs` only makes them")
@@ -65,6 +75,8 @@ def main() -> None:
         arguments = {
             "counts": (*mates, *table),
             "bam": (*mates, "--out", f"{scratch}/reads.bam"),
+            "sorted": (*mates, *table, "--out", f"{scratch}/sorted.bam", "--sort"),
+            "depths": (*mates, "--depths", f"{scratch}/depths.tsv"),
             "sam": (*mates, "--out", f"{scratch}/reads.sam"),
             "eight": ("--samples", sheet, *table),
             "member": (*members, *table),
@@ -72,6 +84,9 @@ def main() -> None:
         for job in args.jobs:
             if job == "peers":
                 run_peers(mates, args.threads, count)
+                continue
+            if job == "samtools":
+                run_samtools(Path(scratch, "reads.bam"), args.threads, count)
                 continue
             costs = [timed(*align, *arguments[job], quiet=True) for _ in range(args.repeats)]
             report(job, median_cost(costs), count * (8 if job == "eight" else 1))

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geneloom.abundance.count import Counter
+from geneloom.abundance.count import Counter, Rows
 from geneloom.abundance.options import CountOptions
+from geneloom.abundance.windows import window_starts
 from geneloom.formats.alignments import CAPPED
 from geneloom.formats.sample_counts import ONE
 from geneloom.reads.stream import reads_of
@@ -16,9 +17,11 @@ from mapping.invented import Found, Place, alignments_of
 LENGTHS = [300, 0, 129, 640, 200, 128]
 
 
-def count(device, reads, paired=False, batch=None, tie_bytes=1 << 20, length=100, **options):
-    starts = device.upload(np.cumsum([0, *LENGTHS]))
-    counter = Counter(device, starts, CountOptions(**options), tie_bytes)
+def count(
+    device, reads, paired=False, batch=None, tie_bytes=1 << 20, length=100, window=None, **options
+):
+    rows = Rows.of(device, np.cumsum([0, *LENGTHS]), window)
+    counter = Counter(device, rows, CountOptions(**options), tie_bytes)
     batch = batch or len(reads)
     for start in range(0, len(reads), batch):
         part = reads[start : start + batch]
@@ -152,3 +155,32 @@ def test_ties_follow_unique_reads_that_come_later(device, ties, expected):
 def test_many_thirds_do_not_drift(cpu):
     sample, _ = count(cpu, [on(0, 2, 3)] * 30_000)
     assert by_gene(sample) == pytest.approx({0: 10_000, 2: 10_000, 3: 10_000}, abs=1e-3)
+
+
+@given(seed=st.integers(0, 10**6), window=st.sampled_from([1, 37, 100, 1000]))
+def test_a_read_counts_in_the_window_of_its_midpoint(device, seed, window):
+    rng, windows = random.Random(seed), []
+    for gene, length in enumerate(LENGTHS):
+        n = max(int(length / window + 0.5), 1)
+        windows += [(gene, range(length * i // n, length * (i + 1) // n)) for i in range(n)]
+    sizes = np.diff(window_starts(np.array(LENGTHS), window))
+    assert sizes.tolist() == [len(bases) for _, bases in windows]
+
+    genes = rng.choices([0, 2, 3, 4, 5], k=8)
+    places = [Place(gene, rng.randint(0, LENGTHS[gene] - 99), span=99) for gene in genes]
+    expected = {}
+    for row, (gene, bases) in enumerate(windows):
+        starts = [place.position for place in places if place.sequence == gene]
+        reads = sum(start + 49 in bases for start in starts)
+        if covered := sum(any(0 <= base - start < 99 for start in starts) for base in bases):
+            expected[row] = reads, 99 * reads, covered
+    sample, _ = count(device, [Found([place]) for place in places], window=window)
+    columns = sample.counts / ONE, sample.aligned_bases / ONE, sample.covered_bases
+    assert dict(zip(sample.rows.tolist(), zip(*columns, strict=True), strict=True)) == expected
+    assert sample.catalogue_size == len(windows)
+
+
+def test_with_windows_ties_follow_the_unique_depths_of_whole_sequences(device):
+    reads = [on(3, position=500)] * 10 + [on(5)] * 6 + [on(3, 5)] * 4
+    sample, _ = count(device, reads, window=128)
+    assert by_gene(sample) == pytest.approx({4: 1, 8: 10, 7: 0, 11: 9})

@@ -16,9 +16,25 @@ struct Rules {
   i32 mates;  // reads that make up one count: 1 or 2
 };
 
+// What is counted on. A row is a sequence or, if `first` is not null, a window as in windows.py.
+struct Rows {
+  const i64* sequence_starts;  // in the catalogue, then the end
+  const i64* starts;           // of each row, likewise
+  const i64* first;            // each sequence's first row, then the number of rows
+
+  INLINE i64 length_of(i64 sequence) const {
+    return sequence_starts[sequence + 1] - sequence_starts[sequence];
+  }
+  INLINE i64 at(i64 sequence, i64 position) const {
+    if (!first) return sequence;
+    i64 windows = first[sequence + 1] - first[sequence];
+    return first[sequence] + ((position + 1) * windows - 1) / length_of(sequence);
+  }
+};
+
 struct Sums {
-  const i64* starts;  // of each sequence in `covered`, then the end
-  u64* counts;        // in units of 1 / WHOLE
+  Rows rows;
+  u64* counts;        // of each row, in units of 1 / WHOLE
   u64* bases;         // in the stored unit
   u64* covered;       // a bit for each base of the catalogue
   u64* tallies;
@@ -59,9 +75,10 @@ INLINE u64 bits_within(i64 word, i64 begin, i64 end) {
 }
 
 INLINE void credit(const Sums& sums, const Tie& place, u64 share) {
-  atomic_add(sums.counts + place.sequence, share >> (place.sharers - 1));
-  atomic_add(sums.bases + place.sequence, share * place.span >> STORED_SHIFT);
-  i64 begin = sums.starts[place.sequence] + place.position, end = begin + place.span;
+  i64 row = sums.rows.at(place.sequence, place.position + place.span / 2);
+  atomic_add(sums.counts + row, share >> (place.sharers - 1));
+  atomic_add(sums.bases + row, share * place.span >> STORED_SHIFT);
+  i64 begin = sums.rows.sequence_starts[place.sequence] + place.position, end = begin + place.span;
   for (i64 word = begin / 64; 64 * word < end; ++word) {
     u64 bits = bits_within(word, begin, end);
     if (bits & ~sums.covered[word]) atomic_or(sums.covered + word, bits);
@@ -108,14 +125,27 @@ KERNEL(add, Alignments found, const u32* length, Rules rules, Sums sums, const i
   }
 }
 
-// Shares each waiting read in proportion to `unique`, or evenly if its sequences have none.
-KERNEL(share_ties, const Tie* ties, const u64* unique, Sums sums) {
+// A sequence's weight is its unique count, in halves. Sequences that are cut into windows differ
+// in length by far more than genes do, so theirs is for a fixed number of bases.
+KERNEL(weigh, Sums sums, u64* weights) {
+  constexpr u64 FIXED_BASES = 1 << 24;
+  const i64* first = sums.rows.first;
+  FOR_EACH(i) {
+    u64 halves = 0;
+    for (i64 row = first ? first[i] : i; row < (first ? first[i + 1] : i + 1); ++row)
+      halves += sums.counts[row] / (WHOLE / 2);
+    weights[i] = first && halves ? (halves * FIXED_BASES - 1) / sums.rows.length_of(i) + 1 : halves;
+  }
+}
+
+// Shares each waiting read in proportion to `weights`, or evenly if its sequences have none.
+KERNEL(share_ties, const Tie* ties, const u64* weights, Sums sums) {
   FOR_EACH(first) {
     const Tie* places = ties + first;
     u64 total = 0, before = 0;
-    for (u32 i = 0; i < places->places; ++i) total += unique[places[i].sequence] / (WHOLE / 2);
+    for (u32 i = 0; i < places->places; ++i) total += weights[places[i].sequence];
     for (u32 i = 0; i < places->places; ++i) {
-      u64 weight = total ? unique[places[i].sequence] / (WHOLE / 2) : 1;
+      u64 weight = total ? weights[places[i].sequence] : 1;
       if (!weight) continue;
       u64 share = share_between(before, before + weight, total ? total : places->places);
       credit(sums, places[i], share);
@@ -124,11 +154,21 @@ KERNEL(share_ties, const Tie* ties, const u64* unique, Sums sums) {
   }
 }
 
-// Rounds each sequence's count to the stored unit, and says whether any is left.
-KERNEL(round_counts, u64* counts, u8* found) {
+INLINE u32 covered_bases(const Sums& sums, i64 row) {
+  u32 covered = 0;
+  i64 begin = sums.rows.starts[row], end = sums.rows.starts[row + 1];
+  for (i64 word = begin / 64; 64 * word < end; ++word)
+    covered += popcount(sums.covered[word] & bits_within(word, begin, end));
+  return covered;
+}
+
+// Rounds the count of row `first + i` to the stored unit, and says whether the row has an entry.
+// A window with no count has one if its neighbour's reads reach into it.
+KERNEL(round_counts, Sums sums, i64 first, u8* found) {
   FOR_EACH(i) {
-    counts[i] = (counts[i] + (1 << (STORED_SHIFT - 1))) >> STORED_SHIFT;
-    found[i] = counts[i] > 0;
+    u64& count = sums.counts[first + i];
+    count = (count + (1 << (STORED_SHIFT - 1))) >> STORED_SHIFT;
+    found[i] = count > 0 || (sums.rows.first && covered_bases(sums, first + i));
   }
 }
 
@@ -140,16 +180,12 @@ struct Entries {
   u32* covered_bases;
 };
 
-// If sequence `first + i` has a count, writes its entry at `places[i]`.
+// If row `first + i` has an entry, writes it at `places[i]`.
 KERNEL(list_entries, Sums sums, i64 first, const i64* places, Entries entries) {
   FOR_EACH(i) {
-    i64 sequence = first + i;
-    if (!sums.counts[sequence]) continue;
-    u32 covered = 0;
-    i64 begin = sums.starts[sequence], end = sums.starts[sequence + 1], at = places[i];
-    for (i64 word = begin / 64; 64 * word < end; ++word)
-      covered += popcount(sums.covered[word] & bits_within(word, begin, end));
-    entries.counts[at] = sums.counts[sequence], entries.aligned_bases[at] = sums.bases[sequence];
-    entries.rows[at] = sequence, entries.covered_bases[at] = covered;
+    i64 row = first + i, at = places[i];
+    if (places[i + 1] == at) continue;
+    entries.counts[at] = sums.counts[row], entries.aligned_bases[at] = sums.bases[row];
+    entries.rows[at] = row, entries.covered_bases[at] = covered_bases(sums, row);
   }
 }

@@ -1,20 +1,20 @@
 """A sample's alignments, counted on the device as they stream past. See count.cu for the rules."""
 
-import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.abundance.options import CountOptions
+from geneloom.abundance.windows import first_windows, window_starts
 from geneloom.formats.alignments import Alignments
 from geneloom.formats.records import Reads
 from geneloom.formats.sample_counts import COLUMNS, IDENTITY_BINS, SampleCounts
-from geneloom.kernels import Array, Device
+from geneloom.kernels import Array, Device, Integers
+from geneloom.kernels.backlog import Backlog
 
 TIE_RULES = ("proportional", "even", "unique")
 TALLIES, STRIPES = 104, 64
@@ -31,28 +31,46 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Sums:
+class Rows:
+    """What is counted on, as count.cu takes it: a catalogue's sequences, or windows of them."""
+
+    sequence_starts: Array
     starts: Array
+    first: Array = None
+
+    @classmethod
+    def of(cls, device: Device, offsets: Integers, window: int | None = None) -> Self:
+        """`offsets` is where each sequence starts, then their end."""
+        starts = device.upload(offsets)
+        if window is None:
+            return cls(starts, starts)
+        tables = window_starts(np.diff(offsets), window), first_windows(np.diff(offsets), window)
+        return cls(starts, *map(device.upload, tables))
+
+
+@dataclass(frozen=True)
+class Sums:
+    rows: Rows
     counts: Array
     bases: Array
     covered: Array
     tallies: Array
 
 
-def counter_bytes(sequences: int, bases: int) -> int:
+def counter_bytes(rows: int, bases: int) -> int:
     """What a Counter holds on the device at its peak, without its waiting ties."""
-    return 28 * sequences + bases // 8 + 8 * TALLIES * STRIPES
+    return 28 * rows + bases // 8 + 8 * TALLIES * STRIPES
 
 
 class Counter:
-    """`starts`, on the device, is where each catalogue sequence starts, then their end.
+    """One sample's sums for each of `rows`.
 
     Tied reads wait for the sample's end: up to `tie_bytes` of them on the device, and the rest in a
     temporary file.
     """
 
     def __init__(
-        self, device: Device, starts: Array, options: CountOptions, tie_bytes: int = 1 << 28
+        self, device: Device, rows: Rows, options: CountOptions, tie_bytes: int = 1 << 28
     ) -> None:
         self._device, self._options = device, options
         self._kernels = device.load("abundance/count.cu")
@@ -63,16 +81,13 @@ class Counter:
             ties=TIE_RULES.index(options.ties),
         )
         self._sums = Sums(
-            starts=starts,
-            counts=device.zeros(len(starts) - 1, np.uint64),
-            bases=device.zeros(len(starts) - 1, np.uint64),
-            covered=device.zeros(int(starts[-1]) // 64 + 1, np.uint64),
+            rows=rows,
+            counts=device.zeros(len(rows.starts) - 1, np.uint64),
+            bases=device.zeros(len(rows.starts) - 1, np.uint64),
+            covered=device.zeros(int(rows.starts[-1]) // 64 + 1, np.uint64),
             tallies=device.zeros((STRIPES, TALLIES), np.uint64),
         )
-        self._room = tie_bytes
-        self._waiting: list[Array] = []
-        self._spilled: list[int] = []
-        self._spill: IO[bytes] | None = None
+        self._ties = Backlog(device, tie_bytes)
         self.capped = 0  # reads whose repeats hit a cap; known after `finish`
 
     def mates(self, reads: Reads) -> int:
@@ -90,17 +105,13 @@ class Counter:
             ties = device.empty(int(first_tie[-1]) * self._kernels.sizeof("Tie"), np.uint8)
         items = len(reads) // rules.mates
         self._kernels.add(items, alignments, reads.length, rules, self._sums, first_tie, ties)
-        if ties is not None and len(ties):
-            self._hold(ties)
+        if ties is not None:
+            self._ties.add(ties)
 
     def finish(self, sample: str, fate: dict[str, int]) -> SampleCounts:
         """The sample's counts; `fate` holds the steps before alignment. Call it once."""
         device, sums = self._device, self._sums
-        unique = sums.counts.copy()
-        for ties in self._held():
-            self._kernels.share_ties(len(ties) // self._kernels.sizeof("Tie"), ties, unique, sums)
-            device.synchronize()  # another thread may have allocated them
-        del unique
+        self._share_ties()
         thirds = pairwise(len(sums.counts) * third // 3 for third in range(4))
         parts = [self._entries(*third) for third in thirds]
         tallies = device.download(sums.tallies).sum(axis=0, dtype=np.int64)
@@ -113,34 +124,24 @@ class Counter:
             **{name: np.concatenate([part[name] for part in parts]) for name in COLUMNS},
         )
 
+    def _share_ties(self) -> None:
+        kernels, sums = self._kernels, self._sums
+        weights = self._device.empty(len(sums.rows.sequence_starts) - 1, np.uint64)
+        kernels.weigh(len(weights), sums, weights)
+        for ties in self._ties:
+            kernels.share_ties(len(ties) // kernels.sizeof("Tie"), ties, weights, sums)
+        self._ties.clear()
+
     def _entries(self, first: int, end: int) -> dict[str, NDArray[Any]]:
-        """Of these sequences, only those with counts leave the device.
+        """Of these rows, only those with counts leave the device.
 
         That takes up to 33 bytes for each, so a third of them fit in `counter_bytes`.
         """
         device, sums = self._device, self._sums
         found = device.empty(end - first, np.uint8)
-        self._kernels.round_counts(len(found), sums.counts[first:], found)
+        self._kernels.round_counts(len(found), sums, first, found)
         places = device.offsets(found)
         size = int(places[-1])
         entries = {name: device.empty(size, kind) for name, kind in COLUMNS.items()}
         self._kernels.list_entries(len(found), sums, first, places, SimpleNamespace(**entries))
         return {name: device.download(array) for name, array in entries.items()}
-
-    def _hold(self, ties: Array) -> None:
-        if len(ties) <= self._room:
-            self._room -= len(ties)
-            self._waiting.append(ties)
-            return
-        self._spill = self._spill or tempfile.TemporaryFile()  # noqa: SIM115 - closed in _held
-        self._spill.write(self._device.download(ties).data)
-        self._spilled.append(len(ties))
-
-    def _held(self) -> Iterator[Array]:
-        while self._waiting:
-            yield self._waiting.pop()
-        if self._spill:
-            with self._spill as spill:
-                spill.seek(0)
-                for size in self._spilled:
-                    yield self._device.upload(np.frombuffer(spill.read(size), np.uint8))

@@ -7,6 +7,7 @@ examples:
   geneloom align catalogue.index gut_1.fq.gz gut_2.fq.gz --out gut.bam --sort
   geneloom align catalogue.index --samples samples.tsv --tables abundance --host-index human.index
   geneloom align catalogue.index --samples samples.tsv --out 'alignments/{sample}.bam'
+  geneloom align contigs.index --samples samples.tsv --depths depths.tsv
   geneloom align genome.index short.fq --end-to-end --max-edits 2 | samtools flagstat -
 """
 
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="X.sam|X.bam", help="alignments; {sample} stands for each sample's name")
     add("--counts", metavar="X.tsv", help="a row per sequence, a column per sample")
     add("--tables", metavar="DIR", type=Path, help="counts, TPM, depth, coverage, read fate, BIOM")
+    add("--depths", metavar="X.tsv", help="contigs' mean depths and variances, for MetaBAT")
     add_options(parser, ReadOptions, "reading and trimming")
     add_options(parser, AlignOptions, "alignment")
     add_options(parser, CountOptions, "counting")
@@ -61,13 +63,13 @@ def run(args: argparse.Namespace) -> None:
     hardware = hardware_from(args)
     from geneloom.mapping.files import align_files
 
-    alignments = args.out or (None if args.counts or args.tables else "-")
-    outputs = Outputs(alignments=alignments, counts=args.counts, tables=args.tables)
+    tables = {"counts": args.counts, "tables": args.tables, "depths": args.depths}
+    outputs = Outputs(alignments=args.out or (None if any(tables.values()) else "-"), **tables)
     refuse_overwriting([args.samples], [args.out, *outputs.table_files])
     try:
         align_files(args.index, _samples(args), outputs, options, hardware, args.host_index)
     except BrokenPipeError:
-        if args.counts or args.tables:
+        if any(tables.values()):
             raise
         sys.exit(128 + signal.SIGPIPE)  # a reader such as `head` has seen enough
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from itertools import zip_longest
 from pathlib import Path
 
+from geneloom.abundance.contig_depths import write_depths
 from geneloom.abundance.table import write_counts, write_tables
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, refuse_overwriting, refuse_repeated_files
@@ -41,22 +42,36 @@ def align_files(
     catalogue = load_index(index)
     with ExitStack() as stack:
         # A destination that cannot be written shows now, not after the work.
-        table = stack.enter_context(atomic(outputs.counts)) if outputs.counts else None
-        if table and not table.exists():
-            table.touch()
+        table, depths = (_begin(stack, path) for path in (outputs.counts, outputs.depths))
         if outputs.tables:
             Path(outputs.tables).mkdir(parents=True, exist_ok=True)
-        saved = []
-        if table or outputs.tables:
-            scratch = stack.enter_context(tempfile.TemporaryDirectory())
-            saved = [Path(scratch, f"{number}.counts") for number in range(len(samples))]
-        tasks = [SampleTask(*task) for task in zip_longest(samples, saved, alignments)]
+        saved = _scratch_files(stack, ".counts", len(samples)) if table or outputs.tables else []
+        summaries = _scratch_files(stack, ".npy", len(samples)) if depths else []
+        tasks = [SampleTask(*task) for task in zip_longest(samples, saved, alignments, summaries)]
         map_samples(catalogue, tasks, options, hardware, host_index)
         rows = catalogue.ids, catalogue.lengths
         if table:
             write_counts(table, hardware.host, *rows, [SampleCounts.load(path) for path in saved])
         if outputs.tables:
             write_tables(rows, saved, outputs.tables, hardware.host)
+        if depths:
+            names = (sample.name for sample in samples)
+            write_depths(depths, hardware.host, *rows, dict(zip(names, summaries, strict=True)))
+
+
+def _begin(stack: ExitStack, path: StrPath | None) -> Path | None:
+    """The file that becomes `path` if `stack` closes with no failure."""
+    if not path:
+        return None
+    partial = stack.enter_context(atomic(path))
+    if not partial.exists():
+        partial.touch()
+    return partial
+
+
+def _scratch_files(stack: ExitStack, ending: str, count: int) -> list[Path]:
+    folder = stack.enter_context(tempfile.TemporaryDirectory())
+    return [Path(folder, f"{number}{ending}") for number in range(count)]
 
 
 def _check_request(samples: Sequence[Sample], outputs: Outputs) -> None:
@@ -69,10 +84,9 @@ def _check_request(samples: Sequence[Sample], outputs: Outputs) -> None:
         refuse_repeated_files([path for lane in sample.lanes for path in lane_files(lane)])
     if outputs.alignments and os.fspath(outputs.alignments).endswith(os.sep):
         raise InputError(f"{outputs.alignments} is a folder. Name a file for the output.")
-    if outputs.counts:
-        table = Path(outputs.counts)
+    for table in map(Path, filter(None, (outputs.counts, outputs.depths))):
         if table == STANDARD_OUTPUT or table.suffix.lower() in (".biom", *COMPRESSED):
-            raise InputError(f"{table}: counts are written to a plain text file. Name it .tsv.")
+            raise InputError(f"{table}: this table is written to a plain text file. Name it .tsv.")
 
 
 def _alignment_paths(path: StrPath | None, samples: Sequence[Sample]) -> list[Path | None]:

@@ -30,7 +30,7 @@ class Shares(NamedTuple):
     """Bytes of the device."""
 
     reading: int  # the budget that the stream of reads takes its shares of
-    ties: int
+    ties: int  # and the blocks that wait for contigs' depths
     contaminant: int
     aligner: int
     of_which_index: int
@@ -47,9 +47,11 @@ class MemoryPlan:
         contaminant: Index | None,
         samples: int,
         sorts: bool = False,
+        window: int | None = None,
     ) -> None:
         self._catalogue, self._contaminant, self._sorts = catalogue, contaminant, sorts
-        self._counter = counter_bytes(len(catalogue), _bases(catalogue))
+        windows = _bases(catalogue) // window if window else 0
+        self._counter = counter_bytes(len(catalogue) + windows, _bases(catalogue))
         may_be_short = (
             hardware.asked_budget or _bases(catalogue) + _bases(contaminant) > SMALL_BASES
         )

@@ -27,6 +27,7 @@ class MappingOptions:
     align: AlignOptions = field(default_factory=AlignOptions)
     count: CountOptions = field(default_factory=CountOptions)
     sam: SamOptions = field(default_factory=SamOptions)
+    window: int | None = None  # in map_samples, count on windows of about so many bases
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +35,10 @@ class Outputs:
     alignments: StrPath | None = None  # .sam, .bam or "-"; {sample} stands for a sample's name
     counts: StrPath | None = None  # one table
     tables: StrPath | None = None  # a folder for all the tables
+    depths: StrPath | None = None  # MetaBAT's table of contigs' depths
 
     @property
     def table_files(self) -> list[StrPath | None]:
         names = ("counts.biom", *(f"{table}.tsv" for table in TABLES))
         folder = {Path(self.tables, name) for name in names} if self.tables else set()
-        return [self.counts, *sorted(folder - {Path(self.counts or "")})]
+        return [self.counts, self.depths, *sorted(folder - {Path(self.counts or "")})]

@@ -2,12 +2,15 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from geneloom.abundance.count import Counter
+import numpy as np
+
+from geneloom.abundance.contig_depths import ContigDepths
+from geneloom.abundance.count import Counter, Rows
 from geneloom.align.engine import Aligner
 from geneloom.align.options import LONGEST_READ
 from geneloom.files import StrPath
@@ -21,7 +24,7 @@ from geneloom.mapping.destinations import check_destination
 from geneloom.mapping.memory import MemoryPlan
 from geneloom.mapping.options import MappingOptions
 from geneloom.mapping.turns import work_in_turns
-from geneloom.mapping.writer import Commit, Writers
+from geneloom.mapping.writer import Writers
 from geneloom.progress import progress
 from geneloom.reads.decontamination import ContaminantFilter
 from geneloom.reads.selection import (
@@ -39,11 +42,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class SampleTask:
-    """A sample, and where its counts and its alignments (.sam or .bam) go, if anywhere."""
+    """A sample, and the files, if any, for its counts, alignments (SAM, BAM) and depths (.npy)."""
 
     sample: Sample
     counts: Path | None = None
     alignments: Path | None = None
+    depths: Path | None = None
 
 
 def map_samples(
@@ -63,7 +67,7 @@ def map_samples(
     catalogue = index if isinstance(index, Index) else load_index(index)
     contaminant = None if host_index is None else load_index(host_index)
     sorts = options.sam.sort and any(task.alignments for task in tasks)
-    memory = MemoryPlan(hardware, catalogue, contaminant, len(tasks), sorts)
+    memory = MemoryPlan(hardware, catalogue, contaminant, len(tasks), sorts, options.window)
     stream = stream_samples(
         hardware,
         [task.sample for task in tasks],
@@ -108,11 +112,11 @@ class _Tools:
         self.contaminants = None
         if contaminant is not None:
             self.contaminants = ContaminantFilter(device, contaminant, shares.contaminant)
-        cigars = any(task.alignments for task in tasks)
+        cigars = any(task.alignments or task.depths for task in tasks)
         self.aligner = Aligner(
             device, index, options.align, cigars, shares.aligner, shares.of_which_index
         )
-        self.starts = device.upload(index.offsets)
+        self.rows = Rows.of(device, index.offsets, options.window)
         self.writers = Writers(device, index, options.sam, shares.sorting // memory.at_once)
         held = [tool.device_bytes for tool in (self.aligner, self.contaminants) if tool]
         self.threads = memory.threads(device, sum(held) + shares.sorting)
@@ -124,7 +128,10 @@ class _SampleRun:
     def __init__(self, tools: _Tools, task: SampleTask) -> None:
         self._tools, self._task = tools, task
         self._aligner = tools.aligner.sample()
-        self._counter = Counter(tools.device, tools.starts, tools.options.count, tools.tie_bytes)
+        room = tools.tie_bytes // 2 if task.depths else tools.tie_bytes
+        self._counter = Counter(tools.device, tools.rows, tools.options.count, room)
+        starts = tools.rows.sequence_starts
+        self._depths = ContigDepths(tools.device, starts, room) if task.depths else None
         path = task.alignments
         self._writer = tools.writers.open(path, task.sample.name) if path else None
         self._retrier = Retrier(self._writer.drain if self._writer else lambda: None)
@@ -149,6 +156,8 @@ class _SampleRun:
             self._writer.finish()
         if self._task.counts:
             counts.save(self._task.counts)
+        if self._depths and self._task.depths:
+            np.save(self._task.depths, self._depths.finish())
         _report(counts, self._counter.capped)
 
     def _align(self, reads: Reads) -> None:
@@ -170,17 +179,19 @@ class _SampleRun:
             self._count_and_write(self._untrimmed.popleft(), *self._aligned.popleft())
 
     def _count_and_write(self, reads: Reads, trimmed: Reads, alignments: Alignments) -> None:
-        writer = self._writer
-
-        def work(start: int, stop: int) -> Commit | None:
-            kept, found = trimmed.slice(start, stop), slice_alignments(alignments, start, stop)
-            write = writer.prepare(reads.slice(start, stop), kept.length, found) if writer else None
+        def work(start: int, stop: int) -> list[Callable[[], None]]:
+            whole, kept = reads.slice(start, stop), trimmed.slice(start, stop)
+            found, commits = slice_alignments(alignments, start, stop), []
+            if self._writer:
+                commits.append(self._writer.prepare(whole, kept.length, found))
+            if self._depths:
+                commits.append(self._depths.prepare(whole, found))
             self._counter.add(kept, found)
-            return write
+            return commits
 
-        for write in self._retrier.parts(len(reads), work):
-            if write:
-                write()
+        for commits in self._retrier.parts(len(reads), work):
+            for commit in commits:
+                commit()
         self._tools.device.synchronize()  # before the batch's memory goes back to its reader
 
 
