@@ -1,0 +1,36 @@
+"""Long reads matched with a catalogue, for counting."""
+
+import numpy as np
+
+from geneloom.cluster.matches import MATCH, Matches
+from geneloom.consensus.nearest import Targets
+from geneloom.kernels import Device, Strings
+from geneloom.sequence.two_bit import WORD_BASES, TwoBit
+
+# No read is forgiven more errors than this many times its sample's median, and a few. So the gaps
+# between two organisms do not pass for errors in an accurate read.
+MOST_ERRORS_OVER_MEDIAN, FEW_ERRORS = 5, 4
+
+
+def match_reads(device: Device, reads: TwoBit, catalogue: Strings, identity: float) -> Matches:
+    """For each read of one sample, the nearest sequence of the catalogue, if the two have this
+    identity once the read's errors are forgiven. Both are on the host."""
+    targets = Targets(device, two_bit_of(device.host, catalogue))
+    hits = targets.nearest(reads, np.arange(len(reads)), contained=False)
+    errors = hits.errors[hits.target >= 0]
+    most = MOST_ERRORS_OVER_MEDIAN * int(np.median(errors)) + FEW_ERRORS if len(errors) else 0
+    found = hits.within(identity, hits.errors.clip(max=most))
+    rows = np.zeros(len(reads), MATCH)
+    rows["target"], rows["aligned"] = np.where(found, hits.target, -1), hits.overlap
+    rows["edits"], rows["place"] = hits.rows["edits"], hits.rows["start"]
+    rows["reverse"] = hits.rows["reverse"]
+    return Matches.of(rows)
+
+
+def two_bit_of(host: Device, letters: Strings) -> TwoBit:
+    """Letters other than A, C, G, T and U become A."""
+    lengths = letters.lengths.astype(np.int32)
+    starts = host.offsets(-(-lengths // WORD_BASES))
+    words = np.zeros(starts[-1], np.uint64)
+    host.load("consensus/letters.cpp").pack(len(letters), letters, starts, words)
+    return TwoBit(words, starts, lengths)
