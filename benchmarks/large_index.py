@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.index.build import with_shards
 from geneloom.index.compact import Index
+from geneloom.index.packing import PackedLetters
 from geneloom.kernels import Device, Hardware, Strings, profile
 from geneloom.mapping import Lane, MappingOptions, Sample, samples
 from harness import GENELOOM, genes, made, row, timed, workload
@@ -58,7 +59,8 @@ class Copies:
     def index(self, device: Device) -> Index:
         offsets = np.concatenate([[0], np.tile(self.base.lengths, self.count).cumsum()])
         ids = Strings(np.zeros(len(offsets), np.uint8), np.arange(len(offsets)))
-        return with_shards(device, Index(ids, offsets, ()), self.letters, None)
+        letters = PackedLetters.of(device.host, self.letters, int(offsets[-1]))
+        return with_shards(device, Index(ids, offsets, ()), letters, None)
 
     def write_community(self, path: Path) -> None:
         """Each gene from one of its copies, so that reads hit every shard."""

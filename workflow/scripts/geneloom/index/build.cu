@@ -1,19 +1,5 @@
-// From letters to a stored shard, around the suffix sort.
+// From a packed text to a stored shard, around the suffix sort.
 #include "text.cuh"
-
-// An item is a word of the planes. `letters` holds `count`, with room for whole items, and starts
-// at `offset` in the catalogue.
-KERNEL(pack_letters, const u8* letters, u32 count, i64 offset, Planes* planes, u32* n_mask) {
-  FOR_EACH(word) {
-    Bases32 bases = pack_bases(letters + 32 * word, (i32)lesser<i64>((i64)count - 32 * word, 32));
-    u32 low = bases.low, high = bases.high, is_n = bases.unknown;
-    for (u32 left = is_n; left; left &= left - 1) {
-      u32 i = trailing_zeros(left), code = mix_bits(offset + 32 * word + i + 1) >> 62;
-      low |= (code & 1) << i, high |= (code >> 1) << i;
-    }
-    planes[word] = {low, high}, n_mask[word] = is_n;
-  }
-}
 
 // The 16 bases from each position, with A past the end. An item makes 16 keys.
 KERNEL(make_keys, Text text, u32* keys) {

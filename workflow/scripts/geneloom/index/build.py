@@ -1,6 +1,6 @@
 """Building an index, shard by shard."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -18,18 +18,16 @@ from geneloom.index.compact import (
     rank_blocks,
     text_words,
 )
+from geneloom.index.packing import PackedLetters
 from geneloom.index.shard import Text
 from geneloom.index.suffixes import SuffixSorter
-from geneloom.index.workspace import LONGEST_TEXT, Arena, Storage, capacity_within
+from geneloom.index.workspace import LONGEST_TEXT, Storage, capacity_within
 from geneloom.kernels import Array, Device
 from geneloom.kernels.runs import runs_within
 from geneloom.progress import progress
 
 MOST_SEQUENCES = 2**24  # in a shard
 KEY_BASES = 16
-
-# Gives the catalogue's letters from one place up to another, or up to its end.
-LetterSource = Callable[[int, int], NDArray[np.uint8]]
 
 
 def build_index(device: Device, sequences: Sequences, shard_bases: int | None = None) -> Index:
@@ -39,11 +37,13 @@ def build_index(device: Device, sequences: Sequences, shard_bases: int | None = 
     """
     letters = sequences.letters
     catalogue = Index(sequences.ids, letters.offsets, ())
-    return with_shards(device, catalogue, lambda start, stop: letters.data[start:stop], shard_bases)
+    packed = PackedLetters(device.host, len(letters.data))
+    packed.append(letters.data)
+    return with_shards(device, catalogue, packed, shard_bases)
 
 
 def with_shards(
-    device: Device, catalogue: Index, letters: LetterSource, shard_bases: int | None
+    device: Device, catalogue: Index, letters: PackedLetters, shard_bases: int | None
 ) -> Index:
     """`catalogue` with its shards built from `letters`."""
     check_shard_bases(shard_bases)
@@ -63,7 +63,7 @@ def with_shards(
     shards = []
     with progress("indexing", int(offsets[-1]), "bases") as advance:
         for first, stop, begin, end in cuts:
-            shard = _build_shard(storage, letters(begin, end + MOST_FOLLOWING), end - begin, begin)
+            shard = _build_shard(storage, letters, begin, end - begin)
             shards.append(replace(shard, first_sequence=first, sequences=stop - first))
             advance(end - begin)
     return replace(catalogue, shards=tuple(shards))
@@ -80,21 +80,18 @@ def _cuts(offsets: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
             yield start, min(start + MOST_SEQUENCES, stop)
 
 
-def _build_shard(
-    storage: Storage, letters: NDArray[np.uint8], length: int, offset: int
-) -> StoredShard:
-    """`letters` starts at `offset` in the catalogue, with the shard's `length` and a few more."""
+def _build_shard(storage: Storage, letters: PackedLetters, start: int, length: int) -> StoredShard:
     device, arena = storage.device, storage.arena()
     kernels = device.load("index/build.cu")
     words, blocks = text_words(length), rank_blocks(length)
-    planes, n_mask = arena.take(2 * words, np.uint32), arena.take(words, np.uint32)
+    following = min(letters.length - start - length, MOST_FOLLOWING)
+    packed = letters.cut(start, length + following, words)
+    planes = device.upload(packed.planes, arena.take(2 * words, np.uint32))
     bwt = arena.take(4 * blocks, np.uint32)
     samples, primary = arena.take(length // SAMPLE_SPACING + 1, np.uint32), arena.take(1, np.uint32)
     sorter = SuffixSorter(device, arena, length)
 
-    uploaded = device.upload(letters, Arena(arena.rest).take(len(letters), np.uint8))
-    kernels.pack_letters(words, uploaded, len(letters), offset, planes, n_mask)
-    text = Text(planes, n_mask, None, None, length, len(letters) - length, 0, 0)
+    text = Text(planes, None, None, None, length, following, 0, 0)  # N's stand-ins are sorted
     kernels.make_keys(-(-length // 16), text, sorter.ranks)
     order = sorter.sort(KEY_BASES)
     sampling = SimpleNamespace(rows=samples, primary=primary, spacing=SAMPLE_SPACING)
@@ -103,15 +100,14 @@ def _build_shard(
     def fetch(array: Array) -> NDArray[Any]:
         return device.download(array, np.empty(array.shape, array.dtype))
 
-    is_n = fetch(n_mask)
     return StoredShard(
         first_sequence=0,
         sequences=0,
         length=length,
-        following=text.following,
+        following=following,
         primary=int(fetch(primary)[0]),
-        planes=fetch(planes),
-        n_mask=is_n if is_n.any() else np.empty(0, np.uint32),
+        planes=packed.planes,
+        n_mask=np.empty(0, np.uint32) if packed.n_mask is None else packed.n_mask,
         bwt=fetch(bwt).view(np.uint64),
         samples=fetch(samples),
     )

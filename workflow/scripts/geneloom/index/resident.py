@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from geneloom.index.build import with_shards
 from geneloom.index.compact import Index
+from geneloom.index.packing import PackedLetters
 from geneloom.index.shard import (
     FmIndex,
     Layout,
@@ -56,7 +57,8 @@ class ResidentIndex:
             if size.ranks + size.opening > budget:
                 log.info("cutting the index into shards that fit the memory budget")
                 shard_bases = max(budget // RECUT_BYTES_PER_BASE, int(index.lengths.max()), 1)
-                index = with_shards(device, index, index.letters, shard_bases)
+                letters = PackedLetters.of(device.host, index.letters, int(index.offsets[-1]))
+                index = with_shards(device, index, letters, shard_bases)
         self._device, self._stored = device, index.shards
         fitting = (one for one in layouts_for(device) if index_bytes(device, index, one) <= budget)
         self.layout, staying = next(fitting, LAYOUTS[-1]), len(self)
