@@ -20,7 +20,7 @@ from geneloom.report import composition
 from geneloom.report.page import write_report
 from geneloom.report.references import REFERENCES
 from geneloom.sums.tables import write_sums
-from made_up_run import make_run, write_rows
+from made_up_run import STEPS, make_run, write_rows
 
 SAMPLES = ["007", "<b>", "=1+1", "#é 1", "unknown", *(f"S{n}" for n in range(5))]
 GENES = [f"gene_{n}" for n in range(120)]
@@ -73,7 +73,7 @@ def counts_in(folder):
 def test_the_page_opens_with_what_went_wrong_and_what_to_do(report):
     notices = report().notices
     assert "1 sample failed. No reads were left in <b>." in notices
-    assert "1 sample with few reads" in notices and "counted in =1+1." in notices
+    assert "1 sample with few reads" in notices and "counted in =1+1 (300)." in notices
     assert "1 sample lost most reads. Under half of the reads were counted in #é 1 (25%)" in notices
     assert "75% were too short once trimmed" in notices and notices.count("Next: ") == 3
 
@@ -88,6 +88,18 @@ def test_a_study_that_counts_few_of_its_reads_is_told_where_they_went(tmp_path, 
     notices = Written(tmp_path).notices
     assert "Only 12% of the reads were counted" in notices and "--contigs" in notices
     assert "86% matched no gene" in notices and "A job warned of <this>." in notices
+
+
+def test_a_notice_names_the_worst_samples_first(tmp_path, cpu):
+    names = [f"S{n}" for n in range(30)]
+    run = make_run(tmp_path, cpu, names, GENES, 90)
+    counted = [*range(60, 48, -1), 4000, *[9000] * 17]
+    rows = ([x, 10_000, 10_000, n, n] for x, n in zip(names, counted, strict=True))
+    write_rows(tmp_path / "abundance/read_fate.tsv", [["sample", *STEPS["shotgun"]], *rows])
+    write_report(tmp_path, cpu, **run)
+    notices = Written(tmp_path).notices
+    assert "reads were counted in S11 (49), S10 (50)," in notices
+    assert "Under half of the reads were counted in S11 (0%)," in notices
 
 
 def test_identities_add_up_to_the_aligned_pairs(report):
@@ -191,7 +203,7 @@ def test_a_real_networks_doubts_get_their_headings(two_sites):
     assert page.notices.count("59 samples") == 1
     assert "(Benjamini and Hochberg, 1995)" in page.methods and "(Aitchison and Ho" in page.methods
     adjusted = report(covariates=["site"])
-    assert "Structure left" not in adjusted.notices and "adjusted for site" in adjusted.html
+    assert "Structure left" not in adjusted.notices and "Adjusted for <b>site" in adjusted.html
 
 
 def test_a_tables_samples_are_summed_by_taxon(two_sites):
@@ -202,6 +214,13 @@ def test_a_tables_samples_are_summed_by_taxon(two_sites):
         assert np.allclose(percents, 100 * shares[int(label[1:]) : 46 : 2].sum(axis=0), atol=1e-3)
     assert len(genera["labels"]) == composition.MOST_PARTS
     assert np.allclose(genera["unassigned"], 100 * shares[46:].sum(axis=0), atol=1e-3)
+    [own] = (x for x in page.data["profiles"]["commonest"] if x["level"] == "genus")
+    for sample, (parts, percents) in enumerate(zip(own["parts"], own["percents"], strict=True)):
+        expected = {f"G{n}": 100 * shares[n:46:16, sample].sum() for n in range(16)}
+        assert percents == pytest.approx(
+            sorted(filter(None, expected.values()))[::-1][:15], abs=1e-3
+        )
+        assert percents == pytest.approx([expected[own["labels"][at]] for at in parts], abs=1e-3)
     graph = page.data["graph"]
     assert graph["labels"][graph["names"].index("otu17")] == "G1 (otu17)"
     assert graph["ranks"] == ["phylum", "genus"]

@@ -65,6 +65,16 @@ def test_the_greatest_rows_are_kept_and_the_earliest_of_equals(cpu, keys, step, 
     assert greatest.table.rows.values.tolist() == [keys[n] for n in sorted(best)]
 
 
+@given(st.integers(1, 40), st.integers(1, 6), st.integers(1, 9))
+def test_each_sample_keeps_its_own_commonest_rows(cpu, features, samples, step):
+    values = np.random.default_rng(features).integers(0, 6, (features, samples)).astype(float)
+    found = abundance_of(blocks_of(values, step), cpu).commonest
+    for column, parts, percents in zip(values.T, found.parts, found.percents, strict=True):
+        best = sorted(np.flatnonzero(column), key=lambda row: -column[row])[:15]
+        assert [found.names[at] for at in parts] == [f"g{row}" for row in best]
+        assert percents == pytest.approx([100 * column[n] / column.sum() for n in best], abs=1e-3)
+
+
 def test_a_sample_of_the_features_gives_nearly_the_same_ordination(cpu, monkeypatch):
     random = np.random.default_rng(1)
     means = random.normal(size=(5000, 1)) + random.normal(size=(5000, 1)) * np.linspace(0, 2, 12)

@@ -1,19 +1,28 @@
-"""The page in a browser, used with a mouse, keys and fingers."""
+"""The page in a browser, used with a mouse, keys and fingers.
 
+That is Chromium, or Firefox with GENELOOM_BROWSER=firefox.
+"""
+
+import os
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from browser import chromium, find_chromium, settle
+from browser import chromium, find_chromium, find_firefox, firefox, settle
 from geneloom.kernels import Hardware
 from geneloom.report.page import write_report
 from made_up_run import make_run, write_rows
 
+IS_FIREFOX = os.environ.get("GENELOOM_BROWSER") == "firefox"
 Image = pytest.importorskip("PIL.Image")
 pytest.importorskip("playwright")
 pytestmark = [
-    pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed"),
+    pytest.mark.skipif(
+        not (find_firefox() if IS_FIREFOX else find_chromium()),
+        reason="the browser is not installed",
+    ),
     pytest.mark.xdist_group("browser"),
 ]
 
@@ -22,7 +31,8 @@ SAMPLES = ["007", MARKUP, "=1+1", "#é 1", *(f"S{n}" for n in range(26))]
 LINEAGE = "k__Bacteria|p__Firmicutes|c__Clostridia|o__Clostridiales|g__Blautia|s__Blautia_sp{}"
 FEATURES = [MARKUP, *(f"gene_{n}" for n in range(79)), *map(LINEAGE.format, range(40))]
 DESK = {"viewport": {"width": 1280, "height": 900}}
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": not IS_FIREFOX}
+chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="it needs Chromium's own protocol")
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +44,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tabs():
-    with chromium() as browser:
+    with (firefox if IS_FIREFOX else chromium)() as browser:
         yield {"desk": browser.new_page(**DESK), "phone": browser.new_page(**PHONE)}
 
 
@@ -77,6 +87,18 @@ def box_of(page, selector):
     return page.locator(selector).first.bounding_box()
 
 
+def boxes_of(page, selector):
+    return page.locator(selector).evaluate_all(
+        "all => all.map(x => x.getBoundingClientRect().toJSON())"
+    )
+
+
+def overlap(a, b):
+    """By more than the blank above and below a line of text."""
+    across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+    return across > 0 and abs(a["top"] - b["top"]) < 11
+
+
 def on_canvas(page, *nodes):
     """The middle of these nodes, in the window."""
     box = box_of(page, "#network-canvas")
@@ -98,11 +120,19 @@ def saved(page, figure, kind):
 
 def test_every_part_is_drawn_and_names_stay_text(visit, run):
     page = visit(run)
-    assert texts(page, "nav a") == ["Network", "Abundance", "Reads", "Catalogue", "Time", "Methods"]
+    assert texts(page, "nav a") == [
+        "Network",
+        "Abundance",
+        "One sample",
+        "Reads",
+        "Catalogue",
+        "Time",
+        "Methods",
+    ]
     assert MARKUP in texts(page, ".notices li")[0] and texts(page, "img") == []
     assert len(texts(page, "#ordination circle")) == 29
     assert texts(page, "#ordination .legend text") == ["site", "gut (10)", "mouth (10)", "skin (9)"]
-    assert len(texts(page, ".plot > svg")) == 8
+    assert len(texts(page, ".plot > svg")) == 10
     assert "Hubs seldom recur" in texts(page, "#node-panel p")[0]
     rows = [text for text in texts(page, "#heat-map text.row") if "gene" not in text]
     assert len(rows) > 5 and all(text.startswith(("Blautia sp", "</")) for text in rows)
@@ -200,7 +230,9 @@ def test_saved_figures_have_legends_and_are_fit_for_print(visit, run):
         assert set(words) <= set(drawing.find("{*}g[@class='legend']").itertext())
         assert drawing.get("width") == "180mm" and not drawing.findall(".//{*}image")
         if figure == "#graph":
-            assert len(drawing.findall(".//{*}line")) == page.evaluate("network.edges.length")
+            assert len(drawing.findall(".//{*}g/{*}line[@stroke!='#5a6877']")) == page.evaluate(
+                "network.edges.length"
+            )
     with Image.open(saved(page, "#graph", "PNG")) as image:
         assert (image.width, round(image.info["dpi"][0])) == (2126, 300)
         legend = np.asarray(image.convert("RGB"))[round(0.75 * image.width) :]
@@ -242,7 +274,7 @@ def test_keys_name_the_samples_and_read_the_heat_map(visit, run):
     page = visit(run)
     page.click("#sample-names")
     page.keyboard.type("s25, 007")
-    assert texts(page, "#ordination .named") == ["007", "S25"]
+    assert texts(page, "#ordination .named text:not(.halo)") == ["007", "S25"]
     page.focus("#ordination > .save button:last-child")
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
@@ -275,6 +307,7 @@ def test_on_a_phone_taps_name_things_and_nothing_is_cut(visit, run):
     assert page.evaluate(cut) == []
 
 
+@chromium_only
 def test_one_finger_scrolls_the_page_and_two_zoom_the_network(visit, run):
     page = visit(run, "phone")
     session = page.context.new_cdp_session(page)
@@ -297,6 +330,104 @@ def test_one_finger_scrolls_the_page_and_two_zoom_the_network(visit, run):
     page.wait_for_function("top => scrollY > top + 50", arg=top)
 
 
+def test_a_sample_is_chosen_by_name_and_shows_its_own_commonest(visit, run):
+    page = visit(run)
+    page.click("#one-search")
+    page.keyboard.type("s2")
+    assert page.text_content("#one-facts h4") == "S2"
+    header, *rows = rows_of(run / "abundance/counts.tsv")
+    counts = sorted((float(row[header.index("S2")]) for row in rows), reverse=True)
+    page.select_option("#one-level", "gene")
+    shown = [float(x[:-1]) for x in texts(page, "#one-taxa .plot text") if x.endswith("%")]
+    assert shown == pytest.approx(
+        [100 * x / sum(counts) for x in [*counts[:15], sum(counts[15:])]], 0.01
+    )
+    facts = dict(zip(texts(page, "#one-facts dt"), texts(page, "#one-facts dd"), strict=True))
+    assert facts["site"] == "gut" and facts["reads kept"].startswith(f"{sum(counts):,.0f} of ")
+    assert facts["richness"].startswith(f"{np.count_nonzero(counts)} genes")
+    assert texts(page, "#one-place .named text:not(.halo)") == ["S2"]
+    page.fill("#one-search", "nowhere")
+    assert page.text_content("#one-found") == "No sample has that name."
+    page.locator("#fate td button").first.click()
+    assert page.text_content("#one-facts h4") == MARKUP
+    assert "Nothing was counted" in page.text_content("#one-taxa")
+
+
+def test_a_bar_leads_to_its_sample(visit, run):
+    page = visit(run)
+    box = box_of(page, "#composition .plot")
+    page.mouse.click(box["x"] + 50, box["y"] + 100)
+    name = page.text_content("#one-facts h4")
+    assert name in texts(page, "#tip dd")
+    page.click("#to-sample")
+    assert 0 < page.locator("#one-facts").bounding_box()["y"] < 600
+    page.click("#one-after")
+    assert page.text_content("#one-facts h4") != name
+
+
+def test_after_back_and_forward_the_controls_agree_with_the_figures(visit, run):
+    page = visit(run)
+
+    def agree():
+        settle(page)
+        assert page.input_value("#sample-colour") == texts(page, "#ordination .legend text")[0]
+        assert page.input_value("#edge-set").endswith(f"({page.evaluate('network.edges.length')})")
+        assert bool(page.input_value("#sample-names")) == bool(texts(page, "#ordination .ringed"))
+
+    page.click("nav a:text('Abundance')")
+    page.select_option("#sample-colour", "batch")
+    page.select_option("#edge-set", index=1)
+    page.fill("#sample-names", "S1")
+    page.go_back()
+    agree()
+    page.go_forward()
+    agree()
+    page.goto("about:blank")
+    page.go_back()
+    agree()
+
+
+def test_a_search_takes_underscores_for_spaces_and_marks_of_rank(visit, run):
+    page, found = visit(run), []
+    for text in ("Genus2", "g__Genus2", "f__Family; g__Genus2", "gene_12", "GENE 12"):
+        page.fill("#node-search", text)
+        found.append(page.evaluate("network.found"))
+    assert found[0] == found[1] == found[2] != [] and found[3] == found[4] != []
+
+
+def test_nodes_keep_their_colours_and_a_saved_network_tells_what_it_shows(visit, run):
+    page = visit(run)
+    page.select_option("#node-colour", "genus")
+    colours = page.evaluate("network.colours")
+    page.select_option("#edge-set", index=1)
+    assert page.evaluate("network.colours") == colours
+    for zooms in (0, 2):
+        for _ in range(zooms):
+            page.click("#zoom-in")
+        drawing = ElementTree.parse(saved(page, "#graph", "SVG")).getroot()
+        nodes = len(drawing.findall(".//{*}circle"))
+        legend = drawing.find("{*}g[@class='legend']").itertext()
+        assert sum(int(x.partition("(")[2][:-1]) for x in legend if x.startswith("Genus")) == nodes
+        assert len(drawing.findall(".//{*}text[@class='halo']")) == nodes
+        assert (nodes < page.evaluate("network.nodes.length")) == bool(zooms)
+
+
+@chromium_only
+def test_print_has_every_figure_within_the_page(visit, run):
+    page = visit(run)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 700, "height": 1000})
+    try:
+        boxes = boxes_of(page, ".printed > svg, #fate")
+        assert len(boxes) == 12
+        assert all(x["width"] > 0 and x["right"] <= 700 for x in boxes)
+        assert all(x["height"] < 1000 for x in boxes)
+    finally:
+        page.emulate_media(media="screen")
+        page.set_viewport_size(DESK["viewport"])
+
+
 def test_a_thousand_samples_and_ten_thousand_edges(visit, tmp_path, cpu):
     names = [f"S{n}" for n in range(1000)], [f"g{n}" for n in range(2000)]
     write_report(tmp_path, cpu, **make_run(tmp_path, cpu, *names, 10_000))
@@ -305,6 +436,20 @@ def test_a_thousand_samples_and_ten_thousand_edges(visit, tmp_path, cpu):
     assert page.locator("#ordination circle").count() == 999 > page.locator("#fate tr").count()
     page.fill("#sample-search", "s777")
     assert texts(page, "#fate td:first-child") == ["S777"]
+
+    page.fill("#sample-names", "s1")
+    boxes = boxes_of(page, "#ordination .named text:not(.halo)")
+    assert 10 < len(boxes) < 110 == page.locator("#ordination .ringed").count()
+    assert f"{len(boxes)} of 110 ringed samples named" in texts(page, "#ordination .legend text")
+    assert not any(overlap(a, b) for a, b in combinations(boxes, 2))
+
+    page = visit(tmp_path, "phone")
+    reached = """() => {
+        const {marks, plot} = samples.figures.find(figure => figure.plot.closest("#composition"));
+        const row = y => range(plot.clientWidth).map(x => marks.at(x, 30 * y)?.[0]);
+        return new Set(range(Math.floor(plot.clientHeight / 30)).flatMap(row)).size - 1;
+    }"""
+    assert page.evaluate(reached) == 999
 
 
 @pytest.mark.parametrize("samples", [1, 3, 8])
@@ -316,7 +461,9 @@ def test_a_small_study_says_why_it_has_no_network(visit, tmp_path, cpu, samples)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-@pytest.mark.parametrize(("least", "sections"), [(0, ["Abundance", "Methods"]), (-1, ["Methods"])])
+@pytest.mark.parametrize(
+    ("least", "sections"), [(0, ["Abundance", "One sample", "Methods"]), (-1, ["Methods"])]
+)
 def test_a_run_that_began_with_a_table(visit, tmp_path, cpu, least, sections):
     write_rows(tmp_path / "t.tsv", [["id", "a", "b", "c"], ["f", 1, 2, 0], ["g", least, 5, 0]])
     write_report(tmp_path, cpu, table=tmp_path / "t.tsv")

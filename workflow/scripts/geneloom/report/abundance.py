@@ -9,6 +9,7 @@ from geneloom.formats.names import texts
 from geneloom.formats.tables.table import SparseTable, stacked
 from geneloom.kernels import Device, Floats
 from geneloom.kernels.strings import concatenated
+from geneloom.report.commonest import Commonest, SampleRanking
 from geneloom.report.labels import labels_of
 from geneloom.report.ordination import bray_curtis, principal_coordinates
 
@@ -33,6 +34,7 @@ class Abundance:
     axes: list[list[float]]
     explained: list[float]  # percent, by axis
     compared: int  # features that the distances come from
+    commonest: Commonest  # of single features
 
 
 class Greatest:
@@ -77,6 +79,7 @@ class _Survey:
         self.top = Greatest(host, HEAT_MAP_ROWS, first)
         size = min(MOST_CELLS_HELD // width + 1, MOST_COMPARISONS // pairs)
         self.chosen = Greatest(host, size, replace(first, annotations={}))
+        self.ranking = SampleRanking(host, width)
         self._random = np.random.default_rng(1)
 
     def add(self, block: SparseTable) -> None:
@@ -85,11 +88,13 @@ class _Survey:
         add_margins(1, block.rows, len(sums), sums, self.totals, self.seen)
         self.negative |= bool(block.rows.values.min(initial=0) < 0)
         self.top.offer(sums, block)
+        self.ranking.add(block.rows, lambda rows: texts(block.features.take(self.host, rows)))
         self.chosen.offer(sums / (1 - self._random.random(len(sums))), block)
         self.features += len(sums)
 
 
-def abundance_of(blocks: Iterable[SparseTable], host: Device) -> Abundance:
+def abundance_of(blocks: Iterable[SparseTable], host: Device, level: str = "feature") -> Abundance:
+    """`level` is what a row is called."""
     blocks = iter(blocks)
     first = next(blocks)
     found = _Survey(host, first)
@@ -122,4 +127,5 @@ def abundance_of(blocks: Iterable[SparseTable], host: Device) -> Abundance:
         axes=axes.round(4).tolist(),
         explained=explained.round(1).tolist(),
         compared=len(shares) if found.chosen.bar else found.features,
+        commonest=found.ranking.commonest(level, found.totals, labels_of),
     )

@@ -58,8 +58,8 @@ def _idle(results: Results) -> Iterator[str]:
         ("", "classify"): config.get("taxonomy"),
         ("", "network"): network and (not network["skipped"] or network["groups"]),
         ("network.", *TABLE_READING): run.has_table,
-        ("network.", "min_group_size"): found,
-        ("network.", *SPECIES): found and run.found_group == "species",
+        ("network.", "min_group_size", *SPECIES): found,
+        ("network.", "blanks"): network.get("controls"),
         ("network.", "exclude_taxa", "lineage_column"): has_lineages,
         ("", "demo"): not any(map(config.get, inputs)),
     }

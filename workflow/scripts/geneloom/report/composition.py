@@ -19,6 +19,7 @@ from geneloom.taxonomy.lineages import UNASSIGNED
 from geneloom.taxonomy.taxa import Taxa
 
 MOST_PARTS = 14  # more colours cannot be told apart in thin bars
+MOST_SUMS = 1 << 23  # of parts in samples, at each level
 MOST_SHARES = 1 << 21  # of nodes in samples: 5.6 MB of the page
 LEAST_SAMPLES_KEPT = 200
 DECADES, CODES = 12, (1 << 16) - 1
@@ -66,9 +67,10 @@ class Pairs:
         kept = kept[np.argsort(features[kept], kind="stable")]
         return Sums(features[kept], rows[kept], len(wanted) + also_all, samples)
 
-    def largest(self, row_sums: Floats) -> list[str]:
+    def largest(self, row_sums: Floats, samples: int) -> list[str]:
+        """By falling abundance, as many as there is room to sum."""
         sums = np.bincount(self.groups, row_sums[self.features], len(self.names))
-        order = np.argsort(-sums, kind="stable")[:MOST_PARTS]
+        order = np.argsort(-sums, kind="stable")[: max(MOST_PARTS, MOST_SUMS // samples)]
         return [self.names[at] for at in order.tolist() if sums[at] > 0]
 
 
@@ -108,11 +110,16 @@ def taxa_by_rank(taxa: Taxa) -> dict[str, Pairs]:
 
 
 def composition_of(
-    level: str, names: list[str], labels: list[str], sums: Sums, totals: Floats
+    level: str, names: list[str], labels: list[str], sums: Sums, totals: Floats, drawn: Integers
 ) -> Composition:
-    *parts, assigned = 100 * sums.values / totals[sums.samples]
-    unassigned = np.clip(100 - assigned, 0, None).round(3).tolist()
-    return Composition(level, names, labels, np.round(parts, 3).tolist(), unassigned)
+    """`sums` are of every sample, with a last row for all parts together."""
+    parts = 100 * sums.values[: len(names), drawn] / totals[drawn]
+    unassigned = unassigned_percents(sums, totals)[drawn].tolist()
+    return Composition(level, names, labels, parts.round(3).tolist(), unassigned)
+
+
+def unassigned_percents(sums: Sums, totals: Floats) -> Floats:
+    return (100 * np.clip(totals - sums.values[-1], 0, None) / np.where(totals, totals, 1)).round(3)
 
 
 def shares_kept(nodes: int, samples: Integers) -> tuple[int, Integers]:

@@ -74,11 +74,8 @@ def read_graph(folder: Path, summary: dict[str, Any], host: Device) -> Graph | N
     ends = np.array([[numbers.setdefault(end, len(numbers)) for end in row[:2]] for row in edges])
     titles, *nodes = rows_of(folder / "network.nodes.tsv")
     nodes.sort(key=lambda row: numbers.get(row[0], len(numbers)))
-    names, *cells = map(list, zip(*nodes[: len(numbers) + MOST_LONE_NODES], strict=True))
-    columns = {
-        title: column for title, column in zip(titles[1:], cells, strict=True) if any(column)
-    }
-    lineages = _lineages(names, columns, summary.get("options", {}).get("lineage_column"))
+    names, columns = _names_and_columns(titles, nodes[: len(numbers) + MOST_LONE_NODES])
+    lineages = _lineages(names, columns, summary)
     ranks = _ranks(lineages)
     columns = {title: column for title, column in columns.items() if key(title) not in ranks}
     confident = sum(is_so(row, "confident") for row in edges)
@@ -99,13 +96,32 @@ def read_graph(folder: Path, summary: dict[str, Any], host: Device) -> Graph | N
     )
 
 
+def node_labels(folder: Path, summary: dict[str, Any], wanted: set[str]) -> dict[str, str]:
+    """Of some nodes, whether they are drawn or not."""
+    rows = rows_of(folder / "network.nodes.tsv")
+    titles, nodes = next(rows), [row for row in rows if row[0] in wanted]
+    names, columns = _names_and_columns(titles, nodes)
+    return dict(zip(names, labels_of(names, _lineages(names, columns, summary)), strict=True))
+
+
+def _names_and_columns(
+    titles: list[str], nodes: list[list[str]]
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Of rows of the node table, without its empty columns."""
+    names, *cells = ([row[at] for row in nodes] for at in range(len(titles)))
+    return names, {t: column for t, column in zip(titles[1:], cells, strict=True) if any(column)}
+
+
 def _layout(host: Device, ends: Integers) -> Layout:
     x, y = lay_out(host, int(ends.max()) + 1, ends).T.round(2).tolist()
     return Layout(len(ends), x, y)
 
 
-def _lineages(names: list[str], columns: dict[str, list[str]], wanted: str | None) -> list[str]:
+def _lineages(
+    names: list[str], columns: dict[str, list[str]], summary: dict[str, Any]
+) -> list[str]:
     """From a column of lineages, or a column for each rank, or else the names themselves."""
+    wanted = summary.get("options", {}).get("lineage_column")
     if title := lineage_title(columns, wanted) or lineage_title(columns):
         return columns[title]
     levels = [

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from geneloom.errors import InputError
@@ -40,20 +40,28 @@ def metadata_columns(
     for metadata in (spelled_like(source, samples) for source in sources if source):
         for title, cells in metadata.columns.items():
             if len(set(values := list(map(cells.get, samples)))) > 1:
-                known = _numbers(metadata, title)
+                known = _numbers(replace(metadata, columns={title: cells}), title)
                 numbers = list(map(known.get, samples)) if known else None
                 is_quantity = bool(
                     numbers and key(title) not in declared and _measure(title, numbers)
                 )
                 columns[title] = Column(title, values, numbers, is_quantity)
     unadjusted = network.get("unnamed_structure", {}).get("columns", ())
-    noted = [*unadjusted, *options.get("covariates", ()), *options.get("metadata_nodes", ())]
-    first = list(map(key, noted))
+    compared = [network["compare"]["column"]] if network.get("compare") else []
+    adjusted = [each["name"] for each in network.get("adjusted", ())]
+    noted = [
+        *compared,
+        *unadjusted,
+        *adjusted,
+        *options.get("covariates", ()),
+        *options.get("metadata_nodes", ()),
+    ]
+    first = {key(title): at - len(noted) for at, title in reversed(list(enumerate(noted)))}
 
-    def rank(column: Column) -> int:
-        if key(column.title) in first:
-            return first.index(key(column.title)) - len(first)
+    def rank(column: Column) -> float:
         few = len(set(column.values)) <= min(MOST_KINDS, len(samples) // 2)
+        if key(column.title) in first:  # hundreds of subjects would all be grey
+            return first[key(column.title)] if few or column.is_quantity else 0.5
         return 1 if column.is_quantity else 0 if few else 2
 
     return sorted(columns.values(), key=rank)[:MOST_COLUMNS]

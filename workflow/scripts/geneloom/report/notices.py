@@ -103,40 +103,44 @@ def _of_reads(fate: Fate, study: str) -> Iterator[Notice]:
             return "There were none to begin with.", "Check the files in the sample sheet."
         return f"Of their reads, {share:.0%} {what}.", remedy
 
-    def named(samples: list[int]) -> str:
-        return in_words([fate.samples[at] for at in samples])
+    def with_shares(samples: list[int]) -> str:
+        return in_words([f"{fate.samples[at]} ({int(fate.kept[at] or 0)}%)" for at in samples])
 
     if failed := fate.flagged(FAILED):
         why, remedy = cause(failed)
-        text = f"No reads were left in {named(failed)}. {why} Such samples stay out of the network."
+        names = in_words([fate.samples[at] for at in failed])
+        text = f"No reads were left in {names}. {why} Such samples stay out of the network."
         yield Notice(f"{plural(len(failed), 'sample')} failed", text, remedy)
     if few := fate.flagged(FEW):
+        depths = in_words([f"{fate.samples[at]} ({fate.left[at][-1]:,})" for at in few])
         yield Notice(
             f"{plural(len(few), 'sample')} with few reads",
-            f"Under a tenth of the median sample's reads were counted in {named(few)}."
+            f"Under a tenth of the median sample's reads were counted in {depths}."
             + f" {cause(few)[0]}" * (fate.worst_step(few)[1] > LOW_SHARE),
             "Sequence again, or leave such samples out, as the network does by default.",
         )
     given, counted = (sum(row[step] for row in fate.left) for step in (0, -1))
-    low = fate.flagged(MOST_LOST)
+    # A sample that is flagged for its few reads may also be the one that lost most.
+    flagged = (*fate.flagged(MOST_LOST), *few)
+    low = [at for at in flagged if fate.left[at][-1] < LOW_SHARE * fate.left[at][0]]
+    low.sort(key=lambda at: fate.kept[at] or 0)
     if counted and counted < LOW_SHARE * given:
         why, remedy = cause(list(range(len(fate.samples))))
         heading = f"Only {counted / given:.0%} of the reads were counted"
-        yield Notice(
-            heading, f"Every result describes only that part of the samples. {why}", remedy
-        )
-    elif low:
+        worst = f" The least were counted in {with_shares(low[:3])}." * bool(low)
+        text = f"Every result describes only that part of the samples. {why}{worst}"
+        yield Notice(heading, text, remedy)
+    elif fate.flagged(MOST_LOST):
         why, remedy = cause(low)
-        low.sort(key=lambda at: fate.kept[at] or 0)
-        shares = in_words([f"{fate.samples[at]} ({int(fate.kept[at] or 0)}%)" for at in low])
-        text = f"Under half of the reads were counted in {shares}. {why}"
+        text = f"Under half of the reads were counted in {with_shares(low)}. {why}"
         yield Notice(f"{plural(len(low), 'sample')} lost most reads", text, remedy)
 
 
 def _of_table(results: Results) -> Iterator[Notice]:
     if not (table := results.abundance):
         return
-    if empty := [name for name, seen in zip(table.samples, table.seen, strict=True) if not seen]:
+    blanks, seen = results.blanks.blanks if results.blanks else (), table.seen
+    if empty := [x for x, n in zip(table.samples, seen, strict=True) if not n and x not in blanks]:
         yield Notice(
             f"{plural(len(empty), 'sample')} failed",
             f"The table has only zeros for {in_words(empty)}.",

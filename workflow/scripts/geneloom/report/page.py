@@ -19,8 +19,9 @@ from geneloom.report.results import Results, read_results
 
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = (
-    *("parts", "colours", "legend", "figure", "charts", "reads", "composition", "heat_map"),
-    *("abundance", "painters", "network_view", "network_panel", "network", "page"),
+    *("parts", "colours", "legend", "labels", "figure", "charts", "tables", "reads", "blanks"),
+    *("composition", "heat_map", "abundance", "sample", "painters", "network_view", "edge_plot"),
+    *("network_panel", "network", "comparison", "page"),
 )
 
 
@@ -61,6 +62,9 @@ def _page(name: str, results: Results) -> str:
         "richness": results.richness,
         "metadata": results.metadata,
         "graph": results.graph,
+        "adjusted": results.adjusted,
+        "comparison": results.comparison,
+        "blanks": results.blanks,
         "seconds": list(results.run.record.get("seconds", {}).items()),
         "devices": results.run.record.get("devices", {}),
     }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from geneloom.abundance.matrix import packed
 from geneloom.abundance.options import folder_of
 from geneloom.exclusions import strings_of
 from geneloom.files import StrPath
@@ -15,10 +16,11 @@ from geneloom.formats.tables.read import sparse_blocks
 from geneloom.kernels import Device
 from geneloom.report import composition
 from geneloom.report.abundance import Abundance, abundance_of
+from geneloom.report.commonest import Commonest, SampleRanking
 from geneloom.report.composition import MOST_PARTS, Composition, NodeShares, Pairs
 from geneloom.report.graph import Graph, left_out_samples
 from geneloom.report.labels import labels_of
-from geneloom.report.outline import Outline
+from geneloom.report.outline import Outline, Sums
 from geneloom.report.run import Run
 from geneloom.taxonomy.options import TaxonOptions
 from geneloom.taxonomy.taxa import Taxa, feature_taxa
@@ -40,13 +42,20 @@ class Tables:
 class Profiles:
     abundance: Abundance
     compositions: list[Composition] = field(default_factory=list)
+    commonest: list[Commonest] = field(default_factory=list)  # at each level above the features
     node_shares: NodeShares | None = None
+    contaminant_labels: list[str] = field(default_factory=list)
     has_lineages: bool = False
     metadata: Metadata | None = None  # of the samples, where the table's own file holds any
 
 
 def read_profiles(
-    tables: Tables, run: Run, network: dict[str, Any], graph: Graph | None, host: Device
+    tables: Tables,
+    run: Run,
+    network: dict[str, Any],
+    graph: Graph | None,
+    contaminants: list[str],
+    host: Device,
 ) -> Profiles:
     """A catalogue of genes is read once. Their sums come from the run's own tables of groups."""
     path, options = (tables.own, tables.reading) if tables.own else (_counts(tables), PLAIN)
@@ -57,7 +66,9 @@ def read_profiles(
     else:
         main = Outline(host, path, options, run.option("network", "lineage_column"))
         blocks = main.first_pass()
-    found = Profiles(abundance_of(blocks, host))
+    found = Profiles(
+        abundance_of(blocks, host, run.feature), contaminant_labels=labels_of(contaminants)
+    )
     found.metadata = main.reading.metadata if main else None
     if not found.abundance.drawn:
         return found
@@ -76,13 +87,13 @@ def read_profiles(
         listed = tables.folder / "network/network.groups.tsv"
         if grouping and not in_folder and listed.exists():
             nodes = composition.listed_groups(main, listed)
-            if level := {"given": "group", "co-abundance": run.found_group}.get(grouping):
+            if level := {"given": "group", "co-abundance": "species"}.get(grouping):
                 levels[level] = nodes
         elif graph and not grouping:
             nodes = composition.named_rows(main, graph.names)
         if taxa := _taxa(main, tables, run):
             levels = composition.taxa_by_rank(taxa) | levels
-            _name_by_taxon(found, main, taxa)
+            _name_by_taxon(found, main, taxa, contaminants)
         adder.add(main, levels, nodes)
     _add_largest_features(found, run.feature)
     return found
@@ -110,11 +121,19 @@ def _taxa(main: Outline, tables: Tables, run: Run) -> Taxa | None:
     return feature_taxa(main.host, main.features, *files, main.notes, options)
 
 
-def _name_by_taxon(found: Profiles, main: Outline, taxa: Taxa) -> None:
-    names = found.abundance.names
-    lineages = [taxa.lineage(row) for row in main.index.find(strings_of(names)).tolist()]
+def _name_by_taxon(found: Profiles, main: Outline, taxa: Taxa, contaminants: list[str]) -> None:
+    def lineages_of(names: list[str]) -> list[str]:
+        rows = main.index.find(strings_of(names)).tolist()
+        return [taxa.lineage(row) if row >= 0 else "" for row in rows]
+
+    names, commonest = found.abundance.names, found.abundance.commonest
+    lineages = lineages_of(names)
+    commonest = replace(commonest, labels=labels_of(commonest.names, lineages_of(commonest.names)))
+    found.contaminant_labels = labels_of(contaminants, lineages_of(contaminants))
     notes = [note or text for note, text in zip(found.abundance.notes, lineages, strict=True)]
-    found.abundance = replace(found.abundance, labels=labels_of(names, lineages), notes=notes)
+    found.abundance = replace(
+        found.abundance, labels=labels_of(names, lineages), notes=notes, commonest=commonest
+    )
     found.has_lineages = True
 
 
@@ -140,9 +159,10 @@ class _Adder:
         self._labels = dict(zip(graph.names, graph.labels, strict=True)) if graph else {}
 
     def add(self, outline: Outline, levels: dict[str, Pairs], nodes: Pairs | None) -> None:
-        largest = {level: pairs.largest(outline.row_sums) for level, pairs in levels.items()}
+        width = len(self._totals)
+        largest = {level: pairs.largest(outline.row_sums, width) for level, pairs in levels.items()}
         parts = {
-            level: levels[level].sums(names, self._drawn, also_all=True)
+            level: levels[level].sums(names, np.arange(width), also_all=True)
             for level, names in largest.items()
             if names
         }
@@ -152,10 +172,23 @@ class _Adder:
             shares.append(nodes.sums(self._graph.names[:count], samples))
         outline.second_pass([*parts.values(), *shares])
         for level, sums in parts.items():
-            names = largest[level]
             known = self._labels if levels[level] is nodes else {}
-            labels = list(map(known.get, names, labels_of(names)))
-            made = composition.composition_of(level, names, labels, sums, self._totals)
-            self._found.compositions.append(made)
+            self._add_level(outline.host, level, largest[level], sums, known)
         for sums in shares:
             self._found.node_shares = composition.node_shares(sums, self._totals, self._drawn)
+
+    def _add_level(
+        self, host: Device, level: str, names: list[str], sums: Sums, known_labels: dict[str, str]
+    ) -> None:
+        def labelled(some: list[str]) -> list[str]:
+            return list(map(known_labels.get, some, labels_of(some)))
+
+        first, totals = names[:MOST_PARTS], self._totals
+        self._found.compositions.append(
+            composition.composition_of(level, first, labelled(first), sums, totals, self._drawn)
+        )
+        ranking = SampleRanking(host, len(totals))
+        ranking.add(packed(host, sums.values[:-1]), lambda rows: [names[at] for at in rows])
+        unassigned = composition.unassigned_percents(sums, totals).tolist()
+        commonest = ranking.commonest(level, totals, labelled)
+        self._found.commonest.append(replace(commonest, unassigned=unassigned))

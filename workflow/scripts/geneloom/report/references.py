@@ -15,6 +15,9 @@ REFERENCES = {
     "communities of southern Wisconsin. Ecological Monographs 27:325-349.",
     "Colombo and Maathuis, 2014": "Colombo D, Maathuis MH (2014). Order-independent "
     "constraint-based causal structure learning. Journal of Machine Learning Research 15.",
+    "Davis et al., 2018": "Davis NM, Proctor DM, Holmes SP, Relman DA, Callahan BJ (2018). Simple "
+    "statistical identification and removal of contaminant sequences in marker-gene and "
+    "metagenomics data. Microbiome 6:226.",
     "Duffield et al., 2007": "Duffield N, Lund C, Thorup M (2007). Priority sampling for "
     "estimation of arbitrary subset sums. Journal of the ACM 54:32.",
     "Edgar, 2016a": "Edgar RC (2016a). UNOISE2: improved error-correction for Illumina 16S and "

@@ -8,7 +8,10 @@ from typing import Any
 from geneloom.files import StrPath
 from geneloom.kernels import Device
 from geneloom.report.abundance import Abundance
+from geneloom.report.adjusted import Adjusted, read_adjusted
+from geneloom.report.blanks import Blanks, read_blanks
 from geneloom.report.catalogue import Clusters, read_clusters
+from geneloom.report.comparison import Comparison, read_comparison
 from geneloom.report.graph import Graph, read_graph
 from geneloom.report.metadata import Column, metadata_columns
 from geneloom.report.profiles import Profiles, Tables, read_profiles
@@ -26,6 +29,9 @@ class Results:
     metadata: list[Column]
     network: dict[str, Any]  # network.json
     graph: Graph | None
+    adjusted: Adjusted | None
+    comparison: Comparison | None
+    blanks: Blanks | None
 
     @property
     def abundance(self) -> Abundance | None:
@@ -45,18 +51,24 @@ def read_results(
     folder, has_table = tables.folder, bool(tables.own)
     run = Run(read_summary(folder / "run.json"), has_table, bool(count_files) and not has_table)
     network = read_summary(folder / "network/network.json") if count_files or has_table else {}
-    fate = profiles = richness = None
+    blanks = read_blanks(folder / "network", network)
+    contaminants = [each.name for each in blanks.contaminants] if blanks else []
+    fate = profiles = richness = adjusted = None
     with ThreadPoolExecutor(1) as beside:
         uc = folder / "catalogue/catalogue.uc"
         clusters = beside.submit(read_clusters, uc, host) if run.made_catalogue else None
         graph = read_graph(folder / "network", network, host) if network else None
         if run.has_reads:
-            fate = read_fate(folder / "abundance/read_fate.tsv", count_files, host)
+            blank_names = set(blanks.blanks if blanks else ())
+            fate = read_fate(folder / "abundance/read_fate.tsv", count_files, blank_names, host)
         if has_table or (fate and any(row[-1] for row in fate.left)):
-            profiles = read_profiles(tables, run, network, graph, host)
+            profiles = read_profiles(tables, run, network, graph, contaminants, host)
     samples = profiles.abundance.samples if profiles else ()
     if samples and run.has_reads:
         richness = read_richness(folder / "abundance/richness.tsv", samples)
+    if graph and profiles:
+        drawn = [samples[at] for at in profiles.abundance.drawn]
+        adjusted = read_adjusted(folder / "network/network.adjusted.tsv", graph.names, drawn)
     return Results(
         run=run,
         clusters=clusters.result() if clusters else None,
@@ -68,4 +80,7 @@ def read_results(
         else [],
         network=network,
         graph=graph,
+        adjusted=adjusted,
+        comparison=read_comparison(folder / "network", network),
+        blanks=blanks,
     )

@@ -54,12 +54,8 @@ class Run:
         if self.has_reads and self.config.get("groups"):
             return "group"
         if self.has_reads and self.config.get("co_abundance"):
-            return self.found_group
+            return "species"
         return None
-
-    @property
-    def found_group(self) -> str:
-        return "group" if self.option("network", "group_correlation") else "species"
 
     @property
     def summed_ranks(self) -> list[str]:

@@ -1,6 +1,6 @@
 """What became of each sample's reads, and how many features they found."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -17,7 +17,7 @@ from geneloom.report.rows import rows_of
 
 FEW_READS = 0.1  # of the median sample's counted reads
 LOW_SHARE = 0.5  # of a sample's own reads: below it, most are lost
-FAILED, FEW, MOST_LOST = "failed", "few reads", "most lost"
+FAILED, FEW, MOST_LOST, BLANK = "failed", "few reads", "most lost", "blank"
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,19 @@ class Fate:
     left: list[list[int]]  # by sample, then by step
     kept: list[float | None]  # the percentage of the input that was counted
     rates: list[float | None]  # the percentage of the reads that came to be mapped, and were
-    flags: list[str]  # FAILED, FEW, MOST_LOST or ""
+    flags: list[str]  # FAILED, FEW, MOST_LOST, BLANK or ""
     identities: list[int]  # mapped reads of all samples, by whole percent; a pair is one read
     exact: list[float | None]  # the percentage of the mapped reads that have no difference
     in_pairs: int  # the samples that are known to have pairs
 
     def flagged(self, flag: str) -> list[int]:
-        return [at for at, own in enumerate(self.flags) if own == flag]
+        """The worst first."""
+        samples = (at for at, own in enumerate(self.flags) if own == flag)
+        if flag == FAILED:
+            return sorted(samples, key=lambda at: -self.left[at][0])
+        if flag == FEW:
+            return sorted(samples, key=lambda at: self.left[at][-1])
+        return sorted(samples, key=lambda at: self.kept[at] or 0)
 
     def worst_step(self, samples: Sequence[int]) -> tuple[str, float]:
         """The step that lost most of these samples' reads, and its share of their input."""
@@ -49,14 +55,18 @@ class Richness:
     rarefied: list[float | None]  # none for a sample with fewer counts than `depth`
 
 
-def read_fate(path: Path, count_files: Sequence[StrPath], host: Device) -> Fate | None:
+def read_fate(
+    path: Path, count_files: Sequence[StrPath], blanks: Collection[str], host: Device
+) -> Fate | None:
+    """Few reads are no fault in the `blanks`."""
     if not path.exists():
         return None
     table = read_table(path, host, options=TableOptions(layout="plain"))
     samples, steps, values = texts(table.features), list(table.samples), table.values
     left = values.astype(np.int64).tolist()
     mapped = steps.index("aligned") if "aligned" in steps else len(steps) - 1
-    usual = median(row[-1] for row in left)
+    rows = dict(zip(samples, left, strict=True))
+    usual = median([row[-1] for name, row in rows.items() if name not in blanks] or [0])
     stored = {file.sample: file.identities for file in map(CountsFile, count_files)}
     identities = np.array([stored.get(name, np.zeros(IDENTITY_BINS, int)) for name in samples])
     # Each mate has an identity of its own, so a sample's mates share out its mapped pairs.
@@ -71,7 +81,7 @@ def read_fate(path: Path, count_files: Sequence[StrPath], host: Device) -> Fate 
         left=left,
         kept=[_ratio(100 * row[-1], row[0]) for row in left],
         rates=[_ratio(100 * row[mapped], row[max(0, mapped - 1)]) for row in left],
-        flags=[_flag(row[0], row[-1], usual) for row in left],
+        flags=[BLANK if x in blanks else _flag(row[0], row[-1], usual) for x, row in rows.items()],
         identities=np.diff(running, prepend=0).tolist(),
         exact=[_ratio(100 * reads[100], sum(reads)) for reads in identities.tolist()],
         in_pairs=int(is_paired.sum()),

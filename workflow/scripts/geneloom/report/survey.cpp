@@ -24,6 +24,26 @@ KERNEL(add_margins, Rows rows, i64 count, f64* sums, f64* totals, i64* seen) {
   }
 }
 
+// One item. Keeps the `size` largest positive values of each column, falling, with their rows'
+// numbers, which count from `first`.
+KERNEL(keep_largest, Rows rows, i64 count, i64 first, i64 size, f64* values, i64* numbers) {
+  FOR_EACH(item) {
+    for (i64 row = 0; row < count; ++row) {
+      for (i64 at = rows.starts[row]; at < rows.starts[row + 1]; ++at) {
+        const i64 top = rows.columns[at] * size;
+        i64 place = top + size - 1;
+        if (rows.values[at] <= values[place]) continue;
+        for (; place > top && values[place - 1] < rows.values[at]; --place) {
+          values[place] = values[place - 1];
+          numbers[place] = numbers[place - 1];
+        }
+        values[place] = rows.values[at];
+        numbers[place] = first + row;
+      }
+    }
+  }
+}
+
 // One item. Lists the third cell of each C line among whole lines of a .uc file.
 KERNEL(cluster_sizes, const u8* text, i64 size, i64* sizes, i64* count) {
   FOR_EACH(item) {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from html import escape
+from typing import Any
 
 from geneloom.report.applied import applied_options
 from geneloom.report.methods import methods_paragraph, read_unit
@@ -26,6 +27,8 @@ def passages(name: str, results: Results) -> dict[str, str]:
         "notices": _notices(*notices_of(results)),
         "read_unit": read_unit(results),
         "network": escape(_about_network(results)),
+        "adjustments": _adjustments(results.network),
+        "blanks": escape(_about_blanks(results)),
         "methods": escape(methods),
         "references": "".join(f"<li>{escape(each)}</li>" for each in references_in(methods)),
         "versions": _table(record.get("versions", {})),
@@ -93,15 +96,17 @@ def _about_network(results: Results) -> str:
     network, graph = results.network, results.graph
     if not network or network["skipped"]:
         return ""
-    kinds = {"co-abundance": f"{results.run.found_group} by co-abundance", "given": "your groups"}
+    kinds = {"co-abundance": "species by co-abundance", "given": "your groups"}
     grouping = network["groups"]
     grouped = f" ({kinds.get(grouping, f'sums by {grouping}')})" if grouping else ""
     about = (
         f"{plural(network['edges'], 'direct association')} among {plural(network['nodes'], 'node')}"
         f"{grouped}, from {plural(network['samples'], 'sample')}"
     )
-    adjusted = network.get("options", {}).get("covariates")
-    about += f", adjusted for {in_words(adjusted)}." if adjusted else "."
+    about += "."
+    if len(tables := network.get("tables", ())) > 1:
+        sources = [f"{table['nodes']:,} from {table['name']}" for table in tables]
+        about += f" The nodes are of {len(tables)} tables: {in_words(sources)}."
     if confident := network.get("confident_edges"):
         about += (
             f" The {confident:,} confident ones are the likeliest to recur in other samples."
@@ -112,6 +117,45 @@ def _about_network(results: Results) -> str:
     if dropped := [plural(n, kind) for kind, n in network["dropped"].items() if n]:
         listed = in_words(dropped).replace("metadatas", "metadata")
         about += f" Left out: {listed}; network.dropped.tsv says why."
+    return about
+
+
+def _adjustments(network: Mapping[str, Any]) -> str:
+    """What the network was adjusted for, why, and what its edges then mean."""
+    if not network or network["skipped"]:
+        return ""
+    # Earlier releases adjusted only for what they were told.
+    named = network.get("options", {}).get("covariates", ())
+    adjusted = network.get("adjusted", [{"name": name, "why": "you named it"} for name in named])
+    items = [
+        f"<li>{verb} for <b>{escape(each['name'])}</b>: {_told(each['why'])}.</li>"
+        for verb, listed in (
+            ("Adjusted", adjusted),
+            ("Not adjusted", network.get("not_adjusted", ())),
+        )
+        for each in listed
+    ]
+    meaning = network.get("edges_mean")
+    return f"<ul>{''.join(items)}</ul>" * bool(items) + (
+        f"<p>{_told(meaning)}</p>" if meaning else ""
+    )
+
+
+def _about_blanks(results: Results) -> str:
+    if not (found := results.blanks):
+        return ""
+    counts = (("blank", len(found.blanks)), ("mock", len(found.mocks)))
+    marked = in_words([plural(count, role) for role, count in counts if count])
+    about = f"The column {found.column} marks {marked}, which the network does not use."
+    if found.count:
+        about += (
+            f" Blanks show {plural(found.count, results.run.feature)} to be contaminants, with "
+            f"{100 * found.share_of_samples:.2g}% of the mean sample. They are left out of the "
+            "network and of abundance/decontaminated.tsv. The figures of abundance show everything "
+            "that was counted."
+        )
+    elif found.blanks:
+        about += " They show no contaminant." if found.batches else " They could not be tested."
     return about
 
 

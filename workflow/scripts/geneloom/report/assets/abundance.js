@@ -1,7 +1,5 @@
 // The composition, ordination, richness and heat map, which share one colouring of the samples.
 
-const MOST_SAMPLES_NAMED = 60;
-
 // The samples that are drawn, with the colours and the order that the reader has chosen.
 class Samples {
   constructor(table, metadata) {
@@ -35,8 +33,9 @@ class Samples {
     const byValue = (a, b) => (values[a] === null) - (values[b] === null) || compare(a, b) || byAxis(a, b);
     this.byValue = [...all].sort(byValue);
     this.order = [this.byValue, [...all].sort(byAxis), all][find("#sample-order").selectedIndex];
-    const wanted = find("#sample-names").value.toLowerCase().split(",").map((word) => word.trim()).filter(Boolean);
-    this.named = new Set(all.filter((at) => wanted.some((word) => this.names[at].toLowerCase().includes(word))).slice(0, MOST_SAMPLES_NAMED));
+    const wanted = find("#sample-names").value.split(",").map(searchable).filter(Boolean);
+    this.named = new Set(all.filter((at) => wanted.some((word) => searchable(this.names[at]).includes(word))));
+    find("#samples-named").value = wanted.length ? `${whole(this.named.size)} match` : "";
     for (const figure of this.figures) figure.redraw();
   }
 
@@ -45,20 +44,21 @@ class Samples {
   }
 
   // For a scatter plot. `facts` come first in its tip.
-  point(at, x, y, facts = []) {
+  point(at, x, y, facts = [], named = this.named) {
     const known = () => this.columns.filter((column, k) => k < 8 || column === this.column).map(({ title, values }) => [title, values[at]]);
     const name = this.names[at];
-    return { at, x, y, colour: this.colours[at], name: this.named.has(at) && name, describe: () => [name, [...facts, ...known()]] };
+    return { at, x, y, colour: this.colours[at], name: named.has(at) && name, describe: () => [name, [...facts, ...known()]], choose: () => this.choose(at) };
   }
 
   // As `scatter`, with a legend that counts only these points.
   scatter(width, height, across, up, points, levels) {
-    return { ...scatter(width, height, across, up, points, levels), legend: [this.legendFor(points.map(({ at }) => at))] };
+    const drawn = scatter(width, height, across, up, points, levels);
+    return { ...drawn, legend: [this.legendFor(points.map(({ at }) => at)), ...drawn.legend] };
   }
 
-  strip(left, pitch) {
+  strip(left, pitch, order = this.order, y = 2) {
     const tiles = new Tiles();
-    this.order.forEach((at, place) => tiles.add(this.colours[at], { x: left + place * pitch, y: 2, width: pitch, height: 11 }));
+    order.forEach((at, place) => tiles.add(this.colours[at], { x: left + place * pitch, y, width: pitch, height: 11 }));
     return tiles.drawing;
   }
 
@@ -67,9 +67,9 @@ class Samples {
   }
 }
 
-function drawOrdination(width, { axes, explained }, samples) {
+function drawOrdination(width, { axes, explained }, samples, named = samples.named) {
   const [across, up] = [0, 1].map((k) => axisAround(`PCoA ${k + 1} (${explained[k]}%)`, axes[k], { format: brief }));
-  const points = samples.names.map((_, at) => samples.point(at, axes[0][at], axes[1][at]));
+  const points = samples.names.map((_, at) => samples.point(at, axes[0][at], axes[1][at], [], named));
   return samples.scatter(width, clamped(width * 0.74, 300, 500), across, up, points);
 }
 
@@ -106,7 +106,7 @@ function drawRichness(width, table, richness, samples, features) {
   return samples.scatter(width, height, axisAround("sample total", totals), up, points);
 }
 
-function drawAbundance({ abundance: table, compositions }, richness, samples, features) {
+function drawAbundance({ abundance: table, compositions, commonest }, richness, samples, features) {
   const { drawn, axes } = table, level = find("#composition-level"), against = find("#richness-against");
 
   function add(selector, draw, control) {
@@ -126,8 +126,12 @@ function drawAbundance({ abundance: table, compositions }, richness, samples, fe
     const levels = compositions.map((composition) => composition.level);
     offer(level, levels);
     level.selectedIndex = Math.max(0, levels.indexOf("genus"));
-    add("#composition", (width) => drawComposition(width, compositions[level.selectedIndex], samples), level);
-    caption(find("#composition"), `Shares of each sample's total.${some}`);
+    const ownParts = (at) => {
+      const { labels, parts, percents } = commonest[level.selectedIndex] ?? table.commonest;
+      return parts[drawn[at]].map((part, k) => [labels[part], percents[drawn[at]][k]]);
+    };
+    add("#composition", (width, isForPaper) => drawComposition(width, compositions[level.selectedIndex], samples, ownParts, isForPaper), level);
+    caption(find("#composition"), `Shares of each sample's total, for the study's commonest. Choose a bar for that sample's own.${some}`);
   } else find("#composition").remove();
 
   const sampled = table.compared < table.features ? `, estimated from a weighted sample of ${whole(table.compared)} ${features}` : "";

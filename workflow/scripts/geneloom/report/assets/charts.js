@@ -4,6 +4,8 @@ const MARGIN = { top: 12, right: 14, bottom: 42 };
 
 // Spreads points that would lie on one line, the same way each time.
 const jitter = (at) => 0.5 * (((at * 0.618034) % 1) - 0.5);
+const otherJitter = (at) => 0.5 * (((at * 0.414214) % 1) - 0.5); // for a second axis
+const MOST_POINTS_NAMED = 200;
 
 // An axis is {title, low, high, ticks}, with ticks as pairs of a place and a label.
 function linearAxis(title, low, high, { format = compact, leastStep = 0 } = {}) {
@@ -19,18 +21,19 @@ function axisAround(title, values, options) {
   return linearAxis(title, low >= 0 ? Math.max(0, low - room) : low - room, high + room, options);
 }
 
-// Shares from 0 to 1 by powers of ten. `place` puts a share of 0 apart, at the axis's start.
+// Shares from 0 to 1 by powers of ten. `place` puts a share of 0 apart, at the axis's start,
+// moved by a jitter.
 function shareAxis(title, shares) {
   const logs = shares.filter(Boolean).map(Math.log10), hasZero = logs.length < shares.length;
   const low = logs.length ? Math.floor(least(logs)) : -1, high = Math.max(Math.ceil(most(logs)), low + 1);
-  const step = Math.ceil((high - low) / 4), zero = low - (high - low) / 6, room = (high - low) / 25;
+  const step = Math.ceil((high - low) / 4), zero = low - (high - low) / 5, room = (high - low) / 25;
   const ticks = range(Math.floor((high - low) / step) + 1).map((i) => [high - i * step, brief(10 ** (high - i * step + 2))]);
   return {
     title: `${title} (%)`,
-    low: (hasZero ? zero : low) - room,
+    low: (hasZero ? zero - 2 * room : low) - room,
     high: high + room,
     ticks: hasZero ? [...ticks, [zero, "0"]] : ticks,
-    place: (share) => (share ? Math.log10(share) : zero),
+    place: (share, spread) => (share ? Math.log10(share) : zero + 9 * room * spread),
   };
 }
 
@@ -55,7 +58,7 @@ function frame(width, height, across, up) {
     label((left + right) / 2, height - 5, fitted(across.title, right - left), "middle", { fill: INK }),
     label(-(MARGIN.top + bottom) / 2, 12, fitted(up.title, bottom), "middle", { fill: INK, transform: "rotate(-90)" }),
   );
-  return { parts, x, y };
+  return { parts, x, y, area: { left, top: 0, right: width, bottom } };
 }
 
 // Each of `bars` is {from, to, count, title}.
@@ -73,12 +76,12 @@ function histogram(width, across, counted, bars) {
 
 // Each of `rows` is {name, value, text, colour, facts}.
 function barRows(width, rows) {
-  const PITCH = 24, names = 14 + most(rows.map((row) => widthOf(row.name))), parts = [];
+  const PITCH = 24, texts = rows.map((row) => fitted(row.name, width * 0.5)), names = 14 + most(texts.map((text) => widthOf(text))), parts = [];
   const scale = (width - names - 80) / (most(rows.map((row) => row.value)) || 1);
   const marks = rows.map((row, at) => {
     const box = { x: names, y: 8 + at * PITCH, width: row.value ? Math.max(row.value * scale, 1) : 0, height: PITCH - 7 };
     parts.push(
-      label(names - 8, box.y + 13, row.name, "end", { fill: INK }),
+      label(names - 8, box.y + 13, texts[at], "end", { fill: INK }),
       svg("rect", { ...box, rx: 2, fill: row.colour ?? ACCENT }),
       label(names + box.width + 6, box.y + 13, row.text, "start"),
     );
@@ -87,23 +90,29 @@ function barRows(width, rows) {
   return { height: rows.length * PITCH + 8, parts, marks: listedMarks(marks) };
 }
 
-// Each of `points` is {x, y, colour, describe}, and has a `name` if that is to be written beside it.
+// Each of `points` is {x, y, colour, describe, choose}, and has a `name` if that is to be written beside it.
 // Each of `levels` is a line at {from, to, y}.
 function scatter(width, height, across, up, points, levels = []) {
-  const { parts, x, y } = frame(width, height, across, up);
+  const { parts, x, y, area } = frame(width, height, across, up);
   const r = (points.length > 400 ? 3 : points.length > 60 ? 4.2 : 5.5) * (width < 400 ? 0.75 : 1);
   const dot = (point) => svg("circle", { cx: x(point.x), cy: y(point.y), r, fill: point.colour, stroke: outlineOf(point.colour) });
   parts.push(svg("g", { class: "points", "stroke-width": 0.7, "fill-opacity": 0.85 }, ...points.map(dot)));
   for (const level of levels) parts.push(svg("path", { d: `M${x(level.from)} ${y(level.y)}H${x(level.to)}`, stroke: INK, "stroke-width": 2 }));
-  for (const point of points.filter(({ name }) => name)) {
-    const side = x(point.x) > width / 2 ? -1 : 1, name = fitted(point.name, width / 2 - 20, 11);
-    parts.push(
-      svg("circle", { cx: x(point.x), cy: y(point.y), r: r + 1.5, fill: "none", stroke: INK }),
-      label(x(point.x) + side * (r + 4), y(point.y) + 4, name, side > 0 ? "start" : "end", { class: "named", fill: INK, "font-size": 11 }),
-    );
-  }
-  const marks = points.map((point) => ({ box: { x: x(point.x) - r, y: y(point.y) - r, width: 2 * r, height: 2 * r }, describe: point.describe }));
-  return { height, parts, marks: listedMarks(marks.sort((a, b) => a.box.x - b.box.x)) };
+  const named = points.filter(({ name }) => name).map((point) => ({ ...point, x: x(point.x), y: y(point.y), radius: r + 1 }));
+  const names = pointNames(named, area);
+  const marks = points.map((point) => ({ ...point, box: { x: x(point.x) - r, y: y(point.y) - r, width: 2 * r, height: 2 * r } }));
+  return { height, parts: [...parts, ...names.parts], legend: names.legend, marks: listedMarks(marks.sort((a, b) => a.box.x - b.box.x)) };
+}
+
+// A ring for each of `points`, which are {x, y, radius, colour, name}, and its name if that has room.
+function pointNames(points, area) {
+  const ring = ({ x, y, radius, colour }) => svg("circle", { class: "ringed", cx: x, cy: y, r: radius, fill: colour, stroke: INK, "stroke-width": 1.5 });
+  const placer = new LabelPlacer(area, points), painter = new SvgPainter(area.right, area.bottom);
+  let written = 0;
+  painter.layer(1);
+  for (const point of points.slice(0, MOST_POINTS_NAMED)) written += writeLabel(painter, placer, point, fitted(point.name, area.right / 2 - 20, LABEL_TEXT));
+  const legend = written < points.length ? [[{ label: `${whole(written)} of ${whole(points.length)} ringed samples named` }]] : [];
+  return { parts: points.length ? [...points.map(ring), filled(painter.drawing, { class: "named" }, [])] : [], legend };
 }
 
 // One path for each colour, so that a saved figure of many cells stays small.
@@ -133,5 +142,5 @@ function columnNames(names, left, pitch, top) {
 }
 
 function caption(figure, text) {
-  figure.querySelector("figcaption").textContent = text;
+  figure.querySelector(":scope > figcaption").textContent = text;
 }

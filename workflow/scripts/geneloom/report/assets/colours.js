@@ -24,14 +24,16 @@ function shade(stops, share) {
 }
 
 // A colour for each of `values` (null where missing), and the legend's line for some of them. With
-// `mostKinds`, categories go by how common they are, so that the commonest get the clearest colours.
-function colouring(title, values, isQuantity, mostKinds = null) {
+// `mostKinds`, categories go by how common they are, so that the commonest get the clearest colours:
+// first among the `leading` values, and then among all.
+function colouring(title, values, isQuantity, mostKinds = null, leading = 0) {
   const isKnown = (value) => value !== null;
-  const { colourOf, entriesFor } = isQuantity ? quantities(values.filter(isKnown)) : categories(values.filter(isKnown), mostKinds);
+  const known = values.filter(isKnown);
+  const { colourOf, entriesFor } = isQuantity ? quantities(known) : categories(known, mostKinds, usesOf(values.slice(0, leading)));
 
   function legendFor(places = range(values.length)) {
-    const known = places.map((at) => values[at]).filter(isKnown), lacking = places.length - known.length;
-    return [{ label: title }, ...(known.length ? entriesFor(known) : []), ...(lacking ? [{ colour: MISSING, label: `no value (${whole(lacking)})` }] : [])];
+    const shown = places.map((at) => values[at]).filter(isKnown), lacking = places.length - shown.length;
+    return [{ label: title }, ...(shown.length ? entriesFor(shown) : []), ...(lacking ? [{ colour: MISSING, label: `no value (${whole(lacking)})` }] : [])];
   }
 
   return { colours: values.map((value) => (isKnown(value) ? colourOf(value) : MISSING)), legendFor };
@@ -51,8 +53,9 @@ function usesOf(values) {
   return uses;
 }
 
-function categories(known, mostKinds) {
-  const uses = usesOf(known), commonest = [...uses.keys()].sort((a, b) => uses.get(b) - uses.get(a)).slice(0, mostKinds ?? KINDS.length);
+function categories(known, mostKinds, leadingUses) {
+  const uses = usesOf(known), byUses = (a, b) => (leadingUses.get(b) ?? 0) - (leadingUses.get(a) ?? 0) || uses.get(b) - uses.get(a);
+  const commonest = [...uses.keys()].sort(byUses).slice(0, mostKinds ?? KINDS.length);
   const colourOf = (value) => KINDS[commonest.indexOf(value)] ?? ABSENT;
   if (!mostKinds) commonest.sort(naturally);
 

@@ -1,7 +1,8 @@
 // A figure: SVG that is drawn again at each width, read by mouse, finger or keys, and saved.
 //
-// Its `draw(width)` gives {height, parts, legend, marks}. The marks are a grid of `columns` by
-// `rows`, with `box(column, row)`, `describe(column, row)`, and `at(x, y)` for a [column, row].
+// Its `draw(width, isForPaper)` gives {height, parts, legend, marks}. The marks are a grid of `columns`
+// by `rows`, with `box(column, row)`, `describe(column, row)`, `at(x, y)` for a [column, row], and
+// maybe `choose(column)` for a click or Enter.
 
 const SAVED_MILLIMETRES = 180; // a journal's full width
 const SAVED_WIDTH = 720; // so that the smallest text, of 11 units, is about 8 points
@@ -27,7 +28,7 @@ function nearest(candidates, gapOf, within) {
   return best;
 }
 
-// From a list of {box, describe}.
+// From a list of {box, describe, choose}.
 function listedMarks(list) {
   const beyond = (at, start, size) => Math.max(start - at, 0, at - start - size);
   // Of marks that overlap, the one whose middle is nearest.
@@ -38,6 +39,7 @@ function listedMarks(list) {
     rows: 1,
     box: (column) => list[column].box,
     describe: (column) => list[column].describe(),
+    choose: (column) => list[column].choose?.(),
     at(x, y) {
       const column = nearest(range(list.length), (at) => gap(list[at], x, y), REACH);
       return column === null ? null : [column, 0];
@@ -50,15 +52,24 @@ class Figure {
     const plot = node.querySelector(".plot"), title = node.querySelector("h3").textContent;
     Object.assign(this, { draw, plot, title, ring: html("div", { class: "ring", hidden: "" }) });
     filled(plot, { tabindex: 0, role: "application", "aria-label": `${title}. Arrow keys step through it.` }, []);
-    plot.onpointermove = plot.onclick = (event) => {
+    plot.onpointermove = (event) => {
       const { left, top } = plot.getBoundingClientRect();
       this.point(this.marks.at(event.clientX - left, event.clientY - top), event);
     };
+    plot.onclick = (event) => {
+      plot.onpointermove(event);
+      this.choose();
+    };
     plot.onpointerleave = (event) => { if (isMouse(event)) this.point(null); };
     plot.onblur = () => { this.ring.hidden = true; if (this.hasTip) hideTip(); };
-    plot.onkeydown = (event) => this.step(event);
+    plot.onkeydown = (event) => (event.key === "Enter" ? this.choose() : this.step(event));
     offerSaving(node, draw);
     atEachWidth(plot, () => this.redraw());
+    offerPrinting(plot, title, draw, plot.closest(".pair") ? SAVED_WIDTH / 2 : SAVED_WIDTH);
+  }
+
+  choose() {
+    if (this.mark) this.marks.choose?.(this.mark[0]);
   }
 
   redraw() {
@@ -92,12 +103,21 @@ class Figure {
   }
 }
 
+// A page is printed before any script learns of its width, so a copy of fixed proportions takes the
+// place of `node`.
+function offerPrinting(node, title, draw, width) {
+  const copy = html("div", { class: "printed" });
+  node.after(copy);
+  addEventListener("beforeprint", () => copy.replaceChildren(node.closest("[hidden]") ? "" : pictureOf(title, width, draw(width, true))));
+  addEventListener("afterprint", () => copy.replaceChildren());
+}
+
 // A saved figure has the same size whatever the window.
 function offerSaving(node, draw) {
   const name = node.dataset.file ?? node.id, heading = node.querySelector("h3");
 
   function file() {
-    const picture = pictureOf(heading.textContent, SAVED_WIDTH, draw(SAVED_WIDTH)), { width, height } = picture.viewBox.baseVal;
+    const picture = pictureOf(heading.textContent, SAVED_WIDTH, draw(SAVED_WIDTH, true)), { width, height } = picture.viewBox.baseVal;
     picture.prepend(svg("rect", { width, height, fill: "#fff" }));
     filled(picture, { width: `${SAVED_MILLIMETRES}mm`, height: `${rounded((SAVED_MILLIMETRES * height) / width)}mm` }, []);
     // XML can hold neither control characters nor half of a surrogate pair, and a name may.

@@ -43,6 +43,6 @@ function drawHeatMap(width, table, rows, samples) {
       ...under.parts,
     ],
     legend: [[{ label: "relative abundance" }, scale, { colour: MISSING, label: "absent" }], ...samples.stripLegend],
-    marks: { columns: order.length, rows: rows.length, box, describe, at },
+    marks: { columns: order.length, rows: rows.length, box, describe, at, choose: (column) => samples.choose(order[column]) },
   };
 }

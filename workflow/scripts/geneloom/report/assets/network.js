@@ -3,17 +3,17 @@
 const MOST_P = [1, 1e-3, 1e-4, 1e-6, 1e-10];
 const MOST_NODE_COLOURS = 12;
 
-// The highest rank at which no taxon has most nodes, or else a column of few kinds.
+// The nodes' tables if there are several, or the highest rank at which no taxon has most nodes, or else a column of few kinds.
 function firstColouring(columns, graph) {
   const drawn = ({ values }) => values.slice(0, (graph.confident ?? graph.every).x.length).filter((value) => value !== null);
   const isMixed = (column) => most([...usesOf(drawn(column)).values()]) <= 0.6 * drawn(column).length;
   const ranks = columns.filter((column) => graph.ranks.includes(column.title) && drawn(column).length);
   const isFew = (column) => !column.isQuantity && column.title !== "copies" && new Set(column.values).size <= KINDS.length;
-  const chosen = ranks.find(isMixed) ?? ranks[0] ?? columns.find(isFew) ?? columns.find(({ title }) => title === "mean share");
+  const chosen = columns.find(({ title }) => title === "table") ?? ranks.find(isMixed) ?? ranks[0] ?? columns.find(isFew) ?? columns.find(({ title }) => title === "mean share");
   return Math.max(0, columns.indexOf(chosen));
 }
 
-function edgeLegend({ graph, edges }, title) {
+function edgeLegend(graph, edges, title) {
   const negative = edges.filter((edge) => graph.weights[edge] < 0).length, shown = new Set(edges);
   const marks = Object.entries(graph.marks).map(([mark, marked]) => [MARKS[mark], marked.filter((edge) => shown.has(edge)).length]);
   const widths = edges.length > MOST_WIDENED ? [] : [0.2, 0.6];
@@ -26,27 +26,43 @@ function edgeLegend({ graph, edges }, title) {
   ];
 }
 
-function drawNetwork(graph, shares, samples) {
+function drawNetwork(graph, shares, adjusted, comparison, samples) {
   const canvas = find("#network-canvas"), search = find("#node-search"), key = find("#network-legend");
   const [edgeSet, mostP, slider, colourBy] = ["#edge-set", "#most-p", "#least-weight", "#node-colour"].map(find);
-  const view = new NetworkView(canvas, graph), columns = nodeColumns(graph);
+  const view = new NetworkView(canvas, graph, showKey), columns = nodeColumns(graph);
   const layouts = [["confident", graph.confident], ["all", graph.every]].filter(([, layout]) => layout);
-  const panel = new NetworkPanel(view, columns, shares, samples, () => {
+  const panel = new NetworkPanel(view, columns, new EdgePlot(view, shares, adjusted, samples), comparison, () => {
     [edgeSet.selectedIndex, mostP.selectedIndex, slider.value] = [layouts.length - 1, 0, 0];
     refilter();
   });
-  let legend = [];
+  let rules, nodeColours, shownKey;
+
+  function legend() {
+    const { nodes, edges } = view.seen, part = nodes.length < view.nodes.length ? [[{ label: `${whole(nodes.length)} of ${whole(view.nodes.length)} nodes in view` }]] : [];
+    return [edgeLegend(graph, edges, rules), nodeColours.legendFor(nodes), ...part];
+  }
+
+  function showKey() {
+    const lines = legend(), state = JSON.stringify([lines, key.clientWidth]);
+    if (state !== shownKey && key.clientWidth) showLegend(key, lines);
+    shownKey = state;
+  }
+
+  function drawForPaper(width) {
+    const height = width * 0.75, { drawing, named } = view.drawing(width, height), count = view.seen.nodes.length;
+    const names = view.hasNames && named < count ? [[{ label: `${whole(named)} of ${whole(count)} nodes named` }]] : [];
+    return { height, parts: [drawing], legend: [...legend(), ...names] };
+  }
 
   function refilter() {
     const [name, layout] = layouts[edgeSet.selectedIndex], p = MOST_P[mostP.selectedIndex], weight = slider.valueAsNumber;
     const { title, values, isQuantity } = columns[colourBy.selectedIndex];
     find("#least-shown").value = weight.toFixed(2);
     view.filter(layout, (edge) => graph.p[edge] <= p && Math.abs(graph.weights[edge]) >= weight);
-    // A filter changes no node's colour.
-    const nodes = colouring(`nodes by ${title}, sized by degree`, values.slice(0, layout.x.length), isQuantity, MOST_NODE_COLOURS);
-    const rules = [`${name} edges`, p < 1 && `p ≤ ${mostP.value}`, weight && `|r| ≥ ${weight}`].filter(Boolean).join(", ");
-    view.colours = nodes.colours;
-    showLegend(key, (legend = [edgeLegend(view, rules), nodes.legendFor(view.nodes)]));
+    // No choice of edges changes a node's colour.
+    nodeColours = colouring(`nodes by ${title}, sized by degree`, values.slice(0, graph.every.x.length), isQuantity, MOST_NODE_COLOURS, graph.confident?.x.length);
+    rules = [`${name} edges`, p < 1 && `p ≤ ${mostP.value}`, weight && `|r| ≥ ${weight}`].filter(Boolean).join(", ");
+    view.colours = nodeColours.colours;
     panel.choose({ node: view.node, edge: view.edges.includes(view.edge) ? view.edge : null });
   }
 
@@ -64,9 +80,10 @@ function drawNetwork(graph, shares, samples) {
   find("#zoom-fit").onclick = () => panel.search((search.value = ""));
   followPointers(view, panel);
   followKeys(view, panel);
-  offerSaving(find("#graph"), (width) => ({ height: width * 0.75, parts: [view.drawing(width, width * 0.75)], legend }));
+  offerSaving(find("#graph"), drawForPaper);
+  offerPrinting(key, "The network", drawForPaper, SAVED_WIDTH);
   refilter();
-  atEachWidth(canvas, () => { view.fit(); showLegend(key, legend); });
+  atEachWidth(canvas, () => { if (canvas.clientWidth) view.fit(); });
   return view;
 }
 

@@ -4,8 +4,6 @@ const MOST_LISTED = 100;
 const NODE_NUMBERS = ["degree", "prevalence", "mean_share", "size"];
 const MARKS = { same_organism: "nearly proportional groups", near_identical: "near-identical sequences" };
 const HUBS = "Hubs seldom recur: between two halves of a real cohort, only one to three of the top ten were the same.";
-const signed = (weight) => `${weight < 0 ? "−" : "+"}${Math.abs(weight).toFixed(3)}`;
-const probability = (p) => (p >= 0.001 ? brief(p) : p ? p.toExponential(1) : "below 1e-300");
 
 // The node table's columns that tell nodes apart.
 function nodeColumns(graph) {
@@ -17,18 +15,19 @@ function nodeColumns(graph) {
 
 class NetworkPanel {
   // `showEvery` lifts the filters on edges.
-  constructor(view, columns, shares, samples, showEvery) {
+  constructor(view, columns, plot, comparison, showEvery) {
     const { graph } = view, described = columns.filter(({ isQuantity }) => !isQuantity);
-    Object.assign(this, { view, graph, columns, shares, samples, showEvery, panel: find("#node-panel"), wanted: "" });
-    this.texts = graph.names.map((name, node) => [name, graph.labels[node], ...described.map(({ values }) => values[node])].join("\n").toLowerCase());
-    if (shares) samples.figures.push((this.scatter = new Figure(find("#edge"), (width) => this.drawEnds(width))));
+    Object.assign(this, { view, graph, columns, plot, comparison, showEvery, panel: find("#node-panel"), wanted: "" });
+    this.texts = graph.names.map((name, node) => searchable([name, graph.labels[node], ...described.map(({ values }) => values[node])].join("\n")));
+    this.leftOut = Object.entries(graph.left_out).map((entry) => ({ entry, text: searchable(entry[0]) }));
   }
 
   search(text) {
-    const { view, graph } = this, wanted = (this.wanted = text.trim().toLowerCase());
-    const isExact = (node) => [graph.names[node], graph.labels[node]].some((name) => name.toLowerCase() === wanted);
+    const { view, graph } = this, wanted = (this.wanted = searchable(text));
+    const isExact = (node) => [graph.names[node], graph.labels[node]].some((name) => searchable(name) === wanted);
     const found = range(graph.names.length).filter((node) => this.texts[node].includes(wanted));
-    view.found = wanted ? found.sort((a, b) => isExact(b) - isExact(a) || view.degree(b) - view.degree(a)) : null;
+    const exact = new Set(wanted ? found.filter(isExact) : []);
+    view.found = wanted ? found.sort((a, b) => exact.has(b) - exact.has(a) || view.degree(b) - view.degree(a)) : null;
     this.choose({});
     view.fit(view.found ?? []);
   }
@@ -36,9 +35,8 @@ class NetworkPanel {
   choose({ node = null, edge = null }) {
     const { view, panel } = this, hadFocus = panel.contains(document.activeElement);
     Object.assign(view, { node, edge });
-    panel.replaceChildren(...(edge !== null ? this.ofEdge(edge) : node !== null ? this.ofNode(node) : this.list()));
-    find("#edge").hidden = edge === null || !this.ends().every(Boolean);
-    this.scatter?.redraw();
+    const hasPlot = this.plot.show();
+    panel.replaceChildren(...(edge !== null ? this.ofEdge(edge, hasPlot) : node !== null ? this.ofNode(node) : this.list()));
     panel.parentNode.scrollTop = 0;
     if (hadFocus) panel.focus({ preventScroll: true }); // the button that had it is gone
     view.redraw();
@@ -58,7 +56,7 @@ class NetworkPanel {
     const note = (node) => (view.degree(node) ? whole(view.degree(node)) : node < this.graph.every.x.length ? "filtered out" : "no edge");
     const entries = nodes.slice(0, MOST_LISTED).map((node) => this.entry(node, html("span", {}, note(node))));
     if (!wanted) return [html("h4", {}, "Best connected"), html("p", {}, nodes.length ? HUBS : "No edge passes the filters."), ...entries];
-    const leftOut = Object.entries(this.graph.left_out).filter(([name]) => name.toLowerCase().includes(wanted)).slice(0, MOST_LISTED);
+    const leftOut = this.leftOut.filter(({ text }) => text.includes(wanted)).slice(0, MOST_LISTED).map(({ entry }) => entry);
     const nowhere = "No node here has that name or annotation. network.nodes.tsv lists every node, and network.dropped.tsv what was left out.";
     return [
       html("h4", {}, `${whole(nodes.length)} found`),
@@ -86,7 +84,17 @@ class NetworkPanel {
       ["p, weakest test", probability(p[edge])],
       ["confident", `${edge < (confident?.edges ?? 0) ? "yes" : "no"} (q = ${probability(q[edge])})`],
       ["caution", Object.keys(marks).filter((mark) => marks[mark].includes(edge)).map((mark) => MARKS[mark]).join("; ")],
+      ...this.groupFacts(edge),
     ];
+  }
+
+  // Of an edge that differs between the groups that were compared.
+  groupFacts(edge) {
+    const { graph, comparison } = this, ends = [graph.sources[edge], graph.targets[edge]].map((node) => graph.names[node]);
+    const pair = comparison?.pairs.find(({ names, q }) => q <= comparison.q && ends.every((end) => names.includes(end)));
+    if (!pair) return [];
+    const weights = comparison.groups.map(([name], group) => [`in ${name}`, pair.weights[group] === null ? null : signed(pair.weights[group])]);
+    return [[`differs by ${comparison.column}`, `q = ${probability(pair.q)}`], ...weights];
   }
 
   ofNode(node) {
@@ -110,45 +118,9 @@ class NetworkPanel {
       : "It is not drawn, since it has no edge: the tests left it no direct association with another node.")];
   }
 
-  ofEdge(edge) {
+  ofEdge(edge, hasPlot) {
     const ends = [this.graph.sources[edge], this.graph.targets[edge]];
-    const lacking = this.ends().every(Boolean) ? [] : [html("p", {}, "This page does not hold the abundances of both ends.")];
+    const lacking = hasPlot ? [] : [html("p", {}, "This page does not hold the abundances of both ends.")];
     return [html("h4", {}, "Edge"), ...ends.map((node) => this.entry(node)), factList(this.edgeFacts(edge)), ...lacking];
-  }
-
-  ends() {
-    const { edge } = this.view;
-    return [this.graph.sources[edge], this.graph.targets[edge]].map((node) => this.shares && this.amountsOf(node));
-  }
-
-  // A node's value in each sample of `shares`, with the axis for them and their text.
-  amountsOf(node) {
-    const { shares, samples, graph } = this, name = graph.labels[node], count = shares.samples.length;
-    if (graph.columns.kind?.[node] === "metadata") {
-      const own = graph.names[node].replace(/^metadata:/, "");
-      const column = samples.columns.find(({ title, numbers }) => (own === title && numbers) || own.startsWith(`${title}=`));
-      if (!column) return null;
-      if (own === column.title) {
-        const values = shares.samples.map((at) => column.numbers[at]);
-        return { name, values, axis: { ...axisAround(name, values, { format: plainly }), place: (value) => value }, text: plainly };
-      }
-      const values = shares.samples.map((at) => Number(own.toLowerCase() === `${column.title}=${column.values[at]}`.toLowerCase()));
-      const axis = { title: name, low: -0.5, high: 1.5, ticks: [[0, "no"], [1, "yes"]], place: (value, at) => value + jitter(at) };
-      return { name, values, axis, text: (value) => (value ? "yes" : "no") };
-    }
-    if (node >= shares.nodes) return null;
-    const bytes = (this.bytes ??= atob(shares.codes)), codeAt = (at) => bytes.charCodeAt(2 * at) + 256 * bytes.charCodeAt(2 * at + 1);
-    const values = range(count).map((at) => codeAt(node * count + at)).map((code) => code && 10 ** ((shares.decades * (code - 65535)) / 65534));
-    return { name, values, axis: shareAxis(name, values), text: (share) => `${brief(100 * share)}%` };
-  }
-
-  drawEnds(width) {
-    const { shares, samples } = this, ends = this.ends(), [across, up] = ends;
-    const points = shares.samples.map((at, k) => {
-      const facts = ends.map(({ name, values, text }) => [name, text(values[k])]);
-      return samples.point(at, across.axis.place(across.values[k], at), up.axis.place(up.values[k], at), facts);
-    });
-    caption(find("#edge"), `${whole(points.length)} of the network's samples, as they were counted. The edge is what is left of this after adjusting for depth, covariates and other nodes.`);
-    return samples.scatter(width, Math.min(width * 0.85, 500), across.axis, up.axis, points);
   }
 }

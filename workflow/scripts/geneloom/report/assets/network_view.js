@@ -1,13 +1,13 @@
 // What is seen of the network: which edges, from where, and with what lit.
 
 const POSITIVE = "#2b7bba", NEGATIVE = "#d6452f";
-const MOST_LABELS = 120, MOST_AVOIDED = 200, MOST_WIDENED = 3000;
+const MOST_LABELS = 80, HUBS_NAMED_ON_PAPER = 20, MOST_AVOIDED = 200, MOST_WIDENED = 3000;
 const strokeOf = (weight) => 0.6 + 3.5 * Math.abs(weight);
 const colourOfEdge = (weight) => (weight < 0 ? NEGATIVE : POSITIVE);
 
 class NetworkView {
-  constructor(canvas, graph) {
-    Object.assign(this, { canvas, graph, node: null, edge: null, found: null, hoveredEdge: null, hasNames: true });
+  constructor(canvas, graph, onpaint) {
+    Object.assign(this, { canvas, graph, onpaint, node: null, edge: null, found: null, hoveredEdge: null, hasNames: true });
     this.marked = new Set(Object.values(graph.marks).flat());
   }
 
@@ -64,15 +64,24 @@ class NetworkView {
     this.frame ||= requestAnimationFrame(() => {
       this.frame = 0;
       this.paint(new CanvasPainter(this.canvas));
+      this.onpaint();
     });
   }
 
-  // The nodes that are in view, as SVG of another size.
+  // The nodes that are in view, and the edges between them.
+  get seen() {
+    const nodes = this.inView(this.nodes), has = new Set(nodes), { sources, targets } = this.graph;
+    return { nodes, edges: this.edges.filter((edge) => has.has(sources[edge]) && has.has(targets[edge])) };
+  }
+
+  // What is `seen`, as SVG of another size, and the number of nodes that it names.
   drawing(width, height) {
-    const copy = Object.assign(Object.create(this), { hoveredEdge: null, redraw() {} }), painter = new SvgPainter(width, height);
-    copy.fit(this.inView(this.nodes), width, height);
-    copy.paint(painter);
-    return painter.drawing;
+    const copy = Object.assign(Object.create(this), this.seen, { hoveredEdge: null, redraw() {} }), painter = new SvgPainter(width, height);
+    const { lit } = this, [nodes, edges] = [new Set(copy.nodes), new Set(copy.edges)];
+    Object.defineProperty(copy, "lit", { value: { nodes: lit.nodes.filter((node) => nodes.has(node)), edges: lit.edges.filter((edge) => edges.has(edge)) } });
+    copy.fit(copy.nodes, width, height);
+    const named = copy.paint(painter, true);
+    return { drawing: painter.drawing, named };
   }
 
   // The nodes and edges that stand out from the rest.
@@ -83,7 +92,8 @@ class NetworkView {
     return { nodes: (this.found ?? []).filter((node) => this.degree(node)), edges: [] };
   }
 
-  paint(painter) {
+  // Gives the number of nodes that it named.
+  paint(painter, isForPaper = false) {
     const { lit } = this, isFaded = lit.nodes.length > 0, isCrowded = this.edges.length > MOST_WIDENED;
     const hovered = this.hoveredEdge === null ? [] : [this.hoveredEdge];
     painter.layer(isFaded ? 0.12 : isCrowded && this.scale < 25 ? 0.3 : 0.7);
@@ -94,7 +104,9 @@ class NetworkView {
     this.strokeEdges(painter, [...lit.edges, ...hovered], (weight) => 1.6 * strokeOf(weight));
     this.fillNodes(painter, lit.nodes, 1.5);
     const seen = this.inView(isFaded ? lit.nodes : this.nodes), room = (this.width * this.height) / 40000;
-    if (this.hasNames) this.writeLabels(painter, seen, isFaded || seen.length < 4 * room ? MOST_LABELS : Math.ceil(room));
+    const areFew = isFaded || seen.length <= (isForPaper ? MOST_LABELS : 4 * room);
+    const count = areFew ? MOST_LABELS : isForPaper ? HUBS_NAMED_ON_PAPER : Math.ceil(room);
+    return this.hasNames ? this.writeLabels(painter, seen, count) : 0;
   }
 
   strokeEdges(painter, edges, widthOfEdge) {
@@ -115,21 +127,18 @@ class NetworkView {
     for (const node of this.inView(nodes)) painter.disc(this.x[node], this.y[node], this.radius(node) + growth, this.colours[node]);
   }
 
-  // Labels the first of `nodes` that have room: on no earlier label and, unless crowded, no node.
+  // Labels `count` of `nodes` that have room, and gives their number. Where nodes are few, no label
+  // covers one, and a line leads to a label that has to stand further off.
   writeLabels(painter, nodes, count) {
-    const taken = nodes.length > MOST_AVOIDED ? [] : nodes.map((node) => ({ x: this.x[node] - 4, y: this.y[node], width: 8 }));
+    const pointOf = (node) => ({ x: this.x[node], y: this.y[node], radius: this.radius(node) + 1 });
+    const area = { left: 0, top: 0, right: this.width, bottom: this.height };
+    const placer = new LabelPlacer(area, nodes.length > MOST_AVOIDED ? [] : nodes.map(pointOf), nodes.length > count ? [0] : LABEL_REACHES);
+    let written = 0;
     for (const node of nodes.slice(0, 3 * count)) {
-      const text = fitted(this.graph.labels[node], Math.min(200, this.width / 2.5), NODE_TEXT);
-      const width = widthOf(text, NODE_TEXT), gap = this.radius(node) + 5;
-      const sides = [[gap, 0], [-width / 2, -gap - 6], [-width / 2, gap + 6], [-width - gap, 0]];
-      const free = ({ x, y }) => x > 0 && x + width < this.width && y > 6 && y + 6 < this.height
-        && !taken.some((box) => Math.abs(box.y - y) < 12 && x < box.x + box.width && box.x < x + width);
-      const place = sides.map(([right, down]) => ({ x: this.x[node] + right, y: this.y[node] + down, width })).find(free);
-      if (!place) continue;
-      painter.text(place.x, place.y + 4, text);
-      taken.push(place);
-      if (!--count) break;
+      written += writeLabel(painter, placer, pointOf(node), fitted(this.graph.labels[node], Math.min(200, this.width / 2.5), LABEL_TEXT));
+      if (written === count) break;
     }
+    return written;
   }
 
   // The node at a point, or else the edge. Both are null if nothing is within `reach`.

@@ -43,8 +43,11 @@ function copyMethods() {
 const data = JSON.parse(find("#data").textContent);
 const wanted = {
   graph: data.graph,
+  differences: data.comparison,
+  blanks: data.blanks,
   network: find("#network .about").textContent,
   abundance: data.profiles?.abundance.drawn.length,
+  sample: data.profiles?.abundance.drawn.length,
   reads: data.fate,
   catalogue: data.clusters,
   time: data.seconds.length,
@@ -58,8 +61,11 @@ find("#copy-methods").onclick = copyMethods;
 for (const kind of ["pointerdown", "wheel"]) addEventListener(kind, hideTip, { passive: true });
 addEventListener("keydown", ({ key }) => { if (key === "Escape") hideTip(); });
 const samples = wanted.abundance ? new Samples(data.profiles.abundance, data.metadata) : null;
-const network = wanted.graph && drawNetwork(data.graph, data.profiles?.node_shares, samples);
+const network = wanted.graph && drawNetwork(data.graph, data.profiles?.node_shares, data.adjusted, data.comparison, samples);
+if (wanted.differences) drawComparison(data.comparison);
+if (wanted.blanks) drawContaminants(data.blanks, data.profiles?.contaminant_labels);
 if (samples) drawAbundance(data.profiles, data.richness, samples, `${data.feature}s`);
-if (wanted.reads) [drawFate, drawMappingRates, drawIdentities].forEach((draw) => draw(data.fate));
+const oneSample = samples && new SampleView(data.profiles, data.richness, data.fate, data.metadata, samples, `${data.feature}s`);
+if (wanted.reads) [drawFate, drawMappingRates, drawIdentities].forEach((draw) => draw(data.fate, oneSample));
 if (wanted.catalogue) drawClusters(data.clusters, data.study);
 if (wanted.time) drawTimes(data.seconds, data.devices);

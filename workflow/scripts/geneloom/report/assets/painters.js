@@ -1,7 +1,6 @@
 // The network is painted on a canvas for the screen, where SVG would be too slow, and as SVG to save.
 
 const DASHES = [4, 3];
-const NODE_TEXT = 11;
 
 class CanvasPainter {
   // Clears the canvas to white, at the screen's resolution.
@@ -10,7 +9,7 @@ class CanvasPainter {
     const width = Math.round(canvas.clientWidth * scale), height = Math.round(canvas.clientHeight * scale);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     pen.setTransform(scale, 0, 0, scale, 0, 0);
-    Object.assign(pen, { globalAlpha: 1, fillStyle: "#fff", font: `${NODE_TEXT}px ${FONT}`, lineJoin: "round" });
+    Object.assign(pen, { globalAlpha: 1, fillStyle: "#fff", font: `${LABEL_TEXT}px ${FONT}`, lineJoin: "round" });
     pen.fillRect(0, 0, width / scale, height / scale);
     Object.assign(this, { pen, thinnest: 1 / scale }); // such a line is the quickest to draw
   }
@@ -50,7 +49,7 @@ class SvgPainter {
   thinnest = 0.4;
 
   constructor(width, height) {
-    this.drawing = svg("svg", { width, height, "font-size": NODE_TEXT });
+    this.drawing = svg("svg", { width, height, "font-size": LABEL_TEXT });
   }
 
   layer(opacity) {
@@ -69,7 +68,7 @@ class SvgPainter {
 
   // The halo is a text of its own, since drawing programs ignore paint-order.
   text(x, y, text) {
-    const halo = { fill: "#fff", stroke: "#fff", "stroke-width": 3, "stroke-linejoin": "round" };
+    const halo = { class: "halo", fill: "#fff", stroke: "#fff", "stroke-width": 3, "stroke-linejoin": "round" };
     this.group.append(label(x, y, text, "start", halo), label(x, y, text, "start", { fill: INK }));
   }
 }

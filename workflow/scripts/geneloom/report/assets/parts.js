@@ -17,6 +17,15 @@ const spaced = (name) => name.replaceAll("_", " ");
 const median = (sorted) => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 const clamped = (value, low, high) => Math.min(Math.max(value, low), high);
 const rounded = (value) => Math.round(value * 100) / 100;
+const signed = (weight) => `${weight < 0 ? "−" : "+"}${Math.abs(weight).toFixed(3)}`;
+const probability = (p) => (p >= 0.001 ? brief(p) : p ? p.toExponential(1) : "below 1e-300");
+
+// A name without what people type in several ways: letter case, marks of rank such as g__, "_" for
+// a space, and the separators of a lineage.
+function searchable(text) {
+  const unmarked = text.normalize("NFC").toLowerCase().replace(/(?<![\p{L}\d])[a-z]{1,2}__/gu, "");
+  return unmarked.replace(/[_ ]+/g, " ").replace(/ ?[;|] ?/g, ";").trim();
+}
 
 const ruler = document.createElement("canvas").getContext("2d");
 

@@ -5,7 +5,8 @@ const LOSSES = ["#d9dee4", "#f3d9a4", "#d9b8d4", "#f0b49a", "#b5d6c3", "#b7d3e6"
 const LOSS_NAMES = { trimmed: "too short", not_host: "host", with_primers: "no primer", filtered: "filtered out" };
 const lossName = (step) => LOSS_NAMES[step] ?? `not ${spaced(step)}`;
 
-function drawFate(fate) {
+// `oneSample` is the view of a single sample, or null.
+function drawFate(fate, oneSample) {
   const last = fate.steps.length - 1, deepest = most(fate.left.map((left) => left[0])) || 1;
   const percent = (value) => (value === null ? "–" : `${value.toFixed(1)}%`);
   const lossColour = (step) => LOSSES[(step - 1) % LOSSES.length];
@@ -16,7 +17,7 @@ function drawFate(fate) {
     { title: "mapping rate", value: (i) => fate.rates[i], format: percent },
     { title: "exact matches", value: (i) => fate.exact[i], format: percent },
   ];
-  const urgency = (i) => ["failed", "few reads", "most lost", ""].indexOf(fate.flags[i]);
+  const urgency = (i) => ["failed", "few reads", "most lost", "", "blank"].indexOf(fate.flags[i]);
   const order = range(fate.samples.length).sort((a, b) => urgency(a) - urgency(b));
   const body = find("#fate tbody"), scroller = find("#reads .scroll"), search = find("#sample-search");
   let waiting = [];
@@ -32,8 +33,8 @@ function drawFate(fate) {
     const shares = () => fate.steps.map((step, at) => [spaced(step), percent((100 * fate.left[i][at]) / (fate.left[i][0] || 1))]);
     return html(
       "tr",
-      fate.flags[i] === "failed" ? { class: "failed" } : {},
-      html("td", {}, fate.flags[i] && html("mark", {}, fate.flags[i]), fate.samples[i]),
+      ["failed", "blank"].includes(fate.flags[i]) ? { class: fate.flags[i] } : {},
+      html("td", {}, fate.flags[i] && html("mark", {}, fate.flags[i]), oneSample ? html("button", { class: "link", onclick: () => oneSample.open(fate.samples[i]) }, fate.samples[i]) : fate.samples[i]),
       ...columns.slice(1).map((column) => html("td", { "data-title": column.title }, column.format(column.value(i)))),
       html("td", tipped(() => [fate.samples[i], shares()]), bar(i)),
     );
@@ -43,23 +44,15 @@ function drawFate(fate) {
   const showMore = (count = ROWS_AT_ONCE) => body.append(...waiting.splice(0, count).map(row));
 
   function refill() {
-    const wanted = search.value.trim().toLowerCase();
-    waiting = order.filter((i) => `${fate.samples[i]}\n${fate.flags[i]}`.toLowerCase().includes(wanted));
+    const wanted = searchable(search.value);
+    waiting = order.filter((i) => searchable(`${fate.samples[i]}\n${fate.flags[i]}`).includes(wanted));
     find("#samples-found").value = `${whole(waiting.length)} of ${whole(order.length)} samples`;
     body.replaceChildren();
     scroller.scrollTop = 0;
     showMore();
   }
 
-  function sortBy(column, head) {
-    const sign = head.ariaSort === "ascending" ? -1 : 1, compare = column.format ? (a, b) => a - b : naturally;
-    for (const other of heads) other.ariaSort = null;
-    head.ariaSort = sign > 0 ? "ascending" : "descending";
-    order.sort((a, b) => sign * compare(column.value(a), column.value(b)));
-    refill();
-  }
-
-  const heads = columns.map((column, at) => html("th", {}, html("button", { onclick: () => sortBy(column, heads[at]) }, column.title)));
+  const heads = sortingHeads(columns, order, refill);
   find("#fate thead").append(html("tr", {}, ...heads, html("th")));
   const losses = range(last).map((k) => ({ colour: lossColour(last - k), label: lossName(fate.steps[last - k]) }));
   const key = find("#fate-legend");
