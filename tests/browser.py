@@ -1,4 +1,4 @@
-"""The machine's own browsers, driven by Playwright."""
+"""The machine's own Chromium, driven by Playwright."""
 
 import shutil
 from contextlib import contextmanager
@@ -17,19 +17,6 @@ def chromium():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=FLAGS)
-
-
-def find_firefox():
-    return shutil.which("firefox-esr") or shutil.which("firefox")
-
-
-@contextmanager
-def firefox():
-    """Over WebDriver BiDi, which needs no build of Playwright's own."""
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.firefox.launch(executable_path=find_firefox(), channel="moz-firefox")
 
 
 def settle(page):

@@ -1,27 +1,22 @@
-"""The page in a browser, used with a mouse, keys and fingers.
+"""The page in a browser, used with a mouse, keys and fingers."""
 
-That is Chromium, or Firefox with GENELOOM_BROWSER=firefox.
-"""
-
-import os
 from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from browser import chromium, find_chromium, find_firefox, firefox, settle
+from browser import chromium, find_chromium, settle
 from geneloom.kernels import Hardware
 from geneloom.report.page import write_report
 from made_up_run import make_run, write_rows
 
-IS_FIREFOX = os.environ.get("GENELOOM_BROWSER") == "firefox"
 Image = pytest.importorskip("PIL.Image")
 pytest.importorskip("playwright")
 pytestmark = [
     pytest.mark.skipif(
-        not (find_firefox() if IS_FIREFOX else find_chromium()),
-        reason="the browser is not installed",
+        not find_chromium(),
+        reason="Chromium is not installed",
     ),
     pytest.mark.xdist_group("browser"),
 ]
@@ -31,8 +26,7 @@ SAMPLES = ["007", MARKUP, "=1+1", "#é 1", *(f"S{n}" for n in range(26))]
 LINEAGE = "k__Bacteria|p__Firmicutes|c__Clostridia|o__Clostridiales|g__Blautia|s__Blautia_sp{}"
 FEATURES = [MARKUP, *(f"gene_{n}" for n in range(79)), *map(LINEAGE.format, range(40))]
 DESK = {"viewport": {"width": 1280, "height": 900}}
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": not IS_FIREFOX}
-chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="it needs Chromium's own protocol")
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +38,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tabs():
-    with (firefox if IS_FIREFOX else chromium)() as browser:
+    with chromium() as browser:
         yield {"desk": browser.new_page(**DESK), "phone": browser.new_page(**PHONE)}
 
 
@@ -307,7 +301,6 @@ def test_on_a_phone_taps_name_things_and_nothing_is_cut(visit, run):
     assert page.evaluate(cut) == []
 
 
-@chromium_only
 def test_one_finger_scrolls_the_page_and_two_zoom_the_network(visit, run):
     page = visit(run, "phone")
     session = page.context.new_cdp_session(page)
@@ -412,7 +405,6 @@ def test_nodes_keep_their_colours_and_a_saved_network_tells_what_it_shows(visit,
         assert (nodes < page.evaluate("network.nodes.length")) == bool(zooms)
 
 
-@chromium_only
 def test_print_has_every_figure_within_the_page(visit, run):
     page = visit(run)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
@@ -437,10 +429,10 @@ def test_a_thousand_samples_and_ten_thousand_edges(visit, tmp_path, cpu):
     page.fill("#sample-search", "s777")
     assert texts(page, "#fate td:first-child") == ["S777"]
 
-    page.fill("#sample-names", "s1")
+    page.fill("#sample-names", "s1,s2,s3")
     boxes = boxes_of(page, "#ordination .named text:not(.halo)")
-    assert 10 < len(boxes) < 110 == page.locator("#ordination .ringed").count()
-    assert f"{len(boxes)} of 110 ringed samples named" in texts(page, "#ordination .legend text")
+    assert 10 < len(boxes) < 332 == page.locator("#ordination .ringed").count()
+    assert f"{len(boxes)} of 332 ringed samples named" in texts(page, "#ordination .legend text")
     assert not any(overlap(a, b) for a, b in combinations(boxes, 2))
 
     page = visit(tmp_path, "phone")
