@@ -4,6 +4,8 @@ import re
 import subprocess
 import sys
 
+from geneloom.bundle import ROOT
+
 GENELOOM = (sys.executable, "-m", "geneloom")
 SNAKEMAKE = (sys.executable, "-m", "snakemake")
 # These hold times, or name the device.
@@ -29,6 +31,13 @@ def jobs_of(printed):
     stats = printed.partition("Job stats:")[2].partition("\ntotal")[0]
     jobs = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", stats, re.MULTILINE)}
     return {rule: count for rule, count in jobs.items() if rule not in ("all", "default")}
+
+
+def rule_texts():
+    """Each stage's rule, as it is written."""
+    text = "".join(path.read_text() for path in sorted(ROOT.glob("workflow/rules/*.smk")))
+    rules = dict(re.findall(r"^rule (\w+):\n((?: .*\n)+)", text, re.MULTILINE))
+    return {name: body for name, body in rules.items() if name != "all"}
 
 
 def results(out):

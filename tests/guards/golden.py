@@ -9,6 +9,7 @@ import argparse
 import gzip
 import hashlib
 import json
+import re
 import sys
 import tempfile
 from base64 import urlsafe_b64decode
@@ -19,14 +20,17 @@ import h5py
 import numpy as np
 
 from geneloom.kernels.hardware import usable_cores
-from geneloom.study.stages import STAGES
 from guards.studies import STUDIES
-from runs import VARYING, run
+from runs import VARYING, rule_texts, run
 
 # The demo draws on NumPy's generators, which may change. Only an assembly of 200 MB is split. The
 # others write links, times or nothing.
 UNCHECKED = ("simulate_demo", "split_contigs", "link_alignments", "record_run", "check_labels")
-REVISIONS = {rule: stage.revision for rule, stage in STAGES.items() if rule not in UNCHECKED}
+REVISIONS = {
+    rule: int(re.search(r"revision=(\d+)", text)[1])
+    for rule, text in rule_texts().items()
+    if rule not in UNCHECKED
+}
 GOLDEN = Path(__file__).with_name("golden.json")
 
 
@@ -65,11 +69,6 @@ def stages_of(out):
         urlsafe_b64decode(file.name).decode(): json.loads(file.read_bytes())
         for file in (out / ".snakemake/metadata").iterdir()
     }
-    # A file that no rule declares, such as counts.biom, goes with those beside it.
-    for name, job in sorted(jobs.items()):
-        if len(Path(name).parts) == 2:
-            for beside in (out / name).parent.iterdir():
-                jobs.setdefault(str(beside.relative_to(out)), job)
     stages = {}
     for name, job in sorted(jobs.items()):
         if job["rule"] in REVISIONS and not name.startswith((*VARYING, "receipts")):
@@ -119,7 +118,7 @@ def compare(golden, found):
 
 def advice(faults, news):
     if faults:
-        mend = "Mend that or, if it is meant, raise the revision in study/stages/ and renew."
+        mend = "Mend that or, if it is meant, raise the revision in its rule and renew."
         return "\n".join([*faults, mend])
     return "\n".join([*news, "Run ./dev golden --renew."]) if news else ""
 

@@ -1,37 +1,37 @@
 import pytest
 
 from geneloom.errors import InputError
-from geneloom.study.plan import Plan
+from geneloom.study.study import Study
 
 
 @pytest.fixture
-def plan(tmp_path, monkeypatch):
+def check(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "genes.fa").write_text(">g\nACGT\n")
     (tmp_path / "a.fq").touch()
     (tmp_path / "sheet.tsv").write_text("sample\tfq1\tkind\nMock\ta.fq\tblank\n")
-    return lambda **keys: Plan({"samples": "sheet.tsv", "genes": "genes.fa", **keys}, {}).check()
+    return lambda **keys: Study({"samples": "sheet.tsv", "genes": "genes.fa", **keys}, {}).check()
 
 
-def test_what_to_leave_out_is_checked_before_any_job(plan):
-    plan(network={"leave_out": ["Mock", "Kind = blank"]})
+def test_what_to_leave_out_is_checked_before_any_job(check):
+    check(network={"leave_out": ["Mock", "Kind = blank"]})
     with pytest.raises(InputError, match="Is it 'Mock'"):
-        plan(network={"leave_out": "Mok"})
+        check(network={"leave_out": "Mok"})
     with pytest.raises(InputError, match="no column 'group'"):
-        plan(network={"leave_out": "group=blank"})
+        check(network={"leave_out": "group=blank"})
 
 
-def test_a_shotgun_study_needs_sequences(plan):
+def test_a_shotgun_study_needs_sequences(check):
     with pytest.raises(InputError, match="genes, contigs or catalogue, or a column `assembly`"):
-        plan(genes=None)
+        check(genes=None)
 
 
-def test_a_rank_needs_lineages(plan):
+def test_a_rank_needs_lineages(check):
     with pytest.raises(InputError, match="--taxonomy REFERENCE or --annotations"):
-        plan(network={"rank": "genus"})
+        check(network={"rank": "genus"})
 
 
-def test_an_assembly_reached_by_two_paths_is_refused(plan, tmp_path):
+def test_an_assembly_reached_by_two_paths_is_refused(check, tmp_path):
     (tmp_path / "link.fa").symlink_to("genes.fa")
     with pytest.raises(InputError, match="twice"):
-        plan(genes=None, contigs=["genes.fa", "link.fa"])
+        check(genes=None, contigs=["genes.fa", "link.fa"])

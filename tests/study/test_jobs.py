@@ -5,10 +5,8 @@ from itertools import combinations
 
 import pytest
 
-from geneloom.index.workspace import LONGEST_TEXT, storage_bytes
 from geneloom.study import resources
-from geneloom.study.resources import Growing
-from geneloom.study.stages.shotgun import INDEXING
+from geneloom.study.resources import by_input_size
 
 HOLD_A_GPU = """
 import os, sys, time
@@ -40,7 +38,7 @@ def test_jobs_spread_over_gpus_and_never_share_one(tmp_path):
 def test_resources_follow_the_input_and_the_attempt(tmp_path):
     (tmp_path / "a.fq").write_bytes(bytes(1000))
     (tmp_path / "b.fq.gz").write_bytes(bytes(500))
-    amount = Growing(100, reads=1e8).resource(on_gpu=True)
+    amount = by_input_size(100, reads=1e8)
     files = [str(tmp_path / "a.fq"), str(tmp_path / "b.fq.gz")]
     assert amount(None, {"reads": files[0]}, 1) == 200
     assert amount(None, {"reads": files}, 1) == amount(None, {"reads": str(tmp_path)}, 1) == 400
@@ -49,11 +47,8 @@ def test_resources_follow_the_input_and_the_attempt(tmp_path):
         amount(None, {"reads": str(tmp_path / "later")}, 1)
 
 
-def test_the_room_left_for_a_cpu_to_index_stops_at_one_shard(monkeypatch):
-    def asked(gigabytes, on_gpu):
-        monkeypatch.setattr(resources, "input_bytes", lambda _: gigabytes * 10**9)
-        return INDEXING["mem_mb"].resource(on_gpu)(None, {}, 1)
-
-    assert asked(1, on_gpu=False) - asked(1, on_gpu=True) >= storage_bytes(10**9) / 10**6
-    beyond = asked(100, on_gpu=False) - asked(100, on_gpu=True)
-    assert beyond == pytest.approx(storage_bytes(LONGEST_TEXT) / 10**6, rel=0.05)
+def test_the_room_left_for_a_cpu_has_a_bound(monkeypatch):
+    amount = by_input_size(100, on_cpu=5, most_for_cpu=1000, genes=10)
+    monkeypatch.setattr(resources, "input_bytes", lambda gigabytes: gigabytes * 10**9)
+    assert amount(None, {"genes": 2}, 1) == 100 + 20 * 5
+    assert amount(None, {"genes": 200}, 1) == 100 + 2000 + 1000

@@ -5,26 +5,19 @@ import json
 import os
 import random
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from geneloom.files import write_json
-from geneloom.formats.tables.parts import parts_index
 from geneloom.study import checksums
 from geneloom.study.checksums import Checksums
 from geneloom.study.plan import Plan
-from geneloom.study.receipts import Receipts
-from geneloom.study.staleness import outdated, warn_of_leftovers
+from geneloom.study.receipts import Job, Receipts
+from geneloom.study.record import warn_of_leftovers
 
-FILES = {
-    "genes.fa": ">g\n" + "ACGT" * 2000 + "\n",
-    "a.fq": "@" * 6000,
-    "b.fq": "@" * 7000,
-    "c.fq": "@" * 8000,
-    "bins.tsv": "gene\tbin\ng\tbin1\n",
-    "sheet.tsv": "sample\tfq1\na\ta.fq\nb\tb.fq\n",
-}
+FILES = {"genes.fa": "ACGT" * 2000, "a.fq": "@" * 6000, "b.fq": "@" * 7000, "c.fq": "@" * 8000}
 
 
 def held(path):
@@ -33,37 +26,58 @@ def held(path):
 
 class Project:
     def __init__(self, folder):
-        self.folder, self.config = folder, {"batch_size": 1, "until": "network"}
+        self.folder, self.reads, self.has_bam, self.stages = folder, ["a.fq", "b.fq"], False, 6
+        self.params = {"cluster": {}, "align": {}, "network": {}}
         folder.mkdir()
         for name, text in FILES.items():
             (folder / name).write_text(text)
 
-    def plan(self, out="out"):
-        config = {"samples": "sheet.tsv", "genes": "genes.fa", "out": out, **self.config}
-        return Plan(config, {}, str(self.folder))
+    def jobs(self, out="out"):
+        out, made, jobs = self.folder / out, {}, []
 
-    def run(self, out="out"):
-        """Return the stages that ran, but the record of the run."""
-        plan = self.plan(out)
-        recipes = [*plan.recipes.values()][:-1]
-        notes = self.folder / out / "seen.json"
-        sums = Checksums([notes])
-        to_run = outdated(recipes, sums)
-        for recipe in (recipe for recipe in recipes if recipe.receipt in to_run):
-            read = {
-                role: [held(Path(path)) for path, _ in files]
-                for role, files in recipe.inputs.items()
+        def add(key, outputs, **inputs):
+            inputs = {
+                role: [str(self.folder / name if name in FILES else out / name) for name in names]
+                for role, names in inputs.items()
             }
-            mark = hashlib.sha256(json.dumps([read, recipe.options]).encode()).hexdigest()
-            for path in map(Path, recipe.outputs):
+            params = {"revision": 1, **self.params.get(key.partition("/")[0], {})}
+            outputs, receipt = [str(out / name) for name in outputs], f"{out}/receipts/{key}.json"
+            job = Job(str(out), inputs, outputs, receipt, "", params)
+            jobs.append(replace(job, makers={f: made[f] for f in job.files if f in made}))
+            made.update(dict.fromkeys(outputs, receipt))
+
+        add("cluster", ["catalogue.fa", "catalogue.uc"], genes=["genes.fa"])
+        add("index", ["catalogue.index"], sequences=["catalogue.fa"])
+        for batch, reads in enumerate(self.reads):
+            outputs = [f"{batch}/counts", *[f"{batch}/alignments"] * self.has_bam]
+            add(f"align/{batch}", outputs, reads=[reads], fm_index=["catalogue.index"], host=[])
+        add("tabulate", ["counts.tsv"], counts=["0/counts", "1/counts"])
+        add("network", ["network.tsv"], table=["counts.tsv"])
+        return jobs[: self.stages]
+
+    def plan(self, out="out", **how):
+        return Plan(self.jobs(out), Checksums([self.folder / out / "seen.json"]), **how)
+
+    def run(self, out="out", **how):
+        """Return the stages that ran."""
+        plan = self.plan(out, **how)
+        jobs, sums = (
+            [j for j in plan.jobs.values() if j.receipt in plan.to_run],
+            plan.receipts.checksums,
+        )
+        for job in jobs:
+            read = [held(Path(path)) for path in job.files]
+            mark = hashlib.sha256(json.dumps([read, job.params]).encode()).hexdigest()
+            for path in map(Path, job.outputs):
                 write_json(path if path.suffix else path / "file", mark)
-            write_json(recipe.receipt, Receipts(sums).of(recipe))
-        write_json(notes, {"seen": sums.seen})
-        return {Path(receipt).relative_to(plan.path("receipts")).parts[0] for receipt in to_run}
+            receipts = Receipts(sums)
+            marks = {"inputs": receipts.inputs(job), "outputs": receipts.outputs(job)}
+            write_json(job.receipt, job.head | marks)
+        write_json(self.folder / out / "seen.json", {"seen": sums.seen})
+        return {job.stage for job in jobs}
 
     def results(self, out):
-        plan = self.plan(out)
-        return [held(Path(path)) for path in plan.made_by(*list(plan.jobs)[:-1])]
+        return [held(Path(path)) for job in self.jobs(out) for path in job.outputs]
 
     def edit(self, name):
         """One byte near the start; the size and the date stay."""
@@ -86,31 +100,23 @@ def project(tmp_path, monkeypatch):
 
 def change(project, rng, step):
     made = [path for path in sorted((project.folder / "out").rglob("*")) if path.is_file()]
-    config, sheet = project.config, project.folder / "sheet.tsv"
-    match rng.randrange(9):
+    match rng.randrange(8):
         case 0:
-            project.edit(rng.choice(["genes.fa", "a.fq", "b.fq", "c.fq"]))
+            project.edit(rng.choice([*FILES]))
         case 1:
-            section, key = rng.choice(
-                [("cluster", "identity"), ("count", "min_identity"), ("network", "alpha")]
-            )
-            config[section] = {key: rng.choice([0.9, 0.95])}
+            project.params[rng.choice([*project.params])] = {"least": rng.choice([0.9, 0.95])}
         case 2:
-            config |= {"groups": None, "annotations": None}
-            config[rng.choice(["groups", "annotations"])] = "bins.tsv"
-        case 3:
-            files = rng.sample(["a.fq", "b.fq", "c.fq"], 2)
-            sheet.write_text("sample\tfq1\na\t{}\nb\t{}\n".format(*files))
-        case 4 if made:
+            project.reads = rng.sample(["a.fq", "b.fq", "c.fq"], 2)
+        case 3 if made:
             rng.choice(made).unlink()
-        case 5 if made:
+        case 4 if made:
             rng.choice(made).write_text(rng.choice(["", "{}", "[1]", "damaged"]))
-        case 6:
+        case 5:
             project.move(rng.choice([shutil.move, shutil.copytree]), f"project{step}")
+        case 6:
+            project.stages = rng.choice([1, 5, 6, 6])
         case 7:
-            config["until"] = rng.choice(["catalogue", "abundance", "network", "network"])
-        case 8:
-            config["bam"] = not config.get("bam")
+            project.has_bam = not project.has_bam
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -127,18 +133,18 @@ def test_after_any_changes_a_rerun_equals_a_fresh_run(project, seed):
 
 
 def test_nothing_is_done_twice(project):
-    project.config["bam"] = True
+    project.has_bam = True
     project.run()
     project.move(shutil.move, "moved")
     assert not project.run()
     project.move(shutil.copytree, "copied")
     (project.folder / "genes.fa").touch()
-    project.config["bam"] = False
+    project.has_bam = False
     assert not project.run()
-    (project.folder / "out/index/catalogue.index").unlink()
-    assert project.run() == {"index.json"}
+    (project.folder / "out/catalogue.index").unlink()
+    assert project.run() == {"index"}
     project.edit("b.fq")
-    assert project.run() == {"align", "tabulate.json", "network.json", "sum_groups.json"}
+    assert project.run() == {"align", "tabulate", "network"}
 
 
 def test_a_file_that_is_untouched_is_read_once(project, monkeypatch):
@@ -153,12 +159,45 @@ def test_a_file_that_is_untouched_is_read_once(project, monkeypatch):
     assert "a.fq" in names and not names & {"b.fq", "genes.fa"}
 
 
-def test_the_counts_behind_an_index_of_parts_are_an_input(project):
-    (project.folder / "index.tsv").write_bytes(parts_index("data", {"b.fq": 1}))
-    project.config |= {"table": "index.tsv", "genes": None, "samples": None}
-    assert project.run() and not project.run()
-    project.edit("b.fq")
-    assert project.run() == {"network.json"}
+def test_an_option_that_a_receipt_lacks_is_at_its_default(project):
+    project.params["cluster"] = {"cluster": {"identity": 0.9}}
+    project.run()
+    project.params["cluster"] = {"cluster": {"identity": 0.9, "coverage": 0.9}, "new": None}
+    assert not project.run()
+    # The new receipt differs from the one that later receipts quote.
+    (project.folder / "out/catalogue.uc").unlink()
+    assert "network" in project.run() and not project.run()
+    project.params["cluster"] = {"cluster": {"identity": 0.9, "coverage": 0.8}}
+    assert "cluster" in project.run()
+
+
+def test_a_forced_job_and_one_that_may_not_mend_outdate_those_after_them(project):
+    project.run()
+    after = {"index", "align", "tabulate", "network"}
+    assert project.run(forced=[project.jobs()[1].receipt]) == after
+    (project.folder / "out/catalogue.index").unlink()
+    assert project.run(may_mend=False) == after
+
+
+def test_what_snakemake_is_told(project):
+    project.run()
+    cluster, index, align, _, tabulate, network = project.jobs()
+    Path(index.outputs[0]).unlink()
+    project.params["network"] = {"alpha": 0.05}
+    plan = project.plan()
+    inputs, ancient = plan.inputs(align, "trigger")
+    assert inputs["fm_index"] == ["trigger"] and ancient >= {"trigger", index.receipt}
+    inputs, ancient = plan.inputs(network, "trigger")
+    assert inputs["after"] == ["trigger", index.receipt, tabulate.receipt] and not ancient
+
+    # A parent's file passes its changes on, whatever the dates say, and may be temporary.
+    project.run()
+    Path(cluster.receipt).touch()
+    (project.folder / "genes.fa").unlink()
+    assert cluster.receipt in project.plan().inputs(index, "trigger")[1]
+    plan = project.plan(is_made=lambda path: path.endswith("genes.fa"))
+    assert not plan.to_run and plan.inputs(cluster, "trigger")[1] == {"trigger"}
+    assert cluster.receipt not in plan.inputs(index, "trigger")[1]
 
 
 def test_what_an_earlier_run_left_is_named(tmp_path, caplog):

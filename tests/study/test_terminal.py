@@ -1,5 +1,4 @@
 from geneloom.study.logs import messages
-from geneloom.study.plan import Plan
 from geneloom.study.terminal import StageDisplay
 
 PRINTED = """\
@@ -19,7 +18,7 @@ Finished jobid: 3 (Rule: align)
 
 
 def test_each_stage_is_shown_once_and_the_bookkeeping_never(capsys):
-    display = StageDisplay()
+    display = StageDisplay(lambda: {"index": "Build the catalogue's FM index.", "align": "Align."})
     for line in PRINTED.splitlines():
         display.read(line)
     first, second = capsys.readouterr().err.splitlines()
@@ -28,9 +27,8 @@ def test_each_stage_is_shown_once_and_the_bookkeeping_never(capsys):
 
 
 def test_each_warning_is_given_once(tmp_path):
-    plan = Plan({"out": str(tmp_path)}, {})
     (tmp_path / "logs/align").mkdir(parents=True)
     for batch in ("0001", "0002"):
         text = f"geneloom: warning: odd\n  reads\ngeneloom: done\ngeneloom: warning: {batch}\n"
         (tmp_path / f"logs/align/{batch}.log").write_text(text)
-    assert messages(plan.recipes) == ["odd\n  reads", "0001", "0002"]
+    assert messages(sorted(tmp_path.glob("logs/*/*.log"))) == ["odd\n  reads", "0001", "0002"]

@@ -54,15 +54,15 @@ def test_as_a_module_of_another_workflow(small, tmp_path):
 
 def test_planning_needs_nothing_beyond_snakemake(small, tmp_path):
     """With --sdm conda, only the jobs have geneloom's dependencies."""
-    absent = dict.fromkeys(["numpy", "xopen", "isal", "Bio", "h5py", "pysam", "cupy"])
+    absent = dict.fromkeys(["numpy", "isal", "Bio", "h5py", "pysam", "cupy"])
     settings = {"samples": f"{small}/samples.tsv", "genes": "genes.fa.gz", "groups": "bins.tsv"}
     (tmp_path / "bins.tsv").write_text(
         "gene\tbin\n" + (small / "genes.fa").read_text().split()[0][1:] + "\tb\n"
     )
     (tmp_path / "genes.fa.gz").write_bytes(gzip.compress((small / "genes.fa").read_bytes()))
     program = (
-        f"import sys; sys.modules.update({absent}); from geneloom.study import logs, plan, "
-        f"resources; made = plan.Plan({settings}, {{}}); made.check(); print(*made.batches)"
+        f"import sys; sys.modules.update({absent}); from geneloom.study import process, study, "
+        f"resources; made = study.Study({settings}, {{}}); made.check(); print(*made.batches)"
     )
     assert start(sys.executable, "-c", program, cwd=tmp_path) == "0001\n"
 

@@ -31,6 +31,12 @@ properties:
   table:
     description: a finished abundance table, to start at the network
     type: string
+  further_tables:
+    description: more tables of the same samples, such as fungi or metabolites, to join the network
+    type: array
+    items:
+      type: string
+    default: []
   host:
     description: a FASTA file of host or PhiX sequences whose reads are removed
     type: string
@@ -482,6 +488,11 @@ properties:
         description: 'the column of the annotations, or of the table, that holds lineages; default:
           the run''s taxonomy, or else a column called taxonomy, taxon, lineage or classification'
         type: string
+      blanks:
+        description: the blanks, which reveal contaminants, as COLUMN=VALUE of the metadata; auto reads
+          blanks and mocks from a column titled control, and none takes every sample for a true one
+        type: string
+        default: auto
       samples_in_rows:
         description: the table has a row for each sample, not a column
         type: boolean
@@ -553,7 +564,7 @@ properties:
         default: 10
       transform:
         description: latent allows for counting noise, clr is the centred log-ratio and adaptive-clr
-          is FlashWeave's; auto is latent for counts, and clr for other tables or with a pseudocount
+          is FlashWeave's; auto is latent, or clr with a pseudocount or for shares with no zero
         type: string
         enum:
         - auto
@@ -591,7 +602,7 @@ properties:
           type: string
         default: []
       leave_out:
-        description: controls and mocks to leave out, each a sample's name or COLUMN=VALUE of the metadata
+        description: samples to leave out, each a sample's name or COLUMN=VALUE of the metadata
         type: array
         items:
           type: string

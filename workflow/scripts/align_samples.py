@@ -1,10 +1,8 @@
-from geneloom.abundance.options import CountOptions
-from geneloom.align.options import AlignOptions
-from geneloom.mapping.options import MappingOptions, SamOptions
+from geneloom.mapping.options import MappingOptions
 from geneloom.mapping.samples import SampleTask, map_samples
-from geneloom.reads.options import ReadOptions
-from geneloom.study.batches import sample_file, store_batch
-from geneloom.study.job import job, samples_of
+from geneloom.study.batches import sample_file, samples_of, store_batch
+from geneloom.study.job import job
+from geneloom.study.unpack import options_of
 
 params, output = snakemake.params, snakemake.output
 with job(snakemake) as hardware:
@@ -20,9 +18,9 @@ with job(snakemake) as hardware:
         for sample in samples
     ]
     options = MappingOptions(
-        reads=ReadOptions(**params.reads),
-        align=AlignOptions(**params.align),
-        count=CountOptions(**params.counting),
-        sam=SamOptions(**params.sam) if bam else SamOptions(),
+        reads=options_of(snakemake, "reads"),
+        align=options_of(snakemake, "align"),
+        count=options_of(snakemake, "counting"),
+        sam=options_of(snakemake, "sam"),
     )
-    map_samples(snakemake.input.fm_index[0], tasks, options, hardware, *snakemake.input.host)
+    map_samples(snakemake.input.fm_index, tasks, options, hardware, snakemake.input.host or None)

@@ -1,5 +1,8 @@
 from geneloom.labels.groups import check_labels
-from geneloom.study.job import job, optional_inputs
+from geneloom.study.job import job
+from geneloom.study.unpack import (
+    optional_inputs,
+)
 
 inputs, params = snakemake.input, snakemake.params
 with job(snakemake) as hardware:

@@ -1,7 +1,9 @@
 from geneloom.amplicon.files import count_samples
-from geneloom.amplicon.options import AmpliconOptions
 from geneloom.study.batches import sample_file
 from geneloom.study.job import job
+from geneloom.study.unpack import (
+    options_of,
+)
 
 samples = snakemake.params.samples
 with job(snakemake) as hardware:
@@ -9,6 +11,6 @@ with job(snakemake) as hardware:
         [sample_file(snakemake.input[0], name, ".uniques") for name in samples],
         snakemake.input.catalogue,
         [sample_file(snakemake.output[0], name, ".counts") for name in samples],
-        AmpliconOptions(**snakemake.params.amplicon),
+        options_of(snakemake, "amplicon"),
         hardware,
     )

@@ -1,8 +1,9 @@
 from geneloom.amplicon.files import dereplicate_samples
-from geneloom.amplicon.options import AmpliconOptions
-from geneloom.reads.options import ReadOptions
-from geneloom.study.batches import sample_file, store_batch
-from geneloom.study.job import job, samples_of
+from geneloom.study.batches import sample_file, samples_of, store_batch
+from geneloom.study.job import job
+from geneloom.study.unpack import (
+    options_of,
+)
 
 params, folder = snakemake.params, snakemake.output[0]
 with job(snakemake) as hardware:
@@ -11,8 +12,8 @@ with job(snakemake) as hardware:
     dereplicate_samples(
         samples,
         [sample_file(folder, sample.name, ".uniques") for sample in samples],
-        AmpliconOptions(**params.amplicon),
-        ReadOptions(**params.reads),
+        options_of(snakemake, "amplicon"),
+        options_of(snakemake, "reads"),
         hardware,
-        *snakemake.input.host,
+        snakemake.input.host or None,
     )

@@ -1,6 +1,9 @@
 from geneloom.network.files import network_file
-from geneloom.network.options import NetworkOptions
-from geneloom.study.job import job, optional_inputs
+from geneloom.study.job import job
+from geneloom.study.unpack import (
+    optional_inputs,
+    options_of,
+)
 
 companions = ("groups", "annotations", "taxonomy", "catalogue", "members", "contigs", "genes")
 
@@ -8,7 +11,7 @@ with job(snakemake) as hardware:
     network_file(
         snakemake.input.table,
         snakemake.output[0].removesuffix(".tsv"),
-        NetworkOptions(**snakemake.params.network),
+        options_of(snakemake, "network"),
         hardware,
         metadata=next(iter(snakemake.input.metadata), None),
         co_abundance=snakemake.params.co_abundance,

@@ -7,5 +7,8 @@ with job(snakemake):
     for earlier in Path(snakemake.output[0]).parent.iterdir():
         if earlier.is_symlink() and earlier.readlink().match("../batches/*/alignments/*"):
             earlier.unlink()  # of a sample that has left the sheet
-    for link, target in zip(snakemake.output.links, snakemake.params.files, strict=True):
-        Path(link).symlink_to(os.path.relpath(target, Path(link).parent))
+    files = {
+        file.name: file for batch in snakemake.input.alignments for file in Path(batch).iterdir()
+    }
+    for link in map(Path, snakemake.output.links):
+        link.symlink_to(os.path.relpath(files[link.name], link.parent))

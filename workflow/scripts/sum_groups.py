@@ -1,15 +1,22 @@
 from pathlib import Path
 
-from geneloom.study.job import counted_catalogue, job, optional_inputs
+from geneloom.study.job import job
+from geneloom.study.unpack import (
+    counted_catalogue,
+    counts_files,
+    fill_in_biom,
+    optional_inputs,
+)
 from geneloom.sums.tables import sum_groups
 
 output, params = snakemake.output, snakemake.params
 with job(snakemake) as hardware:
     sum_groups(
         counted_catalogue(snakemake),
-        params.files,
+        counts_files(snakemake),
         Path(output[0]).parent,
         hardware.host,
         group_column=params.group_column,
         **optional_inputs(snakemake, "groups", "found", "members", "contigs"),
     )
+    fill_in_biom(snakemake)

@@ -2,7 +2,11 @@ from pathlib import Path
 
 from geneloom.formats.tables.options import TableOptions
 from geneloom.report.page import write_report
-from geneloom.study.job import job, optional_inputs
+from geneloom.study.job import job
+from geneloom.study.unpack import (
+    counts_files,
+    optional_inputs,
+)
 
 with job(snakemake) as hardware:
     write_report(
@@ -11,6 +15,6 @@ with job(snakemake) as hardware:
         metadata=snakemake.input.metadata,
         table=snakemake.input.table if snakemake.params.own_table else None,
         reading=TableOptions(**snakemake.params.reading),
-        count_files=snakemake.params.count_files,
+        count_files=counts_files(snakemake),
         **optional_inputs(snakemake, "taxonomy", "annotations"),
     )

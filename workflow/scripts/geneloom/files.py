@@ -18,13 +18,15 @@ def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a hidden name beside `path`, and rename it to `path` if the block succeeds.
 
     The hidden name ends like `path`, for writers that choose a format by suffix. Nest the blocks
-    of outputs that belong together, so that a failure leaves none of them.
+    of outputs that belong together, so that a failure leaves none of them. A link is replaced, and
+    what it points to stays as it is.
     """
     final = Path(path)
     if final.exists() and not (final.is_file() or final.is_dir()):
         yield final  # a pipe or a device cannot be replaced, only written to
         return
-    final = final.resolve()
+    if final.absolute().parts[1:2] in (("dev",), ("proc",)) and "shm" not in final.parts[:3]:
+        final = final.resolve()  # /dev/stdout and its like stand for the file that is open
     if not final.parent.exists():  # where it is a file, the write says "Not a directory"
         final.parent.mkdir(parents=True, exist_ok=True)
     partial = final.with_name(_partial_name(uuid.uuid4().hex[:8], final.name[-200:]))

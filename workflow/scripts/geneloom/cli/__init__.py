@@ -16,6 +16,7 @@ COMMANDS = {
     "run": "run a whole study: samples to catalogue, abundance table, network and report",
     "demo": "simulate a small community and run it through every stage",
     "cluster": "cluster sequences into a non-redundant catalogue",
+    "dereplicate": "cluster genomes or bins into species, by ANI",
     "search": "find each sequence's best match in a catalogue",
     "classify": "name amplicon sequences by a taxonomic reference",
     "index": "index a catalogue for alignment",

@@ -22,7 +22,7 @@ from geneloom.kernels.cache import cache_folder
 from geneloom.kernels.cpu import compiler
 from geneloom.kernels.hardware import open_gpu
 from geneloom.study.gpus import query_gpus
-from geneloom.study.record import versions
+from geneloom.study.versions import installed_versions
 
 FIRST_CUDA_13_DRIVER = 580
 FIRST_CUDA_13_CARD = 7.5  # compute capability; a V100 has 7.0
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    found = versions()
+    found = installed_versions()
     _say("versions", ", ".join(f"{name} {version}" for name, version in found.items()))
     _say("cache", f"{cache_folder()} (GENELOOM_CACHE moves it)")
     host = Hardware("cpu", args.threads, args.memory_mb).host

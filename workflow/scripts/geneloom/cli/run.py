@@ -14,16 +14,14 @@ Snakemake.
 
 import argparse
 import dataclasses
-from pathlib import Path
 from typing import Any
 
-import yaml
-
 from geneloom.cli.arguments import add_hardware, add_options
+from geneloom.cli.config_file import read_config_file
 from geneloom.errors import InputError
-from geneloom.study.config import SECTIONS, merged
+from geneloom.study.config import merged
 from geneloom.study.launch import launch
-from geneloom.study.options import FILES, INPUTS, StudyOptions
+from geneloom.study.options import FILES, INPUTS, SECTIONS, StudyOptions
 
 OWN_FLAGS = ("out", "device", "threads", "memory_mb")
 # Each key of a section is a flag too, as in the engine's own command. The help shows a few.
@@ -65,7 +63,7 @@ def add_workflow_arguments(parser: argparse.ArgumentParser, out: str) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    layers = [_config_file(args.config)] if args.config else []
+    layers = [read_config_file(args.config)] if args.config else []
     for key, section in SECTION_OF.items():
         if (value := getattr(args, key)) is not None:
             layers.append({section: {key: value}})
@@ -93,27 +91,3 @@ def _setting(typed: str) -> dict[str, Any]:
     for part in reversed(key.split(".")):
         value = {part: value}
     return value
-
-
-class _Loader(yaml.BaseLoader):
-    """YAML's own loaders let a second `network:` silently replace the first."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for at, (key, _) in enumerate(node.value):
-            if key.value in keys[:at]:
-                place = f"{key.start_mark.name}, line {key.start_mark.line + 1}"
-                raise InputError(f"{place}: {key.value} is there twice; join the two")
-        return super().construct_mapping(node, deep)
-
-
-def _config_file(path: str) -> dict[str, Any]:
-    """Every value is read as text, and then as its key's type: a sample called 007 stays so."""
-    try:
-        with Path(path).open("rb") as file:
-            config = yaml.load(file, _Loader) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not YAML (indent with spaces, not tabs): {error}") from error
-    if not isinstance(config, dict):
-        raise InputError(f"{path} must hold lines of `key: value`, with a space after the colon")
-    return config

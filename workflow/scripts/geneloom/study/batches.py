@@ -11,6 +11,7 @@ from pathlib import Path
 from geneloom.errors import InputError
 from geneloom.files import write_json
 from geneloom.formats.names import FILE_NAME
+from geneloom.formats.records import Lane, Sample
 
 MEMBERS = "members.json"
 FORMAT, VERSION = "geneloom batch", 1
@@ -42,6 +43,21 @@ def store_batch(output: str, samples: Iterable[str]) -> None:
 
 def sample_file(folder: str, sample: str, ending: str) -> Path:
     return Path(folder, FILE_NAME.encode(sample) + ending)
+
+
+def sample_files(folders: Iterable[str], samples: Iterable[str], ending: str) -> list[Path]:
+    """Each sample's file, in whichever of the batches' `folders` it lies."""
+    found = {file.name: file for folder in folders for file in Path(folder).iterdir()}
+    return [found[FILE_NAME.encode(sample) + ending] for sample in samples]
+
+
+def samples_of(lanes: Iterable[tuple[str, bool, bool]], reads: Iterable[str]) -> list[Sample]:
+    """The inverse of `Study.lanes` and `Study.reads`."""
+    files, samples = map(Path, reads), dict[str, list[Lane]]()
+    for name, is_paired, interleaved in lanes:
+        lane = Lane(next(files), next(files) if is_paired else None, interleaved)
+        samples.setdefault(name, []).append(lane)
+    return [Sample(name, tuple(lanes)) for name, lanes in samples.items()]
 
 
 def _members(path: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 ALWAYS_READ_BYTES = 1 << 20
 # Of a larger result only so much of each end is read: there our formats keep their own checksums.
 END_BYTES = 4 << 20
+MISSING = "missing"
 
 
 class Checksums:
@@ -18,30 +20,53 @@ class Checksums:
 
     def __init__(self, notes: Iterable[Path] = ()) -> None:
         self._earlier: dict[str, str] = {}
-        for path in notes:
-            self._earlier |= read_note(path).get("seen", {})
         self.seen: dict[str, str] = {}
+        for note in notes:
+            self.recall(note)
+
+    def recall(self, note: Path) -> None:
+        self._earlier |= read_json(note).get("seen", {})
 
     def of_input(self, path: str | Path) -> str:
-        """The SHA-256 of a user's file."""
+        """The SHA-256 of a user's file, or of the checksums of the files in a folder."""
+        if Path(path).is_dir():
+            marks = "".join(file.name + self.of_input(file) for file in files_in(Path(path)))
+            return f"0:{hashlib.sha256(os.fsencode(marks)).hexdigest()}"
         return self._checksum(Path(path), _sha256)
 
     def of_result(self, path: Path) -> str:
         """Quick, since it need only tell a result from one that was damaged or replaced."""
-        return str(path.readlink()) if path.is_symlink() else self._checksum(path, _crc_of_ends)
+        if path.is_symlink() and path.readlink().parts[:2] == ("..", "batches"):
+            return str(path.readlink())  # one of the links in alignments/
+        return self._checksum(path, _crc_of_ends)
 
     def _checksum(self, path: Path, compute: Callable[[Path], str]) -> str:
-        # No program can set the time of change back, and moving a folder leaves it as it was.
-        facts = path.stat()
-        if facts.st_size <= ALWAYS_READ_BYTES:
-            return f"{facts.st_size}:{compute(path)}"
-        key = f"{compute.__name__}:{facts.st_ino}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
+        try:
+            size = path.stat().st_size
+        except FileNotFoundError:
+            return MISSING
+        if size <= ALWAYS_READ_BYTES:
+            return f"{size}:{compute(path)}"
+        key = f"{compute.__name__}:{status(path)}"
         if key not in self.seen:
-            self.seen[key] = self._earlier.get(key) or f"{facts.st_size}:{compute(path)}"
+            self.seen[key] = self._earlier.get(key) or f"{size}:{compute(path)}"
         return self.seen[key]
 
 
-def read_note(path: Path) -> dict[str, Any]:
+def status(path: Path) -> str:
+    """Changes with the file: no program can set its time of change back. A move leaves it."""
+    facts = path.stat()
+    return f"{facts.st_ino}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
+
+
+def files_in(path: Path) -> list[Path]:
+    """The visible files of a folder, or else the file itself, if it exists."""
+    if path.is_dir():
+        return sorted(file for file in path.glob("[!.]*") if file.is_file())
+    return [path] if path.exists() else []
+
+
+def read_json(path: Path) -> dict[str, Any]:
     """A JSON object that a job left; one that is absent or damaged says nothing."""
     try:
         return dict(json.loads(path.read_bytes()))

@@ -9,34 +9,10 @@ from typing import Any
 
 import jsonschema
 
-from geneloom.abundance.options import CountOptions, RichnessOptions
-from geneloom.align.options import AlignOptions
-from geneloom.amplicon.options import AmpliconOptions
-from geneloom.cluster.options import ClusterOptions
-from geneloom.demo.options import DemoOptions
 from geneloom.errors import InputError
-from geneloom.genes.options import GeneOptions
-from geneloom.mapping.options import SamOptions
-from geneloom.network.options import NetworkOptions
 from geneloom.options import Options, value_type
-from geneloom.reads.options import ReadOptions
-from geneloom.study.options import FILES, INPUTS, StudyOptions
-from geneloom.taxonomy.options import ClassifyOptions
+from geneloom.study.options import FILES, INPUTS, SECTIONS, StudyOptions
 
-# Each section's defaults, where a study's differ from those of the engine alone.
-SECTIONS: dict[str, Options] = {
-    "coding": GeneOptions(),
-    "cluster": ClusterOptions(coverage=0.9),
-    "reads": ReadOptions(),
-    "align": AlignOptions(),
-    "count": CountOptions(),
-    "sam": SamOptions(sort=True),
-    "amplicon": AmpliconOptions(),
-    "classify": ClassifyOptions(),
-    "abundance": RichnessOptions(),
-    "network": NetworkOptions(),
-    "demo": DemoOptions(),
-}
 EXAMPLE = {"samples": "resources/example/samples.tsv", "genes": ["resources/example/genes.fa.gz"]}
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 WANTED = {

@@ -3,83 +3,117 @@
 import gc
 import resource
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from geneloom.boundary import error_boundary
+from geneloom.errors import InputError
 from geneloom.files import remove_partials, write_json
-from geneloom.formats.records import Lane, Sample
 from geneloom.kernels import Hardware
 from geneloom.kernels.building import check_compiler
-from geneloom.study.checksums import Checksums
+from geneloom.study.checksums import Checksums, files_in, status
 from geneloom.study.gpus import own_gpu
-from geneloom.study.receipts import Receipts, Recipe
+from geneloom.study.receipts import Job, Receipts, listed
+from geneloom.study.versions import imported_versions
 
-if TYPE_CHECKING:
-    from geneloom.abundance.table import Catalogue
+AGAIN = "Run the same command again."
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[Hardware]:
-    """Run a script's body, while the checksums of its inputs are taken."""
-    started, log, resources = time.monotonic(), Path(snakemake.log[0]), snakemake.resources
-    recipe, note = Recipe(**snakemake.params.recipe), log.with_suffix(".json")
+    """Run a script's body, and write the receipt of what Snakemake really gave it.
+
+    The inputs are hashed beside the body. If one changes before both end, the job fails.
+    """
+    started, out = time.monotonic(), snakemake.config["out"]
     with ExitStack() as stack:
-        stack.enter_context(error_boundary(stack.enter_context(log.open("w", encoding="utf-8"))))
-        for output in (*snakemake.output, *(Path(recipe.out, name) for name in recipe.extras)):
-            remove_partials(output)
-        receipts = Receipts(Checksums([*Path(recipe.out).glob("logs/*.json"), note]))
+        log = stack.enter_context(Path(snakemake.log[0]).open("w", encoding="utf-8"))
+        stack.enter_context(error_boundary(log))
+        receipts = Receipts(Checksums(Path(out).glob("logs/*.json")))
+        this = _as_given(snakemake, receipts)
+        note = stack.enter_context(_noted(this, receipts))
+        before = _statuses(this)
         hasher = ThreadPoolExecutor(max(1, snakemake.threads // 4))
         stack.callback(hasher.shutdown, cancel_futures=True)
-        hashed = hasher.map(receipts.checksums.of_input, recipe.given)
+        hashed = hasher.map(lambda path: _take_in(this, path, receipts), this.files)
 
         # A job that asked its scheduler for no GPU may still see one, and must leave it alone.
-        choice = resources.get("device", "cpu") if _asks_for_gpu(resources) else "cpu"
+        config, memory_mb = snakemake.config, snakemake.resources.get("mem_mb")
+        choice = config["device"] if _asks_for_gpu(snakemake.resources) else "cpu"
         if choice != "cpu":
             stack.enter_context(own_gpu())
-        hardware = Hardware(choice, snakemake.threads, resources.get("device_mb") or None)
-        hardware.grant(resources.mem_mb, enforced=resources.place == "cluster")
+        budget = config["memory_mb"] if choice == config["device"] else None
+        hardware = Hardware(choice, snakemake.threads, budget)
+        if memory_mb:
+            hardware.grant(memory_mb, enforced=config.get("is_remote", False))
         check_compiler(hardware.host)
         yield hardware
 
         list(hashed)
-        receipt = receipts.of(recipe)
-        used = {
-            "device": (hardware.host if choice == "cpu" else hardware.device).name,
-            "seconds": round(time.monotonic() - started, 2),
-            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000,
-            "asked_mb": resources.mem_mb,
-        }
-        write_json(note, used | {"seen": receipts.checksums.seen})
-        write_json(recipe.receipt, receipt)
+        marks = {"inputs": receipts.inputs(this), "outputs": receipts.outputs(this)}
+        if changed := sorted(dict(_statuses(this).items() ^ before.items())):
+            raise InputError(f"{changed[0]} changed while {this.stage} read it. {AGAIN}")
+        note["device"] = (hardware.host if choice == "cpu" else hardware.device).name
+        note["seconds"], note["asked_mb"] = round(time.monotonic() - started, 2), memory_mb
+        write_json(this.receipt, this.head | marks)
     gc.freeze()  # the process ends next, and need not spend time collecting its modules
+
+
+def _as_given(snakemake: Any, receipts: Receipts) -> Job:
+    """The receipts in the input `after` tell the results among its inputs from the user's files."""
+    inputs = {role: listed(files) for role, files in snakemake.input.items()}
+    trigger, *earlier = inputs.pop("after", [""])
+    out, receipt = snakemake.config["out"], snakemake.output.receipt
+    outputs = [path for path in snakemake.output if path != receipt]
+    this = Job(out, inputs, outputs, receipt, snakemake.log[0], dict(snakemake.params.items()))
+    if trigger in this.files:
+        raise InputError(f"{this.stage} was started before one of its inputs was mended. {AGAIN}")
+    made = {maker: maker for maker in earlier}
+    for maker in earlier:
+        for file in (Path(out, name) for name in receipts.recorded(maker)):
+            made[str(file)] = made[str(file.parent)] = maker
+    return replace(this, makers={path: made[path] for path in this.files if path in made})
+
+
+@contextmanager
+def _noted(this: Job, receipts: Receipts) -> Iterator[dict[str, Any]]:
+    """The job's note. However the job ends, that shows a later run which files are geneloom's."""
+    receipts.checksums.recall(this.note)
+    earlier = receipts.recorded(this.note)
+    write_json(this.note, {"outputs": earlier, "is_running": True})
+    this.benchmark.unlink(missing_ok=True)  # Snakemake would write through a link
+    for path in (*this.outputs, *(Path(this.out, name) for name in this.params.get("extras", ()))):
+        remove_partials(path)
+    note: dict[str, Any] = {}
+    try:
+        yield note
+    finally:
+        note["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
+        note |= {"versions": imported_versions(), "outputs": earlier | receipts.outputs(this)}
+        write_json(this.note, note | {"seen": receipts.checksums.seen})
+
+
+def _statuses(this: Job) -> dict[Path, str]:
+    return {file: status(file) for path in this.files for file in files_in(Path(path))}
+
+
+def _take_in(this: Job, path: str, receipts: Receipts) -> None:
+    """Hash a user's file, or see that a result is what its receipt says; in a folder, by size."""
+    if path not in this.makers:
+        receipts.checksums.of_input(path)
+    elif path != this.makers[path]:
+        recorded = receipts.recorded(this.makers[path])
+        for file in files_in(Path(path)):
+            is_alone = str(file) == path
+            mark = receipts.checksums.of_result(file) if is_alone else f"{file.stat().st_size}:"
+            if not recorded.get(this.name(file), "").startswith(mark):
+                raise InputError(f"{file} has changed since it was made. {AGAIN}")
 
 
 def _asks_for_gpu(resources: Mapping[str, Any]) -> bool:
     """Some Slurm sites take only `--gres=gpu:...`, and there `gpu` must be 0."""
     return bool(resources.get("gpu")) or "gpu" in str(resources.get("gres", "")).lower()
-
-
-def optional_inputs(snakemake: Any, *roles: str) -> dict[str, str | None]:
-    """The file of each role, as keywords for a library's function."""
-    return {role: snakemake.input.get(role) or None for role in roles}
-
-
-def counted_catalogue(snakemake: Any) -> "Catalogue":
-    """What the samples' counts refer to. Only a shotgun study has an index of it."""
-    from geneloom.index.file_format import load_lengths
-
-    inputs = snakemake.input
-    return load_lengths(inputs.fm_index[0]) if inputs.fm_index else str(inputs.catalogue)
-
-
-def samples_of(lanes: Iterable[tuple[str, bool, bool]], reads: Iterable[str]) -> list[Sample]:
-    """The inverse of `Plan.lanes` and `Plan.read_files`."""
-    files, samples = map(Path, reads), dict[str, list[Lane]]()
-    for name, is_paired, interleaved in lanes:
-        lane = Lane(next(files), next(files) if is_paired else None, interleaved)
-        samples.setdefault(name, []).append(lane)
-    return [Sample(name, tuple(lanes)) for name, lanes in samples.items()]

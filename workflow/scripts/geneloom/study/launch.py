@@ -18,10 +18,12 @@ from geneloom.bundle import ROOT
 from geneloom.errors import GeneloomError
 from geneloom.files import write_json
 from geneloom.formats.sheet import START_FOLDER
+from geneloom.study.checksums import read_json
 from geneloom.study.locks import locked
-from geneloom.study.logs import show_causes
+from geneloom.study.logs import ERROR, show_causes
 from geneloom.study.options import FILES
-from geneloom.study.plan import Plan
+from geneloom.study.plan import trigger_of
+from geneloom.study.study import Study
 from geneloom.study.summary import closing_summary
 from geneloom.study.terminal import StageDisplay
 
@@ -32,20 +34,22 @@ def launch(
     config: Mapping[str, Any], profile: str | None, words: Sequence[str], verbose: bool = False
 ) -> Path | None:
     """Return the folder of results, if they are current. `config` is as `merged` gives it."""
-    # A profile's own files are found only by an absolute path, once Snakemake is in `out`.
     theirs = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    theirs.add_argument("--profile", default=profile)
+    theirs.add_argument("--profile", default=profile or os.environ.get("SNAKEMAKE_PROFILE"))
     named, words = theirs.parse_known_args(words)
-    profile = named.profile
-    is_local = not (profile or any(word.startswith(("--exec", "-e")) for word in words))
-    cores = config.get("threads", "all")
-    if is_local:
+    if named.profile:
+        # A profile's own files are found only by an absolute path, once Snakemake is in `out`.
+        folders = (Path(named.profile).absolute(), ROOT / "profiles" / named.profile)
+        words += ["--profile", str(next(filter(Path.exists, folders), named.profile))]
+    if _is_left_to_us(words, named.profile):
+        if not any(word.startswith(("-c", "--cores")) for word in words):
+            words += ["--cores", str(config.get("threads", "all"))]
         config = {"threads": os.cpu_count() or 1, **config}  # Snakemake caps it at the usable cores
     schema = yaml.safe_load((ROOT / "workflow/schemas/samples.schema.yaml").read_bytes())
     os.environ[START_FOLDER] = str(Path.cwd())
-    plan = Plan(config, schema, os.curdir)
-    plan.check()  # faults show before anything is written
-    out = Path(plan.top.out)
+    study = Study(config, schema, os.curdir)
+    study.check()  # faults show before anything is written
+    out = Path(study.top.out)
     settings = out / ".snakemake/config.json"
     command = [
         *(sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "workflow/Snakefile")),
@@ -53,29 +57,39 @@ def launch(
         *("--directory", str(out), "--configfile", str(settings), "--nolock"),
         *("--workflow-profile", str(ROOT / "profiles/default")),
     ]
-    if profile is not None:
-        folders = filter(Path.is_dir, (Path(profile).absolute(), ROOT / "profiles" / profile))
-        command += ["--profile", str(next(folders, profile))]  # or else one of Snakemake's own
-    if is_local and not any(word.startswith(("-c", "--cores")) for word in words):
-        command += ["--cores", str(cores)]
 
     # Unlike Snakemake's own lock, this one does not outlive a run that is killed.
     settings.parent.mkdir(parents=True, exist_ok=True)
     refusal = f"another run is writing to {out}; wait for it to end"
     with locked(settings.with_name("geneloom.lock"), refusal) as lock:
-        files = {key: getattr(plan.top, key) for key in FILES}
+        files = {key: getattr(study.top, key) for key in FILES}
         write_json(settings, {**config, **files, "out": ".", "launched": True})
         is_done = _follow(command, lock, out, verbose)
+        jobs = read_json(out / trigger_of(".")).get("jobs", []) if is_done else []
     # Snakemake may have been asked for only some of the results.
-    if not (is_done and all(Path(recipe.receipt).exists() for recipe in plan.recipes.values())):
+    if not (jobs and all((out / job["receipt"]).exists() for job in jobs)):
         return None
-    print(closing_summary(plan), file=sys.stderr)
+    outputs = dict.fromkeys(name for job in jobs for name in job["outputs"])
+    print(
+        closing_summary(study, outputs, [study.path(job["log"]) for job in jobs]), file=sys.stderr
+    )
     return out
+
+
+def _is_left_to_us(words: list[str], profile: str | None) -> bool:
+    """Whether the run is on this machine, and no profile says how many cores it has."""
+    if not profile:
+        return not any(word.startswith(("--exec", "-e")) for word in words)
+    from snakemake.cli import parse_args  # slow to import
+
+    asked = parse_args(words)[1]
+    return asked.executor in (None, "local") and not (asked.cores or asked.jobs)
 
 
 def _follow(command: list[str], lock: int, out: Path, verbose: bool) -> bool:
     """Whether Snakemake brought the results up to date, rather than do some other task."""
-    display, lines, started = StageDisplay(), list[str](), time.time()
+    display = StageDisplay(lambda: read_json(out / trigger_of(".")).get("stages", {}))
+    lines, started = list[str](), time.time()
     with subprocess.Popen(
         command,
         stderr=subprocess.PIPE,
@@ -97,7 +111,8 @@ def _follow(command: list[str], lock: int, out: Path, verbose: bool) -> bool:
             raise
     is_done = display.is_running or display.is_current
     if not is_done:
-        sys.stderr.writelines(lines)
+        refusal = next((at for at, line in enumerate(lines) if line.startswith(ERROR)), 0)
+        sys.stderr.writelines(lines[refusal:])
     elif snakemake.returncode and not verbose and not show_causes(out, started):
         sys.stderr.writelines(lines[-LINES_OF_A_FAILURE:])
     if snakemake.returncode:

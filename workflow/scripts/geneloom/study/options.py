@@ -1,17 +1,54 @@
-"""The top level of the config: a study's inputs, its extent and its hardware."""
+"""The config's sections, and its top level: a study's inputs, its extent and its hardware."""
 
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from geneloom.abundance.options import CountOptions, RichnessOptions
+from geneloom.align.options import AlignOptions
+from geneloom.amplicon.options import AmpliconOptions
+from geneloom.cluster.options import ClusterOptions
+from geneloom.demo.options import DemoOptions
 from geneloom.errors import InputError
+from geneloom.genes.options import GeneOptions
+from geneloom.mapping.options import SamOptions
+from geneloom.network.options import NetworkOptions
 from geneloom.options import Options, option
+from geneloom.reads.options import ReadOptions
+from geneloom.taxonomy.options import ClassifyOptions
 
 STAGES = ("catalogue", "index", "abundance", "network", "report")
 # Keys that name the user's files, and keys that never change a result.
 INPUTS = ("samples", "genes", "contigs", "catalogue", "table")
-FILES = (*INPUTS, "host", "metadata", "groups", "annotations", "taxonomy")
+FILES = (*INPUTS, "further_tables", "host", "metadata", "groups", "annotations", "taxonomy")
 HARDWARE = ("device", "threads", "memory_mb", "batch_size")
+# Each section's defaults, where a study's differ from those of the engine alone.
+SECTIONS: dict[str, Options] = {
+    "coding": GeneOptions(),
+    "cluster": ClusterOptions(coverage=0.9),
+    "reads": ReadOptions(),
+    "align": AlignOptions(),
+    "count": CountOptions(),
+    "sam": SamOptions(sort=True),
+    "amplicon": AmpliconOptions(),
+    "classify": ClassifyOptions(),
+    "abundance": RichnessOptions(),
+    "network": NetworkOptions(),
+    "demo": DemoOptions(),
+}
+SECTION_OF_PARAM = {"counting": "count"}  # Snakemake lets no param be called `count`
+_DEFAULTS = json.loads(json.dumps({name: asdict(section) for name, section in SECTIONS.items()}))
+
+
+def with_defaults(params: Mapping[str, Any]) -> dict[str, Any]:
+    """A job's params, where each that holds keys of a section has gained the other keys."""
+    defaults = {param: _DEFAULTS.get(SECTION_OF_PARAM.get(param, param)) for param in params}
+    return {
+        param: defaults[param] | value if defaults[param] and isinstance(value, dict) else value
+        for param, value in params.items()
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +61,9 @@ class StudyOptions(Options):
     contigs: tuple[str, ...] = option((), "FASTA files of contigs to call genes in (shotgun)")
     catalogue: str | None = option(None, "a finished catalogue, to count reads on as it is")
     table: str | None = option(None, "a finished abundance table, to start at the network")
+    further_tables: tuple[str, ...] = option(
+        (), "more tables of the same samples, such as fungi or metabolites, to join the network"
+    )
     host: str | None = option(
         None, "a FASTA file of host or PhiX sequences whose reads are removed"
     )

@@ -1,210 +1,141 @@
-"""What a run will do, worked out from its config and sample sheet before any job."""
+"""Which jobs must run: those whose receipts do not show their results to be current."""
 
+import graphlib
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote_plus
 
-from geneloom.bundle import PACKAGE
-from geneloom.demo import options as demo
-from geneloom.errors import InputError
-from geneloom.files import refuse_overwriting
-from geneloom.formats.records import Sample
-from geneloom.formats.sheet import read_sheet
-from geneloom.formats.tables.parts import part_files
-from geneloom.labels.precheck import check_table
-from geneloom.study.assemblies import plan_assemblies
-from geneloom.study.batches import plan_batches, sample_file
-from geneloom.study.checks import check_files, check_metadata
-from geneloom.study.config import SECTIONS, read_config
-from geneloom.study.options import FILES, HARDWARE
-from geneloom.study.receipts import Recipe
-from geneloom.study.stages import STAGES
-from geneloom.study.stages.record import Job, Stage, listed, outputs_of
-from geneloom.taxonomy.formats import check_references
+from geneloom.study.checksums import MISSING, Checksums
+from geneloom.study.options import with_defaults
+from geneloom.study.receipts import Job, Receipts
 
-BATCH_SIZES = {"shotgun": 32, "amplicon": 500}
+
+def trigger_of(out: str) -> str:
+    """The file that each run writes anew, so that it is newer than any result."""
+    trigger = Path(".snakemake/geneloom", f"{quote_plus(out)[-200:]}.json")
+    return str(trigger.absolute() if Path(out).is_absolute() else trigger)  # a prefix leaves it so
 
 
 class Plan:
-    """Paths are strings, as Snakemake takes them, and start at its working folder.
+    """A job is changed, damaged or current. A changed one outdates the jobs after it.
 
-    With `start`, the config's relative paths start at that folder instead.
+    A damaged one only lost some of its results, and mends them. Without `may_mend` it counts as
+    changed, as do the jobs whose receipts are `forced`. `is_made` says whether Snakemake may make
+    a given file anew in this run, by a rule that keeps no receipt.
     """
 
     def __init__(
-        self, config: Mapping[str, Any], sheet_schema: Mapping[str, Any], start: str = ""
+        self,
+        jobs: Iterable[Job],
+        checksums: Checksums,
+        forced: Collection[str] = (),
+        is_made: Callable[[str], bool] = lambda path: False,
+        may_mend: bool = True,
     ) -> None:
-        checked = read_config(config)
-        self.top = top = checked.top.starting_at(start) if start else checked.top
-        self.options = checked.sections
-        self.genes, self.sheet = list(top.genes), top.samples
-        self.catalogue = self.path("catalogue/catalogue.fa")
-        self.table = top.table or self.path("abundance/counts.tsv")
-        self.given = [path for key in FILES for path in listed(getattr(top, key))]
+        self.jobs = {job.receipt: job for job in jobs}
+        self.receipts, self._is_made = Receipts(checksums), is_made
+        self.to_run: set[str] = set()
+        self._below_parent: set[str] = set()  # Snakemake may start these for a parent's rule
+        self._waits_for: dict[str, set[str]] = {}  # the nearest earlier jobs that run
+        changed: set[str] = set()
+        makers_of = {receipt: {*job.makers.values()} for receipt, job in self.jobs.items()}
+        for receipt in graphlib.TopologicalSorter(makers_of).static_order():
+            job, makers = self.jobs[receipt], makers_of[receipt]
+            beyond = (self._waits_for[maker] for maker in makers - self.to_run)
+            self._waits_for[receipt] = (makers & self.to_run).union(*beyond)
+            if makers & self._below_parent or any(map(is_made, job.given)):
+                self._below_parent.add(receipt)
+            causes = changed if job.is_repeatable else self.to_run
+            if receipt in forced or makers & causes or not self._has_run_so(job):
+                changed.add(receipt)
+                self.to_run.add(receipt)
+            elif not self._is_whole(job):
+                self.to_run.add(receipt)
+                if not may_mend or receipt in self._below_parent or not self._is_exact(job):
+                    changed.add(receipt)
 
-        samples: Iterable[Sample] = ()
-        of_samples: Mapping[str, Path] = {}
-        is_amplicon = top.study == "amplicon"
-        reads_count = not top.table and (is_amplicon or top.reaches("abundance"))
-        if top.is_demo:
-            folder = Path(self.path("demo"))
-            self.genes, self.sheet = [str(folder / demo.GENES)], str(folder / demo.SHEET)
-            samples = demo.demo_samples(folder, demo.DemoOptions(**self.options["demo"]))
-        elif top.samples and (reads_count or top.starts_at_assemblies):
-            sheet = read_sheet(top.samples, sheet_schema, assemblies=top.starts_at_assemblies)
-            samples, of_samples = sheet.samples if reads_count else (), sheet.assemblies
-        if top.starts_at_assemblies and not of_samples:
-            raise InputError(
-                "a shotgun study needs one of genes, contigs or catalogue, or a column `assembly` "
-                "in its sample sheet"
-            )
-        self.samples = {sample.name: sample for sample in samples}
-        size = top.batch_size or BATCH_SIZES[top.study]
-        self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size)
-        self.counted_batches = self.batches if top.reaches("abundance") else {}
-        pooled = self.counted_batches if top.catalogue else self.batches
-        self.amplicon_batches = pooled if is_amplicon else {}
-        self.parts = (
-            [*map(str, part_files(top.table))] if top.table and Path(top.table).is_file() else []
-        )
-        self.given += self.parts + self.read_files(self.batches) * (not top.is_demo)
-        self.given += dict.fromkeys(map(str, of_samples.values()))
-        self.all_metadata = [*listed(self.sheet), *listed(top.metadata)]
-        check_files(self.given)
-        self.assemblies = plan_assemblies(top.contigs, of_samples)
-        if self.assemblies:
-            self.genes = [self.path("genes/genes.fa")]
-        self.members = self.path("catalogue/catalogue.tsv") if self.genes else None
-        self.taxonomy = self.path("catalogue/taxonomy.tsv") if top.taxonomy else None
-        # An amplicon study's tables of features may be keyed by sequence or MD5.
-        self.joined = {
-            role: self.path(f"catalogue/joined/{role}.tsv")
-            for role in ("groups", "annotations")
-            if is_amplicon and self.counted_batches and getattr(top, role)
-        }
-        self.groups = self.joined.get("groups", top.groups)
-        self.annotations = self.joined.get("annotations", top.annotations)
-        self.co_abundance = top.co_abundance
-        if top.co_abundance is None:
-            self.co_abundance = top.study == "shotgun" and not (top.table or top.groups)
+    def inputs(self, job: Job, trigger: str) -> tuple[dict[str, list[str]], set[str]]:
+        """The inputs to give Snakemake, and those to mark `ancient`, so that it follows the plan.
 
-        self.jobs: dict[str, list[Job]] = {}  # by stage, of those that this run has
-        self.recipes: dict[str, Recipe] = {}  # by the job's log
-        self._makers: dict[str, str] = {}
-        for stage in STAGES.values():
-            for job in stage.jobs(self):
-                self._add(stage, job)
-        written = [path for recipe in self.recipes.values() for path in recipe.outputs]
-        refuse_overwriting(self.given, (path for path in written if not Path(path).is_dir()))
-
-    def check(self) -> None:
-        """The checks that read the user's files, made once, before the first job."""
-        top, network = self.top, self.options["network"]
-        if top.reaches("network"):
-            check_metadata(top.metadata or top.samples, self.samples, network)
-        if network["rank"] and not (top.taxonomy or top.annotations or top.table):
-            raise InputError(
-                "rank needs lineages: give --taxonomy REFERENCE or --annotations TABLE"
-            )
-        # With conda, only the jobs may be able to unpack a file, and they check these again.
-        with suppress(ModuleNotFoundError):
-            self._check_names()
-
-    def _check_names(self) -> None:
-        top, network = self.top, self.options["network"]
-        if top.taxonomy:
-            check_references(top.taxonomy)
-        if self.counted_batches and not top.is_demo:
-            sequences = [
-                *top.genes,
-                *(each.path for each in self.assemblies),
-                *listed(top.catalogue),
-            ]
-            sequences *= top.study == "shotgun"
-            if top.groups:
-                check_table(top.groups, listed(network["group_column"]), sequences)
-            if top.annotations:
-                check_table(top.annotations, top.sum_by, sequences, top.groups)
-
-    def path(self, *parts: str) -> str:
-        return str(Path(self.top.out, *parts))
-
-    def made_by(self, *stages: str) -> list[str]:
-        jobs = (job for name in stages for job in self.jobs.get(name, ()))
-        return [path for job in jobs for path in outputs_of(job)]
-
-    def _add(self, stage: Stage, job: Job) -> None:
+        A job that must run has none marked, and its trigger starts it. Snakemake does not examine
+        the jobs below a running one, so it also names the receipts of those that it waits for.
+        """
+        makers = {*job.makers.values()}
+        if job.receipt in self.to_run:
+            earlier = sorted(makers | self._waits_for[job.receipt])
+            return {**job.inputs, "after": [trigger, *earlier]}, set()
+        # Snakemake would rerun a job for an input that is lost, so the trigger stands in for it.
+        lost = {path for path in job.makers if not Path(path).exists()}
         inputs = {
-            role: [(path, self._makers.get(path, "")) for path in listed(files)]
+            role: [trigger if path in lost else path for path in files]
             for role, files in job.inputs.items()
         }
-        outputs, receipt = outputs_of(job), self.path(stage.receipt(job.part))
-        self.jobs.setdefault(stage.name, []).append(job)
-        self.recipes[self.path(stage.file("logs", job.part, ".log"))] = Recipe(
-            self.top.out,
-            receipt,
-            stage.revision,
-            job.options,
-            inputs,
-            outputs,
-            [*job.extras],
-            stage.is_repeatable,
+        # Through these files Snakemake passes on what it starts by itself.
+        plain = {*filter(self._is_made, job.given)}
+        oldest = min(map(_earliest_date, (*job.outputs, job.receipt, job.benchmark)))
+        for maker in makers - self.to_run:
+            latest = max(Path(maker).stat().st_mtime, Path(maker).lstat().st_mtime)
+            if maker in self._below_parent or latest <= oldest:
+                plain.add(maker)
+        return inputs | {"after": [trigger, *sorted(makers)]}, {
+            trigger,
+            *job.files,
+            *makers,
+        } - plain
+
+    def _has_run_so(self, job: Job) -> bool:
+        """Whether the job last ran with these options, on inputs that held the same.
+
+        An option or an input that a later release added changes nothing while it is not used.
+        """
+        receipt, head = self.receipts.read(job.receipt), job.head
+        if any(receipt.get(key) != head[key] for key in ("format", "version", "revision")):
+            return False
+        if not all(isinstance(receipt.get(key), dict) for key in ("options", "inputs", "outputs")):
+            return False
+        if _used(with_defaults(receipt["options"])) != _used(with_defaults(head["options"])):
+            return False
+        was = _used(receipt["inputs"])
+        sizes = {mark.partition(":")[0] for marks in was.values() for mark in marks}
+        present = [*filter(os.path.isfile, job.given)]
+        if any(str(Path(path).stat().st_size) not in sizes for path in present):
+            return False
+        with ThreadPoolExecutor() as pool:  # of files that were copied, every byte is read
+            list(pool.map(self.receipts.checksums.of_input, present))
+        now = _used(self.receipts.inputs(job))
+        # A file that is missing is a parent's temporary one. Snakemake knows whether it changes.
+        return now.keys() == was.keys() and all(
+            len(marks) == len(was[role])
+            and all(mark in (old, MISSING) for mark, old in zip(marks, was[role], strict=True))
+            for role, marks in now.items()
         )
-        self._makers |= dict.fromkeys([*outputs, receipt], receipt)
 
-    @property
-    def imports_catalogue(self) -> bool:
-        """False for a catalogue that an earlier run left in this folder."""
-        given = self.top.catalogue
-        return given is not None and Path(given).resolve() != Path(self.catalogue).resolve()
+    def _is_whole(self, job: Job) -> bool:
+        """Results that are no longer asked for do not matter."""
+        wanted, extras = {*map(job.name, job.outputs)}, job.params.get("extras", ())
+        recorded = {
+            name: mark
+            for name, mark in self.receipts.recorded(job.receipt).items()
+            if {name, str(Path(name).parent)} & wanted or any(map(Path(name).match, extras))
+        }
+        return all(map(os.path.exists, job.outputs)) and recorded == self.receipts.outputs(job)
 
-    @property
-    def earliest_catalogue(self) -> str:
-        """A job that can read the user's own file need not wait for our copy of it."""
-        return str(self.top.catalogue) if self.imports_catalogue else self.catalogue
-
-    @property
-    def sam_options(self) -> dict[str, Any]:
-        """The defaults when no alignments are kept, so that dropping `bam` realigns nothing."""
-        return self.options["sam"] if self.top.bam else asdict(SECTIONS["sam"])
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The config with its defaults, without what never changes a result."""
-        top = {key: value for key, value in asdict(self.top).items() if key not in HARDWARE}
-        return top | {"co_abundance": self.co_abundance} | self.options
-
-    def batch_folders(self, kind: str) -> list[str]:
-        return [self.path("batches", batch, kind) for batch in self.batches]
-
-    def sample_files(self, kind: str, ending: str) -> list[str]:
-        """One file of each sample, in the order of the sheet."""
-        batch_of = {name: batch for batch, names in self.batches.items() for name in names}
-        return [
-            str(sample_file(self.path("batches", batch_of[name], kind), name, ending))
-            for name in self.samples
-        ]
-
-    def read_files(self, batches: Iterable[str]) -> list[str]:
-        lanes = (
-            lane for b in batches for name in self.batches[b] for lane in self.samples[name].lanes
-        )
-        return [str(path) for lane in lanes for path in (lane.first, lane.second) if path]
-
-    def lanes(self, batch: str) -> list[tuple[str, bool, bool]]:
-        """Each lane's sample, whether it has two files, and whether it is interleaved."""
-        return [
-            (name, bool(lane.second), lane.interleaved)
-            for name in self.batches[batch]
-            for lane in self.samples[name].lanes
-        ]
+    def _is_exact(self, job: Job) -> bool:
+        """Whether a new receipt would say what the old one does, which later receipts quote."""
+        receipt = self.receipts.read(job.receipt)
+        now = job.head["options"], self.receipts.inputs(job)
+        return (receipt["options"], receipt["inputs"]) == now
 
 
-def share_library_with_scripts() -> None:
-    """Make the rules' scripts import this copy of a checkout's library, not an installed one."""
-    if (PACKAGE.parents[1] / "Snakefile").exists():
-        paths = (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+def _used(entries: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value not in (None, [])}
+
+
+def _earliest_date(output: str | Path) -> float:
+    """No later than the date that Snakemake takes for an output."""
+    paths = filter(Path.exists, (Path(output), Path(output, ".snakemake_timestamp")))
+    dates = (facts.st_mtime for path in paths for facts in (path.stat(), path.lstat()))
+    return min(dates, default=float("inf"))

@@ -5,56 +5,88 @@ A receipt names no path outside the run's folder, so it stays true when folders 
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from geneloom.study.checksums import Checksums, read_note
+from geneloom.study.checksums import Checksums, files_in, read_json
 
 FORMAT, VERSION = "geneloom receipt", 1
+# The params that are no options. `extras` has patterns, from the run's folder, of files that a job
+# writes only for some inputs. `paths` tells a script where files are, and decides no result.
+NO_OPTIONS = ("revision", "extras", "paths")
 
 Receipt = dict[str, Any]
 
 
+def listed(files: str | Iterable[str] | None) -> list[str]:
+    return [str(file) for file in ([files] if isinstance(files, str) else files or ())]
+
+
 @dataclass(frozen=True)
-class Recipe:
-    """What a job is to do. It travels to the job as a dictionary."""
+class Job:
+    """One job of a rule, as the plan expects it to run, or as its script finds it."""
 
     out: str  # the run's folder
-    receipt: str
-    revision: int
-    options: Mapping[str, Any]
-    # By role: each file, with the receipt of the job that makes it, or "" for one of the user's.
-    inputs: Mapping[str, list[tuple[str, str]]]
+    inputs: Mapping[str, list[str]]  # by their names in the rule
     outputs: list[str]
-    extras: list[str]  # patterns, from `out`, of the files that it may write besides
-    is_repeatable: bool  # or else it tells of the jobs before it, and follows any that runs
+    receipt: str
+    log: str
+    params: Mapping[str, Any]
+    # For each input that is a result, the receipt of the job that makes it.
+    makers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        """The stage, and its part if it has several jobs: `index`, or `align/0001`."""
+        return str(Path(*Path(self.name(self.receipt)).with_suffix("").parts[1:]))
+
+    @property
+    def stage(self) -> str:
+        return self.key.partition("/")[0]
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Or else its results tell of the jobs before it, and its receipt lies with the logs."""
+        return self.receipt.endswith(".json")
+
+    @property
+    def note(self) -> Path:
+        """What varies from run to run: the device, the time, the libraries' versions."""
+        return Path(self.out, "logs", f"{self.key}.json")
+
+    @property
+    def benchmark(self) -> Path:
+        return Path(self.out, "benchmarks", f"{self.key}.tsv")
+
+    @property
+    def files(self) -> list[str]:
+        return [path for files in self.inputs.values() for path in files]
 
     @property
     def given(self) -> list[str]:
-        return [path for files in self.inputs.values() for path, maker in files if not maker]
-
-    @property
-    def makers(self) -> set[str]:
-        return {maker for files in self.inputs.values() for _, maker in files if maker}
+        return [path for path in self.files if path not in self.makers]
 
     @property
     def head(self) -> Receipt:
-        options = json.loads(json.dumps(self.options))
-        return {"format": FORMAT, "version": VERSION, "revision": self.revision, "options": options}
+        options = {key: value for key, value in self.params.items() if key not in NO_OPTIONS}
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "revision": self.params.get("revision"),
+            "options": json.loads(json.dumps(options, default=str)),
+        }
 
     def name(self, path: str | Path) -> str:
         return str(Path(path).relative_to(self.out))
 
     def written(self) -> Iterator[Path]:
-        extras = (path for pattern in self.extras for path in sorted(Path(self.out).glob(pattern)))
-        for path in (*map(Path, self.outputs), *extras):
-            if path.is_dir():
-                yield from sorted(file for file in path.glob("[!.]*") if not file.is_dir())
-            elif path.exists():
-                yield path
+        """The files that lie at its outputs now."""
+        patterns = self.params.get("extras", ())
+        extras = (path for pattern in patterns for path in sorted(Path(self.out).glob(pattern)))
+        return (file for path in (*map(Path, self.outputs), *extras) for file in files_in(path))
 
 
 class Receipts:
@@ -62,33 +94,32 @@ class Receipts:
 
     def __init__(self, checksums: Checksums) -> None:
         self.checksums = checksums
-        self.read = cache(lambda path: read_note(Path(path)))
+        self.read = cache(lambda path: read_json(Path(path)))
         self._origin = cache(self._origin_of)
 
-    def of(self, recipe: Recipe) -> Receipt:
-        """For a job that has just run."""
-        return recipe.head | {"inputs": self.inputs(recipe), "outputs": self.outputs(recipe)}
-
-    def inputs(self, recipe: Recipe) -> dict[str, list[str]]:
+    def inputs(self, job: Job) -> dict[str, list[str]]:
         """A user's file stands for its bytes, and a result for its bytes and how it was made."""
-        return {
-            role: [
-                self._origin(maker, recipe.name(path)) if maker else self.checksums.of_input(path)
-                for path, maker in files
-            ]
-            for role, files in recipe.inputs.items()
-        }
+        return {role: [self._mark(job, path) for path in job.inputs[role]] for role in job.inputs}
 
-    def outputs(self, recipe: Recipe) -> dict[str, str]:
-        return {recipe.name(path): self.checksums.of_result(path) for path in recipe.written()}
+    def outputs(self, job: Job) -> dict[str, str]:
+        return {job.name(path): self.checksums.of_result(path) for path in job.written()}
+
+    def recorded(self, receipt: str | Path) -> dict[str, str]:
+        """The checksum of each file that a job wrote. A damaged receipt names none."""
+        outputs = self.read(str(receipt)).get("outputs")
+        return outputs if isinstance(outputs, dict) else {}
+
+    def _mark(self, job: Job, path: str) -> str:
+        if maker := job.makers.get(path):
+            return self._origin(maker, job.name(path))
+        return self.checksums.of_input(path)
 
     def _origin_of(self, maker: str, name: str) -> str:
-        receipt = self.read(maker)
-        written = receipt.get("outputs", {})
-        held = written.get(name) or [
+        written = self.recorded(maker)
+        held: Any = written.get(name) or [
             mark for file, mark in written.items() if file.startswith(f"{name}/")
         ]
         if name.endswith(".index"):  # its shards follow the budget, and change no result
             held = None
-        facts = [held, *map(receipt.get, ("revision", "options", "inputs"))]
+        facts = [held, *map(self.read(maker).get, ("revision", "options", "inputs"))]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]

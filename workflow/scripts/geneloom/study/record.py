@@ -1,65 +1,83 @@
 """run.json: the versions, options, devices and input checksums behind a folder of results."""
 
-import platform
-from collections.abc import Mapping, Sequence
-from importlib import metadata
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from geneloom import __version__
 from geneloom.errors import InputError
 from geneloom.files import write_json
-from geneloom.study.checksums import Checksums, read_note
+from geneloom.study.checksums import Checksums, read_json
 from geneloom.study.logs import messages
-from geneloom.study.receipts import Recipe
-from geneloom.study.staleness import PAGES, outdated, warn_of_leftovers
+from geneloom.study.options import SECTION_OF_PARAM, SECTIONS, with_defaults
+from geneloom.study.plan import Plan
+from geneloom.study.receipts import Job
+from geneloom.study.versions import installed_versions
 
-PACKAGES = (
-    "snakemake",
-    "numpy",
-    "cupy",
-    "cupy-cuda12x",
-    "cupy-cuda13x",
-    "pyrodigal",
-    "pysam",
-    "isal",
-)
+log = logging.getLogger(__name__)
+
+RESULTS = ("genes", "genomes", "catalogue", "index", "alignments", "abundance", "network")
+PAGES = ("report.html", "geneloom_mqc.tsv")
+MOST_NAMED = 10
 
 
 def write_record(
-    path: str, config: Mapping[str, Any], jobs: Mapping[str, Recipe], given: Sequence[str]
+    path: str, config: Mapping[str, Any], jobs: Sequence[Job], given: Sequence[str]
 ) -> None:
-    """Gather what each of the `jobs` left beside its log; a step's jobs share a folder of logs."""
+    """Gather the receipts and notes of the `jobs`. What ran counts over what `config` says."""
     out = Path(path).parent
     checksums = Checksums(out.glob("logs/**/*.json"))
-    if stale := outdated([*jobs.values()], checksums):
+    plan = Plan(jobs, checksums)
+    if stale := [job.key for job in jobs if job.receipt in plan.to_run]:
         raise InputError(
-            f"the results of {Path(next(iter(stale))).with_suffix('')} are not current: a file "
-            "changed during the run, or has a date in the future. Run the same command again."
+            f"the results of {stale[0]} are not current: a file changed during the run, or has a "
+            "date in the future. Run the same command again."
         )
-    devices: dict[str, set[str]] = {}
-    seconds: dict[str, float] = {}
-    for log in map(Path, jobs):
-        if "seconds" in (job := read_note(log.with_suffix(".json"))):
-            step = log.relative_to(out).parts[1].removesuffix(".log")
-            devices.setdefault(step, set()).add(job["device"])
-            seconds[step] = round(seconds.get(step, 0) + job["seconds"], 2)
+    devices, versions = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    seconds, sections = defaultdict[str, float](float), defaultdict[str, dict[str, Any]](dict)
+    marks: dict[str, str] = {}
+    for job in jobs:
+        receipt, note = plan.receipts.read(job.receipt), read_json(job.note)
+        for role, files in job.inputs.items():
+            found = zip(files, receipt["inputs"].get(role, ()), strict=True)
+            marks |= {file: mark for file, mark in found if file not in job.makers}
+        for param, values in receipt["options"].items():
+            if param in SECTIONS or param in SECTION_OF_PARAM:
+                sections[SECTION_OF_PARAM.get(param, param)] |= values
+        for name, version in note.get("versions", {}).items():
+            versions[name].add(version)
+        if "seconds" in note:
+            devices[job.stage].add(note["device"])
+            seconds[job.stage] += note["seconds"]
+    marks = {file: marks.get(file) or checksums.of_input(file) for file in given} | marks
     record = {
         "format": "geneloom run",
         "version": 1,
-        "versions": versions(),
-        "config": config,
-        "devices": {step: sorted(names) for step, names in devices.items()},
-        "seconds": seconds,
-        "warnings": messages(jobs),
-        "inputs": {name: checksums.of_input(name).partition(":")[2] for name in given},
+        "versions": installed_versions() | {n: ", ".join(sorted(v)) for n, v in versions.items()},
+        "config": {**config, **with_defaults(sections)},
+        "devices": {stage: sorted(names) for stage, names in devices.items()},
+        "seconds": {stage: round(total, 2) for stage, total in seconds.items()},
+        "warnings": messages(job.log for job in jobs),
+        "inputs": {file: mark.partition(":")[2] for file, mark in marks.items()},
     }
     write_json(path, record)
     pages = [out / name for name in PAGES if config["until"] == "report"]
-    written = (file for recipe in jobs.values() for file in recipe.written())
-    warn_of_leftovers(out, [*written, *given, *pages])
+    warn_of_leftovers(out, [*(file for job in jobs for file in job.written()), *given, *pages])
 
 
-def versions() -> dict[str, str]:
-    found = {name: d.version for name in PACKAGES for d in metadata.distributions(name=name)}
-    return {"geneloom": __version__, "python": platform.python_version(), **found}
+def warn_of_leftovers(out: Path, current: Iterable[str | Path]) -> None:
+    """Name what lies among the results in `out` and is not, and holds none of, `current`."""
+    files = {Path(path).absolute() for path in current}
+    folders = {folder for file in files for folder in file.parents}
+
+    def left_in(paths: Iterable[Path]) -> Iterable[str]:
+        for path in paths:
+            if path.absolute() in folders:
+                yield from left_in(sorted(path.glob("[!.]*")))
+            elif path.exists() and path.absolute() not in files:
+                yield str(path.relative_to(out))
+
+    if left := [*left_in(out / name for name in (*RESULTS, *PAGES))]:
+        named = ", ".join(left[:MOST_NAMED]) + ", ..." * (len(left) > MOST_NAMED)
+        log.warning("no part of this run, so not brought up to date: %s", named)

@@ -6,7 +6,8 @@ from typing import Any
 import yaml
 
 from geneloom.bundle import ROOT
-from geneloom.study.config import SECTIONS, schema
+from geneloom.study.config import schema
+from geneloom.study.options import SECTIONS
 
 HEADING = "## Every key\n"
 

@@ -13,29 +13,21 @@ INFLATION = 4
 SHARE_OF_PARTS = 0.25
 
 
-class Growing:
-    """`base`, plus so much for each uncompressed gigabyte of each named input.
+def by_input_size(
+    base: float, on_cpu: float = 1, most_for_cpu: float = math.inf, **per_gb: float
+) -> Callable[..., int]:
+    """A resource: `base`, plus so much for each uncompressed gigabyte of each named input.
 
-    Where the job may get no GPU, the part that grows is `on_cpu` times as large, but larger by
-    no more than `most_for_cpu`.
+    The part that grows is `on_cpu` times as large, but larger by no more than `most_for_cpu`.
     """
 
-    def __init__(
-        self, base: float, on_cpu: float = 1, *, most_for_cpu: float = math.inf, **per_gb: float
-    ) -> None:
-        self._base, self._per_gb = base, per_gb
-        self._on_cpu, self._most_for_cpu = on_cpu, most_for_cpu
+    def amount(wildcards: Any, input: Any, attempt: int) -> int:
+        extra = sum(
+            rate * input_bytes(input.get(name) or []) / 1e9 for name, rate in per_gb.items()
+        )
+        return round((base + extra + min(extra * (on_cpu - 1), most_for_cpu)) * 2 ** (attempt - 1))
 
-    def resource(self, on_gpu: bool) -> Callable[..., int]:
-        def amount(wildcards: Any, input: Any, attempt: int) -> int:
-            extra = sum(
-                rate * input_bytes(input.get(name) or []) / 1e9
-                for name, rate in self._per_gb.items()
-            )
-            for_cpu = 0 if on_gpu else min(extra * (self._on_cpu - 1), self._most_for_cpu)
-            return round((self._base + extra + for_cpu) * 2 ** (attempt - 1))
-
-        return amount
+    return amount
 
 
 def input_bytes(paths: str | list[str]) -> int:

@@ -1,75 +1,87 @@
 """The last words of a run: what it made, its headline numbers, its warnings and what to open."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from geneloom.report.words import plural
-from geneloom.study.checksums import read_note
+from geneloom.study.checksums import read_json
 from geneloom.study.logs import messages
-from geneloom.study.plan import Plan
+from geneloom.study.receipts import listed
+from geneloom.study.study import Study
 
 MOST_WARNINGS = 20
 LOW_SHARE = 0.5  # of the reads, as in the report
-SUMS = {"sum_groups": "species or bin", "sum_annotations": "annotation", "sum_taxa": "taxon"}
+READ_FATE = "abundance/read_fate.tsv"
+LOST_READS = (
+    f"most reads were not counted. {READ_FATE} says where they were lost, and the report what to "
+    "do about it"
+)
 
 Headlines = Iterator[tuple[str, str]]
 
 
-def closing_summary(plan: Plan) -> str:
-    made = dict(_catalogue(plan)) | dict(_tables(plan)) | dict(_network(plan))
+def closing_summary(study: Study, outputs: Collection[str], logs: Sequence[str]) -> str:
+    """`outputs` has the run's results, by their paths in its folder."""
+    made = dict(_catalogue(study, outputs)) | dict(_tables(study, outputs))
+    if "network/network.json" in outputs:
+        made |= dict(_network(read_json(Path(study.path("network/network.json")))))
     width = max(map(len, made), default=0)
-    lines = ["", f"Results in {plan.top.out}:"]
+    lines = ["", f"Results in {study.top.out}:"]
     lines += [f"  {name:{width}}  {facts}" for name, facts in made.items()]
-    if table := plan.top.table:  # its layout, measure and rank
-        lines += [f"  ({table}: {note})" for note in messages(plan.recipes, f"geneloom: {table}: ")]
-    if warnings := [*_lost_reads(plan), *messages(plan.recipes)]:
+    if table := study.top.table:  # its layout, measure and rank
+        lines += [f"  ({table}: {note})" for note in messages(logs, f"geneloom: {table}: ")]
+    if "network/network.json" in outputs:
+        lines += _adjustments(read_json(Path(study.path("network/network.json"))))
+    lost = [LOST_READS] if READ_FATE in outputs and _reads(study)[2] < LOW_SHARE else []
+    if warnings := [*lost, *messages(logs)]:
         lines += ["", *(f"warning: {text}" for text in warnings[:MOST_WARNINGS])]
         if len(warnings) > MOST_WARNINGS:
-            lines.append(f"{len(warnings) - MOST_WARNINGS:,} more are in {plan.path('logs')}")
-    if plan.top.reaches("report"):
-        lines += ["", f"Open {plan.path('report.html')}"]
+            lines.append(f"{len(warnings) - MOST_WARNINGS:,} more are in {study.path('logs')}")
+    if "report.html" in outputs:
+        lines += ["", f"Open {study.path('report.html')}"]
     return "\n".join(lines)
 
 
-def _catalogue(plan: Plan) -> Headlines:
-    for listing in map(plan.path, ("catalogue/genes.tsv", "catalogue/ids.tsv")):
-        if listing in plan.made_by("describe_catalogue", "pick_otus", "list_ids"):
-            with Path(listing).open("rb") as file:
-                lines = sum(block.count(b"\n") for block in iter(partial(file.read, 1 << 24), b""))
-            yield "catalogue/catalogue.fa", plural(lines - 1, "sequence")
+def _catalogue(study: Study, outputs: Collection[str]) -> Headlines:
+    for listing in {"catalogue/genes.tsv", "catalogue/ids.tsv"}.intersection(outputs):
+        with Path(study.path(listing)).open("rb") as file:
+            lines = sum(block.count(b"\n") for block in iter(partial(file.read, 1 << 24), b""))
+        yield "catalogue/catalogue.fa", plural(lines - 1, "sequence")
 
 
-def _reads(plan: Plan) -> tuple[int, int, float]:
+def _reads(study: Study) -> tuple[int, int, float]:
     """The samples, their reads, and the share of those that was counted."""
-    lines = Path(plan.path("abundance/read_fate.tsv")).read_bytes().splitlines()[1:]
+    lines = Path(study.path(READ_FATE)).read_bytes().splitlines()[1:]
     given, counted = (sum(float(line.split(b"\t")[at]) for line in lines) for at in (1, -1))
     return len(lines), round(given), counted / (given or 1)
 
 
-def _lost_reads(plan: Plan) -> Iterator[str]:
-    if "tabulate" in plan.jobs and _reads(plan)[2] < LOW_SHARE:
-        yield (
-            "most reads were not counted. abundance/read_fate.tsv says where they were lost, and "
-            "the report what to do about it"
-        )
+def _tables(study: Study, outputs: Collection[str]) -> Headlines:
+    """The first table of counts, and then the sums that follow from it."""
+    tables = [Path(name) for name in outputs if Path(name).match("abundance/*/counts.tsv")]
+    if READ_FATE in outputs:
+        samples, reads, share = _reads(study)
+        first = "abundance/counts.tsv" if "abundance/counts.tsv" in outputs else str(tables.pop(0))
+        yield first, f"{plural(samples, 'sample')}; {share:.0%} of {plural(reads, 'read')} counted"
+    for table in tables:
+        by = table.parent.name.removeprefix("by_")
+        yield str(table), f"the counts by {'species or bin' if by == 'groups' else by}"
 
 
-def _tables(plan: Plan) -> Headlines:
-    if "tabulate" in plan.jobs:
-        samples, reads, share = _reads(plan)
-        facts = f"{plural(samples, 'sample')}; {share:.0%} of {plural(reads, 'read')} counted"
-        yield "abundance/counts.tsv", facts
-    for stage, sums in SUMS.items():
-        for table in map(Path, plan.made_by(stage)):
-            if table.name == "counts.tsv":
-                yield str(table.relative_to(plan.top.out)), f"the counts by {sums}"
+def _network(found: dict[str, Any]) -> Headlines:
+    facts = f"{plural(found['edges'], 'edge')} ({found['confident_edges']:,} confident) among "
+    facts += plural(found["nodes"], "node")
+    yield "network/network.tsv", "no network" if found["skipped"] else facts
+    if share := found["share_in_groups"]:
+        yield "network/network.groups.tsv", f"groups hold {share:.0%} of the counted reads"
+    if compared := found.get("compare"):
+        facts = f"of {plural(compared['tested'], 'edge')}, by {compared['column']}"
+        yield "network/network.compare.tsv", f"a difference in {compared['different']:,} {facts}"
 
 
-def _network(plan: Plan) -> Headlines:
-    if "network" in plan.jobs and (found := read_note(Path(plan.path("network/network.json")))):
-        facts = f"{plural(found['edges'], 'edge')} ({found['confident_edges']:,} confident) among "
-        facts += plural(found["nodes"], "node")
-        yield "network/network.tsv", "no network" if found["skipped"] else facts
-        if share := found["share_in_groups"]:
-            yield "network/network.groups.tsv", f"groups hold {share:.0%} of the counted reads"
+def _adjustments(found: dict[str, Any]) -> list[str]:
+    adjusted = [f"  {each['name']}: {each['why']}" for each in found.get("adjusted", ())]
+    meaning = listed(found.get("edges_mean"))
+    return ["", "The network is adjusted for:", *adjusted, *meaning] if adjusted else []

@@ -4,8 +4,8 @@ import re
 import sys
 import time
 from collections import Counter
-
-from geneloom.study.stages import STAGES
+from collections.abc import Callable, Mapping
+from functools import cache
 
 PLANNED = re.compile(r"(\w+) +(\d+)")
 STARTED = re.compile(r"(?:local)?rule (\w+):")
@@ -15,9 +15,13 @@ SECONDS_BETWEEN_LINES = 10.0
 
 
 class StageDisplay:
-    """Reads what Snakemake and its jobs write to standard error."""
+    """Reads what Snakemake and its jobs write to standard error.
 
-    def __init__(self) -> None:
+    `stages` gives what each stage does, once Snakemake has planned the run.
+    """
+
+    def __init__(self, stages: Callable[[], Mapping[str, str]]) -> None:
+        self._stages = cache(stages)
         self.is_running = False  # not in a dry run, nor where Snakemake is asked for another task
         self.is_current = False
         self._left: Counter[str] = Counter()
@@ -28,7 +32,7 @@ class StageDisplay:
     def read(self, line: str) -> None:
         self.is_running |= line.startswith("Select jobs to execute")
         self.is_current |= line.startswith("Nothing to be done")
-        if (found := PLANNED.fullmatch(line)) and found[1] in STAGES:
+        if (found := PLANNED.fullmatch(line)) and found[1] in self._stages():
             self._planned[found[1]] = self._left[found[1]] = int(found[2])
         elif (found := STARTED.fullmatch(line)) and found[1] in self._planned:
             self._start(found[1])
@@ -42,7 +46,9 @@ class StageDisplay:
             self._started[name] = time.monotonic()
             jobs = self._planned[name]
             step = f"[{len(self._started)}/{len(self._planned)}]"
-            self._show(f"{step} {name}: {STAGES[name].about}" + f" ({jobs:,} jobs)" * (jobs > 1))
+            about = self._stages()[name].removesuffix(".")
+            about = about[:1].lower() + about[1:] + f" ({jobs:,} jobs)" * (jobs > 1)
+            self._show(f"{step} {name}: {about}")
 
     def _finish(self, name: str) -> None:
         self._left[name] -= 1

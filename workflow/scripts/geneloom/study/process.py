@@ -1,0 +1,50 @@
+"""What Snakemake's own process does for a run, before its first job and after its last."""
+
+import gc
+import os
+import threading
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from geneloom.bundle import PACKAGE
+from geneloom.files import write_json
+from geneloom.study.checksums import Checksums
+from geneloom.study.ownership import refuse_losses
+from geneloom.study.plan import Plan, trigger_of
+from geneloom.study.receipts import Job
+from geneloom.study.study import Study
+
+
+def share_library_with_scripts() -> None:
+    """Make the rules' scripts import this copy of a checkout's library, not an installed one."""
+    if (PACKAGE.parents[1] / "Snakefile").exists():
+        paths = (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+
+
+def start_run(
+    study: Study,
+    jobs: Collection[Job],
+    forced: Collection[str],
+    may_mend: bool,
+    stages: Mapping[str, str],
+) -> Plan:
+    """Plan the run, and write its trigger, which also tells `geneloom run` the jobs and stages."""
+    out, trigger = Path(study.top.out), Path(trigger_of(study.top.out))
+    checksums = Checksums([*out.glob("logs/**/*.json"), trigger])
+    ours = {path for job in jobs for path in job.outputs}
+    plan = Plan(jobs, checksums, forced, lambda path: path in ours or study.is_made(path), may_mend)
+    refuse_losses(plan, study.given, out)
+    # Snakemake passes over a newer file that holds what it held before, hence the token.
+    content = {"token": os.urandom(8).hex(), "seen": checksums.seen, "stages": stages}
+    listing = [{"receipt": job.receipt, "log": job.log, "outputs": job.outputs} for job in jobs]
+    write_json(trigger, content | {"jobs": listing})
+    return plan
+
+
+def hasten_exit() -> None:
+    """Snakemake would wait a second for its rate limiter's timers, and then collect its modules."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+    gc.freeze()

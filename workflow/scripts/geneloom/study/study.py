@@ -1,0 +1,147 @@
+"""A study as its user describes it: the checked config, and the samples in their batches."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from geneloom.demo import options as demo
+from geneloom.errors import InputError
+from geneloom.formats.records import Sample
+from geneloom.formats.sheet import read_sheet
+from geneloom.formats.tables.parts import part_files
+from geneloom.labels.precheck import check_table
+from geneloom.study.assemblies import Assembly, plan_assemblies
+from geneloom.study.batches import plan_batches
+from geneloom.study.checks import check_files, check_metadata
+from geneloom.study.config import read_config
+from geneloom.study.options import FILES, HARDWARE
+from geneloom.study.receipts import Job, listed
+from geneloom.taxonomy.formats import check_references
+
+BATCH_SIZES = {"shotgun": 32, "amplicon": 500}
+
+
+class Study:
+    """Paths are strings, as Snakemake takes them, and start at its working folder.
+
+    With `start`, the config's relative paths start at that folder instead. `is_made` says whether
+    a rule of a parent workflow makes a file, which then need not exist yet.
+    """
+
+    def __init__(
+        self,
+        config: Mapping[str, Any],
+        sheet_schema: Mapping[str, Any],
+        start: str = "",
+        is_made: Callable[[str], bool] | None = None,
+    ) -> None:
+        checked = read_config(config)
+        self.top = top = checked.top.starting_at(start) if start else checked.top
+        self.options, self.sheet = checked.sections, top.samples
+        self.is_made = is_made or (lambda path: False)
+
+        samples: Sequence[Sample] = ()
+        self._assembly_of: Mapping[str, Path] = {}
+        needs_reads = not top.table and (top.study == "amplicon" or top.reaches("abundance"))
+        if top.is_demo:
+            self.sheet = self.path("demo", demo.SHEET)
+            options = demo.DemoOptions(**self.options["demo"])
+            samples = demo.demo_samples(Path(self.path("demo")), options)
+        elif top.samples and (needs_reads or top.starts_at_assemblies):
+            sheet = read_sheet(top.samples, sheet_schema, top.starts_at_assemblies)
+            samples, self._assembly_of = sheet.samples if needs_reads else (), sheet.assemblies
+        if top.starts_at_assemblies and not self._assembly_of:
+            raise InputError(
+                "a shotgun study needs one of genes, contigs or catalogue, or a column `assembly` "
+                "in its sample sheet"
+            )
+        self.samples = {sample.name: sample for sample in samples}
+        size = top.batch_size or BATCH_SIZES[top.study]
+        self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size)
+        self.is_counted = bool(self.batches) and top.reaches("abundance")
+        self.takes_reads = self.is_counted or bool(self.batches and not top.catalogue)
+        self.calls_genes = bool(top.contigs or self._assembly_of)
+        self.all_metadata = [*listed(self.sheet), *listed(top.metadata)]
+        has_table = top.table and Path(top.table).is_file()
+        self.table_parts = [*map(str, part_files(str(top.table)))] if has_table else []
+        self.co_abundance = top.co_abundance
+        if top.co_abundance is None:
+            self.co_abundance = top.study == "shotgun" and not (top.table or top.groups)
+
+    def path(self, *parts: str) -> str:
+        """A path in the folder of results."""
+        return str(Path(self.top.out, *parts))
+
+    def reads(self, batch: str) -> list[str]:
+        lanes = (lane for name in self.batches[batch] for lane in self.samples[name].lanes)
+        return [str(path) for lane in lanes for path in (lane.first, lane.second) if path]
+
+    def lanes(self, batch: str) -> list[tuple[str, bool, bool]]:
+        """Each lane's sample, whether it has two files, and whether it is interleaved."""
+        return [
+            (name, bool(lane.second), lane.interleaved)
+            for name in self.batches[batch]
+            for lane in self.samples[name].lanes
+        ]
+
+    @cached_property
+    def assemblies(self) -> dict[str, Assembly]:
+        return plan_assemblies(self.top.contigs, self._assembly_of, self.is_made)
+
+    @cached_property
+    def pieces(self) -> dict[str, Assembly]:
+        """The assembly of each job that calls genes."""
+        return {piece: each for each in self.assemblies.values() for piece in each.pieces}
+
+    def contigs_of(self, piece: str) -> str:
+        """An assembly's file, or the folder of its pieces."""
+        assembly = self.pieces[piece]
+        is_split = assembly.is_split
+        return self.path("genes/pieces", piece.rpartition(".")[0]) if is_split else assembly.path
+
+    def given_but_unread(self, jobs: Iterable[Job]) -> list[str]:
+        read = {path for job in jobs for path in job.given}
+        return [path for path in self.given if path not in read]
+
+    @cached_property
+    def given(self) -> list[str]:
+        """Every file that the user names, in the config or in the sheet."""
+        named = [path for key in FILES for path in listed(getattr(self.top, key))]
+        batches = () if self.top.is_demo else self.batches
+        reads = [path for batch in batches for path in self.reads(batch)]
+        assemblies = dict.fromkeys(map(str, self._assembly_of.values()))
+        return [*named, *self.table_parts, *reads, *assemblies]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The config with its defaults, without what never changes a result."""
+        top = {key: value for key, value in asdict(self.top).items() if key not in HARDWARE}
+        return top | {"co_abundance": self.co_abundance} | self.options
+
+    def check(self) -> None:
+        """The checks that read the user's files, made once, before the first job."""
+        top, network = self.top, self.options["network"]
+        check_files(path for path in self.given if not self.is_made(path))
+        if network["rank"] and not (top.taxonomy or top.annotations or top.table):
+            raise InputError(
+                "rank needs lineages: give --taxonomy REFERENCE or --annotations TABLE"
+            )
+        metadata = top.metadata or top.samples
+        if top.reaches("network") and not (metadata and self.is_made(metadata)):
+            check_metadata(metadata, self.samples, network)
+        sequences = [*top.genes, *(each.path for each in self.assemblies.values())]
+        sequences = [*sequences, *listed(top.catalogue)] if top.study == "shotgun" else []
+        tables = [*listed(top.groups), *listed(top.annotations)]
+        if any(map(self.is_made, [*sequences, *tables, *top.taxonomy])):
+            return
+        # With conda, only the jobs may be able to unpack a file, and they check these again.
+        with suppress(ModuleNotFoundError):
+            if top.taxonomy:
+                check_references(top.taxonomy)
+            if top.groups and self.is_counted and not top.is_demo:
+                check_table(top.groups, listed(network["group_column"]), sequences)
+            if top.annotations and self.is_counted and not top.is_demo:
+                check_table(top.annotations, top.sum_by, sequences, top.groups)
