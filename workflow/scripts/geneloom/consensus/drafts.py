@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.consensus.nearest import WHOLE, Hits, Targets
+from geneloom.consensus.nearest import WHOLE, Hits, Previous, Targets
 from geneloom.consensus.pileup import MOST_READS, Groups, find_carriers, polish
 from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import TwoBit
@@ -25,9 +25,11 @@ def voters(reads: Integers, hits: Hits, lengths: NDArray[np.int32]) -> Groups:
     return groups.keep_members(groups.ranks < VOTERS)
 
 
-def match(targets: Targets, reads: TwoBit, chosen: Integers) -> Hits:
+def match(
+    targets: Targets, reads: TwoBit, chosen: Integers, previous: Previous | None = None
+) -> Hits:
     """The nearest target of each of the `chosen` reads, if the read belongs to its cluster."""
-    hits = targets.nearest(reads, chosen)
+    hits = targets.nearest(reads, chosen, previous=previous)
     hits.target[~hits.within(CLUSTER_IDENTITY)] = -1
     return hits
 
@@ -61,14 +63,12 @@ def from_unmatched(device: Device, reads: TwoBit, pool: Integers) -> TwoBit:
     return TwoBit.join(parts)
 
 
-def from_splitting(
-    device: Device, reads: TwoBit, hits: Hits, consensuses: TwoBit, clusters: NDArray[np.bool_]
-) -> TwoBit:
+def from_splitting(device: Device, reads: TwoBit, hits: Hits, consensuses: TwoBit) -> TwoBit:
     """The consensus of reads that share a substitution more often than errors would make them.
 
-    `hits` are those of all `reads`, and `clusters` says which consensuses to examine.
+    `hits` are those of all `reads`.
     """
-    blocks, parents = _blocks(hits, consensuses.lengths, clusters)
+    blocks, parents = _blocks(hits, consensuses.lengths)
     parent_sequences = consensuses.take(device.host, parents)
     carriers, substitutions = find_carriers(device, reads, blocks, parent_sequences)
     by_chance = substitutions / (3 * parent_sequences.lengths)
@@ -77,18 +77,15 @@ def from_splitting(
     return polish(device, reads, carriers.keep_members(carriers.ranks < VOTERS), drafts)
 
 
-def _blocks(
-    hits: Hits, lengths: NDArray[np.int32], clusters: NDArray[np.bool_]
-) -> tuple[Groups, Integers]:
+def _blocks(hits: Hits, lengths: NDArray[np.int32]) -> tuple[Groups, Integers]:
     """Blocks of the clusters' whole reads, and the cluster of each.
 
     A rare relative's reads gather in the small first blocks, where they stand out from the errors.
     """
     found = np.flatnonzero(hits.target >= 0)
-    target = hits.target[found]
-    found = found[clusters[target] & (hits.overlap[found] >= WHOLE * lengths[target])]
+    found = found[hits.overlap[found] >= WHOLE * lengths[hits.target[found]]]
     found = found[np.argsort((hits.errors - hits.rows["edits"])[found], kind="stable")]
-    ranked = Groups.of(found, hits.target[found], len(clusters))
+    ranked = Groups.of(found, hits.target[found], len(lengths))
     firsts = np.flatnonzero(np.isin(ranked.ranks, BLOCK_STARTS))
     blocks = Groups(ranked.members, np.append(firsts, len(found)))
     strides = -(-blocks.sizes // MOST_READS)

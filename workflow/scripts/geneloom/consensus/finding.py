@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from geneloom.consensus import drafts
 from geneloom.consensus.merging import merge_errors
-from geneloom.consensus.nearest import Hits, Targets
+from geneloom.consensus.nearest import Hits, Previous, Targets
 from geneloom.consensus.pileup import polish
 from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import TwoBit
@@ -16,6 +17,7 @@ from geneloom.sequence.two_bit import TwoBit
 log = logging.getLogger(__name__)
 
 MOST_ROUNDS = 5
+SEEDINGS = 2  # rounds that cluster the unmatched reads; those left then are on their own
 # A large study is clustered in portions, whatever the budget. Reads that one portion leaves
 # unmatched get another chance in the next, so that an organism need not be common in any.
 PORTION_READS, MOST_CARRIED_READS = 500_000, 100_000
@@ -33,7 +35,7 @@ class Clusters:
     @property
     def error_rate(self) -> float:
         """The edits for each aligned base, over all reads that have a cluster."""
-        matched = self.hits.take(self.hits.target >= 0)
+        matched = self.hits.take(np.flatnonzero(self.hits.target >= 0))
         return int(matched.rows["edits"].sum()) / max(int(matched.overlap.sum()), 1)
 
 
@@ -67,47 +69,52 @@ def find_consensuses(
 
 def cluster_reads(device: Device, reads: TwoBit) -> Clusters:
     """Add drafts, let the reads choose among them, and keep the true ones; until none is new."""
-    host, everyone = device.host, np.arange(len(reads))
-
-    def matched_to(consensuses: TwoBit) -> Clusters:
-        return Clusters(consensuses, drafts.match(Targets(device, consensuses), reads, everyone))
-
     clusters = Clusters(TwoBit.join([]), Hits.none(len(reads)))
-    order, fresh = drafts.seed_order(reads.lengths), np.empty(0, bool)
-    pooled = np.zeros(len(reads), np.int8)
-    for _ in range(MOST_ROUNDS):
+    order = drafts.seed_order(reads.lengths)
+    for done in range(MOST_ROUNDS):
         known = clusters.consensuses
-        pool = order[((clusters.hits.target < 0) & (pooled < 2))[order]]
-        pooled[pool] += 1
+        pool = order[clusters.hits.target[order] < 0] if done < SEEDINGS else order[:0]
         seeded = drafts.from_unmatched(device, reads, pool)
-        split = drafts.from_splitting(device, reads, clusters.hits, known, fresh)
-        proposed = _distinct(host, TwoBit.join([known, seeded, split]))
+        split = drafts.from_splitting(device, reads, clusters.hits, known)
+        proposed = _distinct(device.host, TwoBit.join([known, seeded, split]))
         if len(proposed) == len(known):
             break
-        trial = matched_to(proposed)
-        voters = drafts.voters(everyone, trial.hits, proposed.lengths)
+        trial = _rematched(device, reads, clusters, proposed)
+        voters = drafts.voters(np.arange(len(reads)), trial.hits, proposed.lengths)
         polished = polish(device, reads, voters, proposed)
         sizes = trial.sizes * (polished.lengths > 0)
         kept, _ = merge_errors(device, polished, sizes, trial.error_rate)
-        before, clusters = _spellings(known), matched_to(kept)
-        fresh = np.array([one not in before for one in _spellings(kept)], bool)
-        if not fresh.any():
+        clusters = _rematched(device, reads, trial, kept)
+        if (_numbers_in(known, kept) >= 0).all():
             break
-        fresh[:] = True
     return clusters
 
 
-def _spellings(sequences: TwoBit) -> dict[tuple[int, bytes], int]:
-    """The number of the first copy of each of the host's sequences."""
-    firsts: dict[tuple[int, bytes], int] = {}
-    for number, length in enumerate(sequences.lengths.tolist()):
-        words = sequences.words[sequences.starts[number] : sequences.starts[number + 1]]
-        firsts.setdefault((length, words.tobytes()), number)
-    return firsts
+def _rematched(device: Device, reads: TwoBit, before: Clusters, consensuses: TwoBit) -> Clusters:
+    """The reads matched with other consensuses, many of which they have met `before`."""
+    renumbered = np.append(_numbers_in(consensuses, before.consensuses), -1)
+    added = ~np.isin(np.arange(len(consensuses)), renumbered)
+    previous = Previous(Hits(renumbered[before.hits.target], before.hits.rows), added)
+    hits = drafts.match(Targets(device, consensuses), reads, np.arange(len(reads)), previous)
+    return Clusters(consensuses, hits)
+
+
+def _numbers_in(known: TwoBit, sequences: TwoBit) -> Integers:
+    """The number of each sequence's first copy among those `known`, or -1."""
+    numbers = {spelling: n for n, spelling in reversed(list(enumerate(_spellings(known))))}
+    return np.array([numbers.get(spelling, -1) for spelling in _spellings(sequences)], np.int64)
+
+
+def _spellings(sequences: TwoBit) -> Iterator[tuple[int, bytes]]:
+    for length, (start, stop) in zip(
+        sequences.lengths.tolist(), pairwise(sequences.starts.tolist()), strict=True
+    ):
+        yield length, sequences.words[start:stop].tobytes()
 
 
 def _distinct(host: Device, sequences: TwoBit) -> TwoBit:
-    firsts = np.array(list(_spellings(sequences).values()), np.int64)
+    """The first copy of each that is not empty."""
+    firsts = np.unique(_numbers_in(sequences, sequences))
     return sequences.take(host, firsts[sequences.lengths[firsts] > 0])
 
 

@@ -13,7 +13,7 @@ SITE_BASES = 4  # edits that are closer than this may well be one error
 DISTINCT_SITES = 12  # so many are never errors
 LEAST_READS = 8  # of a variant with fewer sites
 # The worst site of a gene is misread in up to so many times the mean error rate.
-WORST_SITE, LEAST_SITE_ERROR, MOST_SITE_ERROR = 8, 0.005, 0.15
+WORST_SITE, LEAST_SITE_ERROR, MOST_SITE_ERROR = 10, 0.005, 0.2
 
 
 def merge_errors(

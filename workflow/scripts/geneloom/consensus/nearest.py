@@ -32,8 +32,14 @@ class Hits:
     def none(cls, count: int) -> Self:
         return cls(np.full(count, -1), np.zeros(count, OVERLAP))
 
-    def take(self, chosen: Integers | NDArray[np.bool_]) -> "Hits":
-        return Hits(self.target[chosen], self.rows[chosen])
+    def take(self, chosen: Integers | slice) -> "Hits":
+        # For rows of several fields, `take` and `put` are many times as fast as indexing.
+        rows = self.rows[chosen] if isinstance(chosen, slice) else self.rows.take(chosen)
+        return Hits(self.target[chosen], rows)
+
+    def put(self, numbers: Integers, hits: "Hits") -> None:
+        self.target[numbers] = hits.target
+        self.rows.put(numbers, hits.rows)
 
     @property
     def overlap(self) -> NDArray[np.int32]:
@@ -52,6 +58,15 @@ class Hits:
         return (self.target >= 0) & (self.rows["edits"] <= allowed + 1e-6)
 
 
+@dataclass(frozen=True)
+class Previous:
+    """The result of an earlier search, in the present targets' numbers. A read that had a hit is
+    aligned only to the targets that have been `added` since."""
+
+    hits: Hits
+    added: NDArray[np.bool_]
+
+
 class Targets:
     """Host sequences, made ready on the device for reads to be compared with."""
 
@@ -63,7 +78,13 @@ class Targets:
         self._sketches = Sketches.of(device, self._sequences)
 
     def nearest(
-        self, reads: TwoBit, chosen: Integers, *, earlier: bool = False, contained: bool = True
+        self,
+        reads: TwoBit,
+        chosen: Integers,
+        *,
+        contained: bool = True,
+        earlier: bool = False,
+        previous: Previous | None = None,
     ) -> Hits:
         """For the `chosen` of the host's reads, the target with the fewest edits; of equals, one
         that it covers whole, and then the first. Most of the read must align, or unless
@@ -76,32 +97,47 @@ class Targets:
         limits = np.arange(len(chosen)) if earlier else np.full(len(chosen), len(self._lengths))
         for batch in batches(device, lengths // 4 + SKETCH_BYTES + 64 * CANDIDATES):
             part = on_device(device, reads, chosen[batch])
-            candidates = Sketches.of(device, part).candidates(device, self._sketches, limits[batch])
-            read, rank = np.nonzero(candidates >= 0)
-            target = candidates[read, rank]
-            rows = align_overlaps(device, part, self._sequences, read, target).download_rows(device)
-            pairs, own, other = Hits(target, rows), lengths[batch][read], self._lengths[target]
-            enough = rows["read_end"] - rows["read_start"] >= MOST_OF * own
-            if not contained:
-                enough |= pairs.overlap >= MOST_OF * other
-            enough &= pairs.overlap >= np.minimum(LEAST_OVERLAP, MOST_OF * other)
-            whole = pairs.overlap >= WHOLE * other
-            winners = _best_pairs(read, pairs, enough & (rows["edits"] >= 0), whole)
-            hits.target[batch][read[winners]] = target[winners]
-            hits.rows[batch][read[winners]] = rows[winners]
+            known = Previous(previous.hits.take(batch), previous.added) if previous else None
+            read, pairs = self._align_candidates(part, limits[batch], known)
+            best = _best_pairs(read, pairs, lengths[batch][read], self._lengths, contained)
+            hits.put(batch.start + read[best], pairs.take(best))
         return hits
+
+    def _align_candidates(
+        self, reads: TwoBit, limits: Integers, previous: Previous | None
+    ) -> tuple[Integers, Hits]:
+        """The read of each pair that is in question, in order, and the pair's alignment."""
+        device = self._device
+        candidates = Sketches.of(device, reads).candidates(device, self._sketches, limits)
+        known = previous.hits if previous else Hits.none(len(reads))
+        if previous and len(previous.added):
+            candidates[(known.target >= 0)[:, None] & ~previous.added[candidates]] = -1
+        targets = np.column_stack([known.target, candidates])
+        read, column = np.nonzero(targets >= 0)
+        pairs, new = Hits(targets[read, column], known.rows.take(read)), np.flatnonzero(column)
+        aligned = align_overlaps(device, reads, self._sequences, read[new], pairs.target[new])
+        pairs.rows.put(new, aligned.download_rows(device))
+        return read, pairs
 
 
 def _best_pairs(
-    read: Integers, pairs: Hits, valid: NDArray[np.bool_], whole: NDArray[np.bool_]
+    read: Integers,
+    pairs: Hits,
+    read_lengths: Integers,
+    target_lengths: NDArray[np.int32],
+    contained: bool,
 ) -> Integers:
-    """The number of each read's best valid pair, if it has one. Pairs come in order of `read`."""
+    """The number of each read's best pair, if it has one; see `Targets.nearest`."""
     if not len(read):
         return read
+    rows, overlap, lengths = pairs.rows, pairs.overlap, target_lengths[pairs.target]
+    valid = rows["read_end"] - rows["read_start"] >= MOST_OF * read_lengths
+    if not contained:
+        valid |= overlap >= MOST_OF * lengths
+    valid &= (rows["edits"] >= 0) & (overlap >= np.minimum(LEAST_OVERLAP, MOST_OF * lengths))
     firsts = np.diff(read, prepend=-1) > 0
     starts, group = np.flatnonzero(firsts), np.cumsum(firsts) - 1
-    longest = np.maximum.reduceat(pairs.overlap * valid, starts)[group]
-    valid = valid & (pairs.overlap >= COMPARABLE_OVERLAP * longest)
-    keys = (2 * pairs.rows["edits"].astype(np.int64) + ~whole) << 32 | pairs.target
+    valid &= overlap >= COMPARABLE_OVERLAP * np.maximum.reduceat(overlap * valid, starts)[group]
+    keys = (2 * rows["edits"].astype(np.int64) + (overlap < WHOLE * lengths)) << 32 | pairs.target
     keys[~valid] = np.iinfo(np.int64).max
     return np.flatnonzero(valid & (keys == np.minimum.reduceat(keys, starts)[group]))
