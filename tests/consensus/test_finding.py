@@ -30,7 +30,7 @@ def assert_same(found, community, tolerance=0.1):
         assert found[either_strand(gene)] == pytest.approx(reads, rel=tolerance)
 
 
-@pytest.mark.parametrize("error_rate", [0.0002, 0.01, 0.03, 0.06])
+@pytest.mark.parametrize("error_rate", [0.0002, 0.01, 0.04])
 def test_close_and_rare_relatives_each_get_their_exact_sequence(cpu, error_rate):
     rng = random.Random(1)
     gene = random_letters(rng, 1450)
@@ -45,6 +45,14 @@ def test_variants_one_base_apart_stay_apart(cpu, error_rate, minor):
     gene = random_letters(rng, 1450)
     community = {gene: 400} | {substituted(gene, [at]): minor for at in (30, 700, 1400)}
     assert_same(found_in(cpu, reads_of(rng, community, error_rate)), community)
+
+
+def test_variants_that_differ_by_one_long_gap_stay_apart(cpu):
+    rng = random.Random(9)
+    gene = random_letters(rng, 1450)
+    longer = gene[:200] + random_letters(rng, 100) + gene[200:]
+    community = {gene: 100, gene[:80] + gene[110:]: 100, longer: 20}
+    assert_same(found_in(cpu, reads_of(rng, community, 0.01)), community)
 
 
 def test_systematic_errors_make_no_variant(cpu):

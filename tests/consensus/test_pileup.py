@@ -64,19 +64,19 @@ def test_a_vote_gives_the_majority_at_each_site(device, cpu, seed):
 
 @settings(max_examples=15)
 @given(seed=st.integers(0, 2**32))
-def test_carriers_have_the_commonest_substitution(device, seed):
+def test_carriers_have_the_commonest_edit(device, seed):
     rng = random.Random(seed)
     groups = list(planted(rng))
-    carriers, substitutions = find_carriers(device, *piled(rng, groups))
+    carriers, edits = find_carriers(device, *piled(rng, groups))
     first = 0
     for number, (_, reads) in enumerate(groups):
         having = [
-            [first + n for n, read in enumerate(reads) if read[site] == base]
+            [first + n for n, read in enumerate(reads) if read[site] == allele]
             for site in range(len(SITES))
-            for base in "CT"
+            for allele in ALLELES[1:]
         ]
         assert carriers.members[carriers.labels == number].tolist() == max(having, key=len)
-        assert substitutions[number] == sum(map(len, having))
+        assert edits[number] == sum(map(len, having))
         first += len(reads)
 
 

@@ -64,14 +64,14 @@ def from_unmatched(device: Device, reads: TwoBit, pool: Integers) -> TwoBit:
 
 
 def from_splitting(device: Device, reads: TwoBit, hits: Hits, consensuses: TwoBit) -> TwoBit:
-    """The consensus of reads that share a substitution more often than errors would make them.
+    """The consensus of reads that share an edit more often than errors would make them.
 
     `hits` are those of all `reads`.
     """
     blocks, parents = _blocks(hits, consensuses.lengths)
     parent_sequences = consensuses.take(device.host, parents)
-    carriers, substitutions = find_carriers(device, reads, blocks, parent_sequences)
-    by_chance = substitutions / (3 * parent_sequences.lengths)
+    carriers, edits = find_carriers(device, reads, blocks, parent_sequences)
+    by_chance = edits / (3 * parent_sequences.lengths)  # reads that carry any one of them
     carriers = carriers.keep_groups(carriers.sizes >= 3 + by_chance + 5 * np.sqrt(by_chance))
     drafts = reads.take(device.host, carriers.members[carriers.firsts[:-1] + carriers.sizes // 2])
     return polish(device, reads, carriers.keep_members(carriers.ranks < VOTERS), drafts)

@@ -9,11 +9,11 @@ from geneloom.kernels import Device, Integers
 from geneloom.pairwise.overlap import IN_HOMOPOLYMER, POSITION_SHIFT, align_overlaps, most_edits
 from geneloom.sequence.two_bit import TwoBit
 
-SITE_BASES = 4  # edits that are closer than this may well be one error
+SITE_BASES = 4  # edits within so many bases may well be one error
 DISTINCT_SITES = 12  # so many are never errors
 LEAST_READS = 8  # of a variant with fewer sites
 # The worst site of a gene is misread in up to so many times the mean error rate.
-WORST_SITE, LEAST_SITE_ERROR, MOST_SITE_ERROR = 10, 0.005, 0.2
+WORST_SITE, LEAST_SITE_ERROR, MOST_SITE_ERROR = 8, 0.005, 0.2
 
 
 def merge_errors(
@@ -65,5 +65,8 @@ def _count_sites(device: Device, sequences: TwoBit, parent: Integers) -> NDArray
         counted = listed & (scripts & IN_HOMOPOLYMER == 0)
         pair, position = np.nonzero(counted)[0], scripts[counted].astype(np.int64) >> POSITION_SHIFT
         first = (np.diff(pair, prepend=-1) > 0) | (np.diff(position, prepend=0) >= SITE_BASES)
-        sites[chosen] = np.bincount(pair[first], minlength=len(chosen)).clip(max=DISTINCT_SITES)
+        apart = np.bincount(pair[first], minlength=len(chosen))
+        sites[chosen] = np.maximum(apart, counted.sum(axis=1) // SITE_BASES).clip(
+            max=DISTINCT_SITES
+        )
     return sites

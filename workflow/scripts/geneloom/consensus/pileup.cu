@@ -44,10 +44,11 @@ struct Pileup {
   }
 
   // An edit takes its read's vote from the draft's base, which gets all votes afterwards.
-  INLINE void add_edits(const Edit* script, i32 edits) const {
+  INLINE void add_edits(const Edit* script, i32 edits, bool homopolymers) const {
     i32 inserted_at = -1;
     for (i32 e = 0; e < edits; ++e) {
       Edit edit = script[e];
+      if (edit.in_homopolymer() && !homopolymers) continue;
       Column& column = columns[edit.position()];
       if (edit.kind() == INSERTION) {
         column.inserted[edit.base()] += edit.position() != inserted_at;
@@ -59,7 +60,9 @@ struct Pileup {
     }
   }
 
-  static INLINE Pileup of(const Overlaps& pairs, const Groups& groups, i64 group, i64 worker) {
+  // Without `homopolymers`, gaps that only change their lengths are passed over.
+  static INLINE Pileup of(const Overlaps& pairs, const Groups& groups, i64 group, i64 worker,
+                          bool homopolymers) {
     Pileup pileup{pairs.targets[group], groups.columns + worker * groups.width + MARGIN, 0};
     i32 length = pileup.draft.length;
     for (i32 at = -MARGIN; at < length + MARGIN; ++at) pileup.columns[at] = {};
@@ -68,7 +71,7 @@ struct Pileup {
       if (overlap.edits < 0) continue;
       pileup.whole += 10 * (overlap.end - overlap.start) >= 9 * length;
       ++pileup.columns[overlap.start].entering, --pileup.columns[overlap.end].entering;
-      pileup.add_edits(pairs.script(pair), overlap.edits);
+      pileup.add_edits(pairs.script(pair), overlap.edits, homopolymers);
       pileup.add_overhangs(pairs.reads[pairs.read[pair]], overlap);
     }
     u8 depth = 0;
@@ -109,7 +112,7 @@ struct Consensuses {
 
 KERNEL(vote, Overlaps pairs, Groups groups, Consensuses out) {
   FOR_EACH(group) {
-    Pileup pileup = Pileup::of(pairs, groups, group, WORKER);
+    Pileup pileup = Pileup::of(pairs, groups, group, WORKER, true);
     i32 start, stop, length = 0, unconfirmed = 0;
     pileup.supported_stretch(start, stop);
     u64* words = out.words + out.starts[group];
@@ -136,21 +139,25 @@ KERNEL(vote, Overlaps pairs, Groups groups, Consensuses out) {
   }
 }
 
-// Marks the reads that carry their group's commonest substitution (of equals, the first), and
-// counts all of the group's substitutions.
-KERNEL(find_carriers, Overlaps pairs, Groups groups, bool* carries, i32* substitutions) {
+// Marks the reads that carry their group's commonest edit (of equals, the first), and counts all of
+// the group's edits. Homopolymers' lengths are left out of both.
+KERNEL(find_carriers, Overlaps pairs, Groups groups, bool* carries, i32* edits) {
   FOR_EACH(group) {
-    Pileup pileup = Pileup::of(pairs, groups, group, WORKER);
+    Pileup pileup = Pileup::of(pairs, groups, group, WORKER, false);
     i32 total = 0, most = 0;
     Edit commonest{~0u};
     for (i32 at = 0; at < pileup.draft.length; ++at) {
-      for (u32 base = 0; base < 4; ++base) {
-        i32 votes = base == pileup.draft[at] ? 0 : pileup.columns[at].votes[base];
+      auto offer = [&](i32 votes, EditKind kind, u32 base) {
         total += votes;
-        if (votes > most) most = votes, commonest = Edit::of(at, SUBSTITUTION, base, false);
-      }
+        if (votes > most) most = votes, commonest = Edit::of(at, kind, base, false);
+      };
+      Column column = pileup.columns[at];
+      for (u32 base = 0; base < 4; ++base)
+        if (base != pileup.draft[at]) offer(column.votes[base], SUBSTITUTION, base);
+      offer(column.votes[DELETED], DELETION, pileup.draft[at]);
+      for (u32 base = 0; base < 4; ++base) offer(column.inserted[base], INSERTION, base);
     }
-    substitutions[group] = total;
+    edits[group] = total;
     for (i64 pair = groups.firsts[group]; pair < groups.firsts[group + 1]; ++pair) {
       bool found = false;
       for (i32 e = 0; e < pairs.rows[pair].edits; ++e)

@@ -1,4 +1,4 @@
-"""Groups of reads piled up on their drafts: their consensus, and their commonest substitution."""
+"""Groups of reads piled up on their drafts: their consensus, and their commonest edit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -105,15 +105,15 @@ def vote(
 def find_carriers(
     device: Device, reads: TwoBit, groups: Groups, drafts: TwoBit
 ) -> tuple[Groups, NDArray[np.int32]]:
-    """The reads that carry each group's commonest substitution, and the number of all its
-    substitutions."""
-    carries, substitutions = np.empty(len(groups.members), bool), np.empty(len(groups), np.int32)
+    """The reads that carry each group's commonest edit, and the number of all its edits; the
+    lengths of homopolymers aside."""
+    carries, edits = np.empty(len(groups.members), bool), np.empty(len(groups), np.int32)
     for batch, launch in _pile_up(device, "find_carriers", reads, groups, drafts):
         first, stop = groups.firsts[[batch.start, batch.stop]].tolist()
         out = device.empty(stop - first, bool), device.empty(batch.stop - batch.start, np.int32)
         launch(*out)
-        carries[first:stop], substitutions[batch] = map(device.download, out)
-    return groups.keep_members(carries), substitutions
+        carries[first:stop], edits[batch] = map(device.download, out)
+    return groups.keep_members(carries), edits
 
 
 def _pile_up(

@@ -8,6 +8,8 @@ constexpr i32 NEAR_BASES = 256;      // an anchor is first sought so far into th
 constexpr i32 NEAR_WORDS = 3;        // and so many words off the main diagonal
 constexpr i32 START_DIAGONALS = 16;  // to each side of the anchor's
 constexpr i32 MOST_LAG = 192;  // bases of both sequences by which a diagonal may trail the best
+// The fewest edits scatter a long gap among chance matches, so only this many end a gap.
+constexpr i32 GAP_SPACING = 4;
 constexpr i32 UNREACHED = -2;
 
 // What a pair may use, by the length of its shorter sequence. overlap.py says the same.
@@ -132,15 +134,19 @@ struct Aligner {
 
   // Walks back from the end of `diagonal`, and lists the edits in `script` if it is given.
   INLINE Overlap trace(i32 edits, i32 diagonal, Edit* script) const {
-    i32 end = end_of(diagonal), gaps = 0, later_at = -1;
+    i32 end = end_of(diagonal), gaps = 0, later_place = 0;
     Overlap overlap{edits, 0, 0, end + diagonal, 0, end, 0};
-    EditKind later = SUBSTITUTION;
+    EditKind later_gap = SUBSTITUTION;
     while (edits--) {
       i32 at;
       EditKind kind = best_step(fronts[edits], diagonal, at);
-      gaps += kind != SUBSTITUTION && (kind != later || at != later_at);
       diagonal += (kind == INSERTION) - (kind == DELETION);
-      later = kind, later_at = at -= kind != DELETION;
+      at -= kind != DELETION;
+      if (kind != SUBSTITUTION) {
+        i32 place = kind == INSERTION ? at + diagonal : at;  // in the sequence that has the gap
+        gaps += kind != later_gap || later_place - place >= GAP_SPACING;
+        later_gap = kind, later_place = place;
+      }
       if (!script) continue;
       i32 position = at + diagonal;
       u32 base = kind == DELETION ? target[position] : read[at];

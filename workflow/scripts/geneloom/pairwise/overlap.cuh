@@ -5,7 +5,7 @@
 // `read[read_start:read_end]`, on the strand that `reverse` says, aligns to `target[start:end]`.
 struct Overlap {
   i32 edits;  // -1 if there is no alignment
-  i32 gaps;   // runs of inserted or deleted bases
+  i32 gaps;   // runs of inserted or of deleted bases, where a few matches do not end a run
   i32 start;
   i32 end;
   i32 read_start;
@@ -26,6 +26,7 @@ struct Edit {
   }
   INLINE i32 position() const { return bits >> 5; }
   INLINE EditKind kind() const { return EditKind(bits >> 2 & 3); }
+  INLINE bool in_homopolymer() const { return bits >> 4 & 1; }
   INLINE u32 base() const { return bits & 3; }
 };
 
