@@ -9,9 +9,9 @@ from scipy.special import logsumexp
 
 from geneloom.species import models
 from geneloom.species.counts import counts_of
-from geneloom.species.mixture import NONE, Hints, Mixture
+from geneloom.species.mixture import NONE, ContigPrior, Mixture
 from geneloom.species.proportional import compare
-from geneloom.species.trust import scatter
+from geneloom.species.validation import overdispersion
 from pangenomes import pangenomes, subset_of
 
 MEMBER = np.log2(np.stack([models.chances_of(model) for model in models.MEMBER], axis=-1))
@@ -31,8 +31,8 @@ def rounding(samples):
 
 
 class Oracle:
-    def __init__(self, counts, group, forms, count, sample_sizes):
-        self.counts, self.formed = counts, np.where(forms, group, NONE)
+    def __init__(self, counts, group, is_core, count, sample_sizes):
+        self.counts, self.formed = counts, np.where(is_core, group, NONE)
         forming = [counts[self.formed == at] for at in range(count)]
         self.sums = np.array([rows.sum(axis=0) for rows in forming])
         self.profiles = self.sums + 0.25 * sample_sizes
@@ -71,11 +71,11 @@ def fitted(device, seed, species, genes, samples, reads):
     made.counts[:, 0] += 1
     made.counts[0] += 1
     mixture = Mixture(device, counts_of(device.host, subset_of(device.host, made.counts)))
-    group, forms = made.species.astype(np.int32), made.core.copy()
-    group[1::7], forms[1::7] = NONE, False
-    group[::genes], forms[::genes] = np.arange(species), True
-    mixture.regroup(group, forms, species)
-    return mixture, Oracle(made.counts, group, forms, species, mixture.sample_sizes), group
+    group, is_core = made.species.astype(np.int32), made.core.copy()
+    group[1::7], is_core[1::7] = NONE, False
+    group[::genes], is_core[::genes] = np.arange(species), True
+    mixture.regroup(group, is_core, species)
+    return mixture, Oracle(made.counts, group, is_core, species, mixture.sample_sizes), group
 
 
 TABLES = {
@@ -113,13 +113,13 @@ def test_a_sweep_gives_the_posterior(device, seed, samples, reads, hinted):
     mixture, oracle, group = fitted(device, seed, 3, 8, samples, reads)
     genes = np.arange(len(group))
     alone = mixture.rivals(genes)[1][:, 0]
-    hints = Hints((genes % 4 - 1).astype(np.int32), np.full(len(genes), 0.8, np.float32))
-    mixture.sweep(hints=hints if hinted else None, wide=True)
+    prior = ContigPrior((genes % 4 - 1).astype(np.int32), np.full(len(genes), 0.8, np.float32))
+    mixture.sweep(contigs=prior if hinted else None, wide=True)
     likeliest, certainty, odds = map(mixture.get, ("likeliest", "certainty", "core_odds"))
     for gene in genes:
         cells = [oracle.cells(gene, other) for other in range(3)]
         logs = np.array([*map(log2_sum, cells), alone[gene]])
-        if hinted and (hint := hints.group[gene]) != NONE:
+        if hinted and (hint := prior.group[gene]) != NONE:
             logs[hint] += np.log2(1 + 0.8 / 0.2 * len(genes) / oracle.sizes[hint])
         posterior = 2 ** (logs - log2_sum(logs))
         assert certainty[gene] == pytest.approx(posterior.max(), abs=0.04)
@@ -141,7 +141,7 @@ def test_every_kernel_gives_the_cpus_bytes(device, cpu):
         group = np.array([0, 0, 70, 70, 130, 130], np.int32)
         mixture.regroup(group.copy(), np.ones(6, bool), 131)
         rivals = mixture.rivals(np.array([0, 3, 5]))
-        mixture.sweep(hints=Hints(group[::-1].copy(), np.full(6, 0.7, np.float32)))
+        mixture.sweep(contigs=ContigPrior(group[::-1].copy(), np.full(6, 0.7, np.float32)))
         mixture.sweep(np.arange(6) > 1, siblings=np.arange(131, dtype=np.int32)[::-1].copy())
         return [
             a.tobytes() for a in (*rivals, mixture.sums, *map(mixture.get, vars(mixture.genes)))
@@ -208,14 +208,14 @@ def test_likeness_is_the_variance_of_the_log_ratio(cpu, seed, spread, lacking):
 
 
 @pytest.mark.parametrize("reads", [0.3, 50])
-def test_scatter_is_the_overdispersion(cpu, reads):
+def test_planted_overdispersion_is_found(cpu, reads):
     rng, planted = np.random.default_rng(0), np.array([0.01, 0.15, 0.4])
     group = np.repeat(np.arange(3, dtype=np.int32), 200)
     noise = rng.gamma(1 / planted[group, None], planted[group, None], (600, 300))
     counts = rng.poisson(reads * rng.lognormal(0, 1, (3, 300))[group] * noise)
     mixture = Mixture(cpu, counts_of(cpu, subset_of(cpu, counts)))
     mixture.regroup(group, np.ones(600, bool), 3)
-    assert scatter(mixture, rng.random(600)) == pytest.approx(planted, abs=0.03, rel=0.25)
+    assert overdispersion(mixture, rng.random(600)) == pytest.approx(planted, abs=0.03, rel=0.25)
 
 
 def test_counts_keep_their_reads_and_very_deep_genes_their_proportions(cpu):

@@ -239,7 +239,7 @@ def test_the_table_and_the_abundances_follow_the_roles(laptop, tmp_path):
 
 
 @pytest.mark.parametrize("scale", [1, 1e-6])
-def test_only_nearly_proportional_groups_are_one_organism(cpu, scale):
+def test_only_nearly_proportional_groups_are_the_same_organism(cpu, scale):
     rng = np.random.default_rng(0)
     logs = rng.normal(5, 1.5, (12, 100))
     logs[1] = logs[0] + rng.normal(-1, 0.3, 100)

@@ -15,7 +15,7 @@ struct Neighbours {
 // A stretch of contig is of one group, and each of its genes is so too with the chance `agreement`.
 // Gives the likeliest group of a gene's stretch, by the others, and the chance that it follows
 // that.
-KERNEL(hints, Neighbours genes, f64 agreement, i32* hint, f32* trust) {
+KERNEL(suggest, Neighbours genes, f64 agreement, i32* suggested, f32* weight) {
   FOR_EACH(i) {
     i32 groups[2 * REACH], count = 0, best = 0;
     f64 weights[2 * REACH], all = 1;
@@ -31,7 +31,7 @@ KERNEL(hints, Neighbours genes, f64 agreement, i32* hint, f32* trust) {
       all += weights[at] - genes.prior[groups[at]];
       if (weights[at] > weights[best]) best = at;
     }
-    hint[i] = count ? groups[best] : 0;
-    trust[i] = count ? (f32)(agreement * (weights[best] - genes.prior[groups[best]]) / all) : 0;
+    suggested[i] = count ? groups[best] : 0;
+    weight[i] = count ? (f32)(agreement * (weights[best] - genes.prior[groups[best]]) / all) : 0;
   }
 }

@@ -14,13 +14,13 @@ from geneloom.formats.delimited import key
 from geneloom.formats.lookup import NameIndex
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.kernels.sort import sort_pairs
-from geneloom.species.mixture import NONE, Hints, Mixture
+from geneloom.species.mixture import NONE, ContigPrior, Mixture
 
 log = logging.getLogger(__name__)
 
 SURE = 0.95  # genes that are this certain measure how often neighbours agree
 MOST_AGREEMENT = 0.98
-LEAST_TRUST = 0.01
+LEAST_WEIGHT = 0.01
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ def _whole_numbers(cells: Strings) -> Integers:
     return numbers
 
 
-def hints_of(host: Device, contigs: Contigs, mixture: Mixture) -> Hints:
-    """Contigs are trusted as far as neighbours that are sure by their abundance alone agree."""
+def contig_prior(host: Device, contigs: Contigs, mixture: Mixture) -> ContigPrior:
+    """Contigs are valid as far as neighbours that are sure by their abundance alone agree."""
     group = mixture.get("likeliest")[contigs.genes] + 1
     certainty = mixture.get("certainty")[contigs.genes]
     prior = (np.bincount(group, minlength=mixture.count + 1) + 1) / (len(group) + mixture.count + 1)
@@ -72,10 +72,10 @@ def hints_of(host: Device, contigs: Contigs, mixture: Mixture) -> Hints:
     neighbours = SimpleNamespace(
         contig=contigs.contig, group=group, certainty=certainty, prior=prior, count=len(group)
     )
-    hint, trust = np.empty(len(group), np.int32), np.empty(len(group), np.float32)
-    host.load("species/contigs.cpp").hints(len(group), neighbours, agreement, hint, trust)
+    suggested, weight = np.empty(len(group), np.int32), np.empty(len(group), np.float32)
+    host.load("species/contigs.cpp").suggest(len(group), neighbours, agreement, suggested, weight)
     genes = len(mixture.counts)
-    hints = Hints(np.full(genes, NONE, np.int32), np.zeros(genes, np.float32))
-    hints.group[contigs.genes] = np.where(trust >= LEAST_TRUST, hint - 1, NONE)
-    hints.trust[contigs.genes] = trust
-    return hints
+    found = ContigPrior(np.full(genes, NONE, np.int32), np.zeros(genes, np.float32))
+    found.group[contigs.genes] = np.where(weight >= LEAST_WEIGHT, suggested - 1, NONE)
+    found.weight[contigs.genes] = weight
+    return found

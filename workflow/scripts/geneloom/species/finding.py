@@ -1,4 +1,4 @@
-"""From a table to species: fit the mixture, keep what can be trusted, and choose markers."""
+"""From a table to species: fit the mixture, keep what can be valid, and choose markers."""
 
 import logging
 
@@ -10,12 +10,12 @@ from geneloom.kernels import Device, Hardware, Integers
 from geneloom.kernels.sort import sort_pairs
 from geneloom.labels.membership import Roles
 from geneloom.species.background import without_background
-from geneloom.species.contigs import Contigs, hints_of
+from geneloom.species.contigs import Contigs, contig_prior
 from geneloom.species.counts import counts_of
 from geneloom.species.mixture import NONE, Flags, Mixture
 from geneloom.species.options import GroupOptions
 from geneloom.species.search import Search
-from geneloom.species.trust import ADVISED_SAMPLES, trusted_groups
+from geneloom.species.validation import ADVISED_SAMPLES, valid_species
 
 log = logging.getLogger(__name__)
 
@@ -47,24 +47,24 @@ def find_species(
     search = Search(mixture)
     search.run()
     if contigs is not None:
-        hints = hints_of(hardware.host, contigs, mixture)
+        prior = contig_prior(hardware.host, contigs, mixture)
         for _ in range(SWEEPS_WITH_CONTIGS):
-            mixture.sweep(hints=hints, wide=True)
+            mixture.sweep(contigs=prior, wide=True)
 
     certainty, odds = mixture.get("certainty").astype(np.float64), mixture.get("core_odds")
     group = np.where(certainty >= options.min_certainty, mixture.get("likeliest"), NONE)
     sizes, cores = (
         np.bincount(some + 1, minlength=mixture.count + 1)[1:] for some in (group, group[odds > 0])
     )
-    trusted = trusted_groups(mixture, search.luck(), sizes, cores, table.totals, options)
-    group[~np.append(trusted, False)[group]] = NONE
+    valid = valid_species(mixture, search.uniforms(), sizes, cores, table.totals, options)
+    group[~np.append(valid, False)[group]] = NONE
     core = (odds > 0) & (group != NONE)
     namesakes, marker = _markers(hardware.host, group, core, odds, mixture.count)
     log.info(
         "%s species hold %s of %s genes",
-        *(f"{count:,}" for count in (trusted.sum(), np.count_nonzero(group >= 0), table.rows)),
+        *(f"{count:,}" for count in (valid.sum(), np.count_nonzero(group >= 0), table.rows)),
     )
-    if not trusted.any():
+    if not valid.any():
         exclusions.warn(
             "no species was found: no genes are proportional to each other beyond chance. If the "
             "rows are taxa, leave out --co-abundance (in a shotgun study, set --no-co-abundance)."

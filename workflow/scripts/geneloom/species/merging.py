@@ -10,7 +10,7 @@ from geneloom.species.mixture import NONE, Flags, Labels, Mixture
 from geneloom.species.proportional import compare
 
 # These were set on simulated pangenomes with close relatives, and on the MetaHIT and mouse tables.
-GENES_ASKED = 32  # of each group
+GENES_SAMPLED = 32  # of each group
 CONFUSION = 0.2  # the posterior that a group's genes give to another, if they cannot be told apart
 FALLBACK = 0.4  # the posterior that they give to another without it, if they are part of that
 # The most that a part's log ratio to the whole may vary. The smaller it is, the more likely a
@@ -29,55 +29,57 @@ FEW_GENES, LEAST_HOLD = 30, 0.5  # a group of few genes goes if they give it a l
 
 
 @dataclass(frozen=True)
-class Poll:
-    """What `Mixture.rivals` says of a sample of each group's forming genes."""
+class GeneSample:
+    """What `Mixture.rivals` says of a sample of each group's core genes."""
 
     groups: Labels
     logs: Floats
-    asked: Integers  # by group
+    sizes: Integers  # by group
 
     @classmethod
-    def of(cls, mixture: Mixture, group: Labels, forms: Flags, luck: Floats) -> Self:
-        groups, logs = mixture.rivals(some_forming(mixture, group, forms, luck, GENES_ASKED))
+    def of(cls, mixture: Mixture, group: Labels, is_core: Flags, uniforms: Floats) -> Self:
+        groups, logs = mixture.rivals(
+            sample_core_genes(mixture, group, is_core, uniforms, GENES_SAMPLED)
+        )
         return cls(groups, logs, np.bincount(groups[:, 1], minlength=mixture.count).clip(1))
 
     def mean(self, values: Floats) -> Floats:
         """By group, of values by gene."""
-        return np.bincount(self.groups[:, 1], values, len(self.asked)) / self.asked
+        return np.bincount(self.groups[:, 1], values, len(self.sizes)) / self.sizes
 
 
-def some_forming(
-    mixture: Mixture, group: Labels, forms: Flags, luck: Floats, wanted: float | Floats
+def sample_core_genes(
+    mixture: Mixture, group: Labels, is_core: Flags, uniforms: Floats, wanted: float | Floats
 ) -> Integers:
-    """The rows of about `wanted` forming genes of each group, or of all that it has."""
-    chance = np.append(wanted / mixture.forming.clip(1), 0).astype(np.float32)
-    return np.flatnonzero(forms & (luck < chance[group]))
+    """The rows of about `wanted` core genes of each group, or of all that it has."""
+    chance = np.append(wanted / mixture.core_sizes.clip(1), 0).astype(np.float32)
+    return np.flatnonzero(is_core & (uniforms < chance[group]))
 
 
 def posterior(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp2(-log_odds.clip(-60, 60)))
 
 
-def merge(mixture: Mixture, luck: Floats) -> None:
+def merge(mixture: Mixture, uniforms: Floats) -> None:
     """Join groups that are one species, and dissolve those that hold no genes.
 
-    `luck` is a random number from 0 to 1 for each gene.
+    `uniforms` is a random number from 0 to 1 for each gene.
     """
-    group, forms, sizes = mixture.get("group"), mixture.get("forms"), mixture.forming
-    poll = Poll.of(mixture, group, forms, luck)
-    alone, own, rival, _ = poll.logs.T
-    hold = poll.mean(posterior(own - np.logaddexp2(alone, rival)))
+    group, is_core, sizes = mixture.get("group"), mixture.get("is_core"), mixture.core_sizes
+    sampled = GeneSample.of(mixture, group, is_core, uniforms)
+    alone, own, rival, _ = sampled.logs.T
+    hold = sampled.mean(posterior(own - np.logaddexp2(alone, rival)))
     dead = (sizes < 2) | ((hold < LEAST_HOLD) & (sizes < FEW_GENES))
 
     into, apart = np.arange(mixture.count), np.zeros(mixture.count + 1, bool)
-    for part, whole, alike in _proposals(mixture, poll):
+    for part, whole, alike in _proposals(mixture, sampled):
         if into[part] == part and not dead[whole] and _root(into, whole) != part:
             into[part], apart[part] = whole, not alike
     stays = (into == np.arange(mixture.count)) & ~dead
     places = np.where(stays, np.cumsum(stays) - 1, NONE)
     places = np.array([*(places[_root(into, at)] for at in range(len(into))), NONE], np.int32)
-    forms &= (~apart & (places != NONE))[group]
-    mixture.regroup(places[group], forms, int(stays.sum()))
+    is_core &= (~apart & (places != NONE))[group]
+    mixture.regroup(places[group], is_core, int(stays.sum()))
 
 
 def _root(into: Integers, group: int) -> int:
@@ -86,15 +88,15 @@ def _root(into: Integers, group: int) -> int:
     return group
 
 
-def _proposals(mixture: Mixture, poll: Poll) -> list[tuple[int, int, bool]]:
+def _proposals(mixture: Mixture, sampled: GeneSample) -> list[tuple[int, int, bool]]:
     """A part, its whole, and whether its genes belong in the whole's profile; smallest first."""
-    sizes, voting = mixture.forming.clip(1), poll.groups[:, 2] != NONE
-    alone, own, rival, _ = poll.logs[voting].T
-    keys = poll.groups[voting, 1].astype(np.int64) * mixture.count + poll.groups[voting, 2]
+    sizes, voting = mixture.core_sizes.clip(1), sampled.groups[:, 2] != NONE
+    alone, own, rival, _ = sampled.logs[voting].T
+    keys = sampled.groups[voting, 1].astype(np.int64) * mixture.count + sampled.groups[voting, 2]
     keys, pair = np.unique(keys, return_inverse=True)
     part, whole = np.divmod(keys, mixture.count)
-    confusion = np.bincount(pair, posterior(rival - own), len(keys)) / poll.asked[part]
-    fallback = np.bincount(pair, posterior(rival - alone), len(keys)) / poll.asked[part]
+    confusion = np.bincount(pair, posterior(rival - own), len(keys)) / sampled.sizes[part]
+    fallback = np.bincount(pair, posterior(rival - alone), len(keys)) / sampled.sizes[part]
     ratio = sizes[part] / sizes[whole]
     near = np.flatnonzero(
         (np.maximum(confusion / CONFUSION, fallback / FALLBACK) > 1) & (ratio < 1.5)
@@ -102,17 +104,17 @@ def _proposals(mixture: Mixture, poll: Poll) -> list[tuple[int, int, bool]]:
     part, whole = part[near], whole[near]
     confusion, fallback, ratio = confusion[near], fallback[near], ratio[near]
 
-    likeness = compare(mixture.device.host, mixture.sums, part, whole, sizes)
-    support = likeness.support.clip(1e-9)
-    lacking = likeness.absent > 0.1 * support
+    fit = compare(mixture.device.host, mixture.sums, part, whole, sizes)
+    support = fit.support.clip(1e-9)
+    lacking = fit.absent > 0.1 * support
     limit = np.where(ratio <= 1, np.interp(ratio, *VARIANCE_BY_SIZE), -np.inf)
     island = (fallback > ISLAND_FALLBACK) & (support >= ISLAND_SUPPORT)
     accessory = np.where(island, np.interp(ratio, *VARIANCE_OF_ISLAND), VARIANCE_OF_ACCESSORY)
-    anywhere = likeness.without > WITHOUT * likeness.absent / (likeness.absent + support)
+    anywhere = fit.without > WITHOUT * fit.absent / (fit.absent + support)
     limit = np.where(lacking & anywhere, np.maximum(limit, accessory), limit)
     # Where samples may be set aside as lacking the part, a few others agree by chance.
-    variance = likeness.variance + lacking / support
-    deeper = likeness.log_ratio - np.log(ratio)
+    variance = fit.variance + lacking / support
+    deeper = fit.log_ratio - np.log(ratio)
     short = (deeper > -2 * DEPTH_RATIO) & lacking & anywhere & (variance < accessory)
     same_depth = (np.abs(deeper) < DEPTH_RATIO) | ((ratio < SMALL_PART) & ((deeper > 0) | short))
     proportional = (fallback > FALLBACK) & (variance < limit) & same_depth

@@ -8,7 +8,7 @@ struct Genes {
   const i64* reads;
   i32* log_alone;  // the evidence that it follows no profile
   i32* group;      // as last drawn
-  bool* forms;     // it was drawn as a core gene, and so is part of its group's profile
+  bool* is_core;     // it was drawn as a core gene, and so is part of its group's profile
   i32* likeliest;  // group
   f32* certainty;  // of that
   i32* core_odds;  // there, as a logarithm
@@ -18,8 +18,8 @@ struct Genes {
 struct Tally {
   i64* sums;
   i64* members;
-  i64* forming;
-  i64* levels;  // of the forming genes' reads, added up
+  i64* core_sizes;
+  i64* levels;  // of the core genes' reads, added up
   i64* alone;
 };
 
@@ -31,8 +31,8 @@ KERNEL(tally, CountBlock block, Genes genes, i32 samples, Tally tally) {
     if (!row.size) continue;
     i32 level = level_of(genes.reads[gene]);
     if (LANE == 0) atomic_add(group == NONE ? tally.alone + level : tally.members + group, 1);
-    if (group == NONE || !genes.forms[gene]) continue;
-    if (LANE == 0) atomic_add(tally.forming + group, 1), atomic_add(tally.levels + group, level);
+    if (group == NONE || !genes.is_core[gene]) continue;
+    if (LANE == 0) atomic_add(tally.core_sizes + group, 1), atomic_add(tally.levels + group, level);
     for (i32 at = LANE; at < row.size; at += LANES)
       atomic_add(tally.sums + (i64)group * samples + sample_of(row.entries[at]),
                  count_of(row.entries[at]));
@@ -122,7 +122,7 @@ struct Choices {
   INLINE void weigh(Row row, i64 gene, const Genes& genes, const Profiles& profiles,
                     const Models& models) {
     i64 reads = genes.reads[gene];
-    i32 formed = genes.forms[gene] ? genes.group[gene] : NONE;
+    i32 formed = genes.is_core[gene] ? genes.group[gene] : NONE;
     logs[0] = genes.log_alone[gene] + profiles.log_alone[level_of(reads)], core_odds[0] = NO_CHANCE;
     for (i32 at = 1; at < count; ++at) {
       i32 total = first_total(row, reads, profiles, groups[at], groups[at] == formed);
@@ -137,8 +137,8 @@ struct Choices {
 struct Sweep {
   const bool* chosen;  // the genes to draw again; all if null
   const i32* sibling;  // if not null: by group, the only other group that its genes may go to
-  const i32* hint;     // if not null: by gene, the group that its contig suggests, or NONE
-  const f32* trust;    // with `hint`: the chance that the gene simply follows it
+  const i32* contig_group;     // if not null: by gene, the group that its contig suggests, or NONE
+  const f32* contig_weight;    // with `contig_group`: the chance that the gene simply follows it
   i32 log_genes;       // what the groups' priors add up to
   f32 margin;          // of the screen
   f32 slack;
@@ -158,15 +158,15 @@ KERNEL(draw, CountBlock block, Genes genes, Profiles profiles, Models models, Sw
     else
       choices.add_screened(block.row(i), genes.reads[gene], profiles, sweep.margin, sweep.slack);
     choices.add(own);
-    i32 hinted = sweep.hint ? choices.add(sweep.hint[gene]) : 0, *logs = choices.logs,
+    i32 of_contig = sweep.contig_group ? choices.add(sweep.contig_group[gene]) : 0, *logs = choices.logs,
         likeliest = 0, drawn = 0;
     choices.weigh(block.row(i), gene, genes, profiles, models);
     if (LANE) continue;
 
-    if (hinted) {
-      f64 odds = sweep.trust[gene] / (1.0 - sweep.trust[gene]);
-      logs[hinted] +=
-          log_sum(0, log_of(odds) + sweep.log_genes - profiles.log_size[sweep.hint[gene]]);
+    if (of_contig) {
+      f64 odds = sweep.contig_weight[gene] / (1.0 - sweep.contig_weight[gene]);
+      logs[of_contig] +=
+          log_sum(0, log_of(odds) + sweep.log_genes - profiles.log_size[sweep.contig_group[gene]]);
     }
     for (i32 at = 1; at < choices.count; ++at)
       likeliest = logs[at] > logs[likeliest] ? at : likeliest;
@@ -178,7 +178,7 @@ KERNEL(draw, CountBlock block, Genes genes, Profiles profiles, Models models, Sw
     u64 random = mix_bits(mix_bits(sweep.seed) + gene);
     for (i64 left = (random >> 32) * all >> 32; (left -= weight(drawn)) >= 0;) ++drawn;
     genes.group[gene] = choices.groups[drawn];
-    genes.forms[gene] =
+    genes.is_core[gene] =
         drawn && (i32)(random & (CERTAIN - 1)) < weight_of(log_sum(0, -choices.core_odds[drawn]));
     genes.likeliest[gene] = choices.groups[likeliest],
     genes.core_odds[gene] = choices.core_odds[likeliest];

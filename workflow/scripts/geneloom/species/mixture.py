@@ -25,7 +25,7 @@ from geneloom.species.profiles import (
 )
 
 NONE = -1
-BYTES_PER_GENE = 34  # `Genes`, and a sweep's choice and hints
+BYTES_PER_GENE = 34  # `Genes`, and a sweep's choice and contig prior
 BYTES_OF_MODELS = 1 << 20
 GENES_TO_FIT_PRIORS = 1000
 # However many genes find a species, this share of those with as many reads may have none.
@@ -45,25 +45,25 @@ class Genes:
     reads: Array
     log_alone: Array
     group: Array
-    forms: Array
+    is_core: Array
     likeliest: Array
     certainty: Array
     core_odds: Array
 
 
 @dataclass(frozen=True)
-class Hints:
+class ContigPrior:
     """By gene: the group that its contig suggests, and the chance that it simply follows that."""
 
     group: Labels
-    trust: NDArray[np.float32]
+    weight: NDArray[np.float32]
 
 
 class Mixture:
-    """At first no gene has a group. `members`, `forming` and `centres` are by group."""
+    """At first no gene has a group. `members`, `core_sizes` and `centres` are by group."""
 
     members: Integers
-    forming: Integers  # the members that were drawn as core genes, and are summed to its profile
+    core_sizes: Integers  # the members that were drawn as core genes, and are summed to its profile
     centres: Floats  # the mean level of their reads
 
     def __init__(self, device: Device, counts: Counts) -> None:
@@ -76,7 +76,7 @@ class Mixture:
             reads=device.upload(counts.reads),
             log_alone=device.zeros(genes, np.int32),
             group=device.upload(np.full(genes, NONE, np.int32)),
-            forms=device.zeros(genes, bool),
+            is_core=device.zeros(genes, bool),
             likeliest=device.upload(np.full(genes, NONE, np.int32)),
             certainty=device.zeros(genes, np.float32),
             core_odds=device.zeros(genes, np.int32),
@@ -98,11 +98,11 @@ class Mixture:
         """The profiles, as reads by group and sample."""
         return self.device.download(self._sums)
 
-    def regroup(self, group: Labels, forms: Flags, count: int) -> None:
+    def regroup(self, group: Labels, is_core: Flags, count: int) -> None:
         self.count = count
         self._require()
         self.device.upload(group, self.genes.group)
-        self.device.upload(forms, self.genes.forms)
+        self.device.upload(is_core, self.genes.is_core)
         self._tally()
 
     def sweep(
@@ -111,7 +111,7 @@ class Mixture:
         *,
         least_sizes: ArrayLike = 0,
         siblings: Labels | None = None,
-        hints: Hints | None = None,
+        contigs: ContigPrior | None = None,
         wide: bool = False,
     ) -> None:
         """Draw the `chosen` genes' groups again, as if those had at least `least_sizes` members.
@@ -123,8 +123,8 @@ class Mixture:
         arrays = {
             "chosen": chosen,
             "sibling": siblings,
-            "hint": hints.group if hints else None,
-            "trust": hints.trust if hints else None,
+            "contig_group": contigs.group if contigs else None,
+            "contig_weight": contigs.weight if contigs else None,
         }
         sweep = SimpleNamespace(
             **{name: None if a is None else self.device.upload(a) for name, a in arrays.items()},
@@ -156,7 +156,7 @@ class Mixture:
         return groups, logs / BIT
 
     def profiles(self, least_sizes: ArrayLike = 0) -> Profiles:
-        sizes = np.where(self.forming > 0, np.maximum(self.members, least_sizes), 1e-9)
+        sizes = np.where(self.core_sizes > 0, np.maximum(self.members, least_sizes), 1e-9)
         profiles = Profiles(self.device, self._sums, sizes, self.centres, self.sample_sizes)
         profiles.prepare_for(self._models)
         blur = np.exp(-(np.arange(-10, 11) ** 2) / 18)  # over the gaps between small counts' levels
@@ -169,18 +169,18 @@ class Mixture:
 
     def _tally(self) -> None:
         device, samples = self.device, self.counts.samples
-        members, forming, levels = facts = device.zeros((3, self.count), np.int64)
+        members, core_sizes, levels = facts = device.zeros((3, self.count), np.int64)
         self._sums, alone = (
             device.zeros((self.count, samples), np.int64),
             device.zeros(READ_LEVELS, np.int64),
         )
         tally = SimpleNamespace(
-            sums=self._sums, members=members, forming=forming, levels=levels, alone=alone
+            sums=self._sums, members=members, core_sizes=core_sizes, levels=levels, alone=alone
         )
         for block in self._blocks():
             self._kernels.tally(block.count * device.lanes, block, self.genes, samples, tally)
-        self.members, self.forming, levels = device.download(facts)
-        self.centres, self._alone = levels / np.maximum(self.forming, 1), device.download(alone)
+        self.members, self.core_sizes, levels = device.download(facts)
+        self.centres, self._alone = levels / np.maximum(self.core_sizes, 1), device.download(alone)
 
     def _weigh_alone(self) -> None:
         """Sets `log_alone`, with the priors of its models fitted by EM to a sample of the genes."""

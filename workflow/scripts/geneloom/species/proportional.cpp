@@ -11,7 +11,7 @@ constexpr f64 FAINT = 0.05;
 constexpr f64 FURTHEST = 2;
 constexpr f64 UNRELATED = 1e9;  // the variance of profiles that no sample relates
 
-struct Likeness {
+struct Proportionality {
   f64 variance;   // of the log ratio where the part is present, less its noise
   f64 log_ratio;  // its mean
   f64 support;    // the samples that say so, each counted by its precision
@@ -34,8 +34,8 @@ INLINE f64 log_ratios(const f64* part, const f64* whole, i64 samples, f64 share,
   return weights > 0 ? sum / weights : logarithm(share / (1 - share));
 }
 
-// The likeness around a guess at the log ratio, with a better guess.
-INLINE Likeness around(f64 guess, const f64* part, const f64* whole, i64 samples, const f64* ratios,
+// The fit around a guess at the log ratio, with a better guess.
+INLINE Proportionality around(f64 guess, const f64* part, const f64* whole, i64 samples, const f64* ratios,
                        f64 noise, f64 faint) {
   f64 scale = exponential(guess), shift = 0, squares = 0, support = 0, absent = 0, without = 0,
       all = 0;
@@ -63,7 +63,7 @@ INLINE Likeness around(f64 guess, const f64* part, const f64* whole, i64 samples
 // Compares rows `parts[i]` and `wholes[i]` of `sums`, whose log ratios have the variance `noise[i]`
 // even if they are of one genome. `scratch` has a row for each worker.
 KERNEL(compare, const f64* sums, i64 samples, const i64* parts, const i64* wholes, const f64* noise,
-       f64* scratch, Likeness* found) {
+       f64* scratch, Proportionality* found) {
   FOR_EACH(i) {
     const f64 *part = sums + parts[i] * samples, *whole = sums + wholes[i] * samples;
     f64 of_part = 0, of_whole = 0, *ratios = scratch + WORKER * samples;

@@ -11,7 +11,7 @@ from geneloom.kernels import Device, Floats, Integers
 GENE_VARIANCE = 0.08
 
 
-class Likeness(NamedTuple):
+class Proportionality(NamedTuple):
     """The struct in proportional.cpp, by pair."""
 
     variance: Floats
@@ -23,7 +23,7 @@ class Likeness(NamedTuple):
 
 def compare(
     host: Device, sums: ArrayLike, parts: Integers, wholes: Integers, genes: Integers | None = None
-) -> Likeness:
+) -> Proportionality:
     """Pairs of rows of `sums`, which are reads by sample, each row of that many `genes`."""
     rows = np.ascontiguousarray(sums, np.float64)
     parts, wholes = (np.ascontiguousarray(side, np.int64) for side in (parts, wholes))
@@ -32,4 +32,4 @@ def compare(
     host.load("species/proportional.cpp").compare(
         len(parts), rows, rows.shape[1], parts, wholes, noise[parts] + noise[wholes], scratch, found
     )
-    return Likeness(*found.T)
+    return Proportionality(*found.T)

@@ -6,7 +6,7 @@ import numpy as np
 
 from geneloom.kernels import Floats, Integers
 from geneloom.progress import progress
-from geneloom.species.merging import merge, some_forming
+from geneloom.species.merging import merge, sample_core_genes
 from geneloom.species.mixture import NONE, Flags, Labels, Mixture
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ SWEEPS_TO_GROW = 3
 SURE = 0.9  # a gene that is less certain may seed a group
 LEAST_SEEN = 3  # samples; any two genes that are seen in fewer look proportional
 CLEARLY_SEEN = 12
-LEAST_TO_SPLIT = 20  # forming genes
+LEAST_TO_SPLIT = 20  # core genes
 READS_TO_SPLIT = 100  # in the genes that start a group's other half
 
 
@@ -34,7 +34,7 @@ class Search:
         rows = (rows ^ (rows >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
         self._hashes = (rows >> np.uint64(32)).astype(np.uint32)
 
-    def luck(self) -> Floats:
+    def uniforms(self) -> Floats:
         """A new random number from 0 to 1 for each gene, the same with any version of NumPy."""
         self._hashes *= np.uint32(0x2C9277B5)
         self._hashes += np.uint32(1)
@@ -51,7 +51,7 @@ class Search:
                 self._seed(min(seeds, MOST_SEEDS))
                 if number in SPLITTING_ROUNDS:
                     self._split()
-                merge(mixture, self.luck())
+                merge(mixture, self.uniforms())
                 advance(1)
                 gained = self._established() - before
                 log.debug("round %d: %d groups, %d gained", number, mixture.count, gained)
@@ -60,41 +60,41 @@ class Search:
                 if gained > seeds / 2:
                     seeds *= 2
         mixture.sweep(self._usable)
-        merge(mixture, self.luck())
+        merge(mixture, self.uniforms())
         mixture.sweep(self._usable)
         mixture.sweep(wide=True)
 
     def _established(self) -> int:
         """The groups that are not far smaller than that of the typical gene."""
-        sizes = self.mixture.forming
+        sizes = self.mixture.core_sizes
         return int(np.count_nonzero(sizes >= max(3, 0.05 * typical_size(sizes))))
 
     def _seed(self, most: int) -> None:
         """Some genes that no group explains become groups, and gather the others."""
         mixture, known = self.mixture, self.mixture.count
-        group, forms = mixture.get("group"), mixture.get("forms")
-        pool = self._usable & (~forms | (mixture.get("certainty") < SURE))
+        group, is_core = mixture.get("group"), mixture.get("is_core")
+        pool = self._usable & (~is_core | (mixture.get("certainty") < SURE))
         if not (pool & self._untried).any():
             self._untried[:] = True
         seeds = np.flatnonzero(pool & self._untried)
         most = min(most, -(-int(pool.sum()) // LEAST_GENES_PER_SEED))
         if len(seeds) > most:  # a gene that is seen more often has the clearer profile
-            keys = self.luck()[seeds] / np.minimum(self._seen[seeds], CLEARLY_SEEN) ** 2
+            keys = self.uniforms()[seeds] / np.minimum(self._seen[seeds], CLEARLY_SEEN) ** 2
             seeds = seeds[keys <= np.partition(keys, most - 1)[most - 1]][:most]
         if len(seeds):
-            self._untried[seeds], forms[seeds] = False, True
+            self._untried[seeds], is_core[seeds] = False, True
             group[seeds] = known + np.arange(len(seeds))
-            mixture.regroup(group, forms, known + len(seeds))
+            mixture.regroup(group, is_core, known + len(seeds))
             share = 2 * np.count_nonzero(pool) / len(seeds)
             sizes = np.append(np.zeros(known), np.full(len(seeds), share))
             self._grow(pool, seeds, sizes, sizes)
-            merge(mixture, self.luck())
+            merge(mixture, self.uniforms())
         mixture.sweep(self._usable)
 
     def _split(self) -> None:
         """A few genes of each group start a sibling, and the two divide the rest."""
         mixture, known = self.mixture, self.mixture.count
-        large = np.flatnonzero(mixture.forming >= LEAST_TO_SPLIT)
+        large = np.flatnonzero(mixture.core_sizes >= LEAST_TO_SPLIT)
         if not len(large):
             return
         siblings = np.append(np.full(known, NONE), large).astype(np.int32)
@@ -102,18 +102,18 @@ class Search:
         wanted = np.zeros(known)
         wanted[large] = np.minimum(
             np.ceil(READS_TO_SPLIT / np.exp2(mixture.centres[large] / 4)),
-            mixture.forming[large] / 2,
+            mixture.core_sizes[large] / 2,
         )
-        group, forms, luck = mixture.get("group"), mixture.get("forms"), self.luck()
-        some = some_forming(mixture, group, forms, luck, 8 * wanted)
-        some = some[np.lexsort((luck[some], group[some]))]
+        group, is_core, uniforms = mixture.get("group"), mixture.get("is_core"), self.uniforms()
+        some = sample_core_genes(mixture, group, is_core, uniforms, 8 * wanted)
+        some = some[np.lexsort((uniforms[some], group[some]))]
         ranks = np.arange(len(some)) - np.searchsorted(group[some], group[some])
         seeds = some[ranks < wanted[group[some]]]
         sizes = np.append(mixture.members, mixture.members[large]) / 2
         group[seeds] = siblings[group[seeds]]
-        mixture.regroup(group, forms, len(siblings))
-        self._grow(forms, seeds, sizes, 0, siblings)
-        merge(mixture, self.luck())
+        mixture.regroup(group, is_core, len(siblings))
+        self._grow(is_core, seeds, sizes, 0, siblings)
+        merge(mixture, self.uniforms())
         mixture.sweep(self._usable)
 
     def _grow(

@@ -3,7 +3,7 @@
 
 // For each of the `listed` genes, with its row of `shares`: the weighted sum of its squared errors
 // less their Poisson part, and that of its squared expectations. Their ratio is its overdispersion.
-KERNEL(scatter, CountBlock block, const i64* reads, const i64* listed, const i32* groups,
+KERNEL(overdispersion, CountBlock block, const i64* reads, const i64* listed, const i32* groups,
        const f64* shares, i64 samples, f64* sums) {
   FOR_EACH(i) {
     const f64* share = shares + groups[i] * samples;

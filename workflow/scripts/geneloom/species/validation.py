@@ -6,7 +6,7 @@ The others stay in the mixture, so that their genes go to no species.
 import numpy as np
 
 from geneloom.kernels import Floats, Integers
-from geneloom.species.merging import Poll, some_forming
+from geneloom.species.merging import GeneSample, sample_core_genes
 from geneloom.species.mixture import Flags, Mixture
 from geneloom.species.options import GroupOptions
 from geneloom.species.proportional import compare
@@ -25,30 +25,30 @@ FLAT, MOST_SCATTER_IF_FLAT = 0.05, 0.15  # the variance of a log profile where i
 MIXED_VARIANCE, MIXED_SUPPORT = 0.1, 15  # of a log ratio to the sum of two other profiles
 
 
-def trusted_groups(
+def valid_species(
     mixture: Mixture,
-    luck: Floats,
+    uniforms: Floats,
     sizes: Integers,
     cores: Integers,
     totals: Floats,
     options: GroupOptions,
 ) -> Flags:
     """By group. `sizes` and `cores` count its certain genes; `totals` are the samples'."""
-    poll = Poll.of(mixture, mixture.get("group"), mixture.get("forms"), luck)
-    alone, own = poll.logs.T[:2]
+    sampled = GeneSample.of(mixture, mixture.get("group"), mixture.get("is_core"), uniforms)
+    alone, own = sampled.logs.T[:2]
     worth = LEAST_WORTH * max(len(mixture.counts) / GENES_FOR_WORTH, 1) ** (1 / 3)
     flat = _variance_where_present(mixture) < FLAT
-    trusted = (
-        (cores >= np.maximum(2, LEAST_SURE_SHARE * mixture.forming))
-        & ((mixture.forming - 1) * poll.mean(np.logaddexp2(0, own - alone)) >= worth)
+    valid = (
+        (cores >= np.maximum(2, LEAST_SURE_SHARE * mixture.core_sizes))
+        & ((mixture.core_sizes - 1) * sampled.mean(np.logaddexp2(0, own - alone)) >= worth)
         & (_pattern(mixture, mixture.sample_sizes) >= LEAST_PATTERN)
         & (_pattern(mixture, totals) >= LEAST_PATTERN)  # or its genes have only stray reads
-        & (scatter(mixture, luck) < np.where(flat, MOST_SCATTER_IF_FLAT, MOST_SCATTER))
+        & (overdispersion(mixture, uniforms) < np.where(flat, MOST_SCATTER_IF_FLAT, MOST_SCATTER))
     )
-    least = max(options.min_group_size, options.min_species_size * typical_size(sizes[trusted]))
-    trusted &= sizes >= least
-    trusted[_sums_of_two(mixture, poll, trusted)] = False
-    return trusted
+    least = max(options.min_group_size, options.min_species_size * typical_size(sizes[valid]))
+    valid &= sizes >= least
+    valid[_sums_of_two(mixture, sampled, valid)] = False
+    return valid
 
 
 def _pattern(mixture: Mixture, sample_sizes: Floats) -> Floats:
@@ -63,7 +63,7 @@ def _pattern(mixture: Mixture, sample_sizes: Floats) -> Floats:
         sums[strongest] = sizes[strongest] = 0
     expected = sizes * (sums.sum(axis=1) / sizes.sum(axis=1))[:, None]
     ratios = np.divide(sums, expected, out=np.ones_like(sums), where=sums > 0)
-    return ((sums * np.log(ratios)).sum(axis=1) - sums.shape[1] / 2) / mixture.forming.clip(1)
+    return ((sums * np.log(ratios)).sum(axis=1) - sums.shape[1] / 2) / mixture.core_sizes.clip(1)
 
 
 def _variance_where_present(mixture: Mixture) -> Floats:
@@ -73,25 +73,27 @@ def _variance_where_present(mixture: Mixture) -> Floats:
     return np.log(relative).var(axis=1, where=present)
 
 
-def scatter(mixture: Mixture, luck: Floats) -> Floats:
-    """The overdispersion of each group's forming genes around its profile."""
+def overdispersion(mixture: Mixture, uniforms: Floats) -> Floats:
+    """The overdispersion of each group's core genes around its profile."""
     counts, group, sums = mixture.counts, mixture.get("group"), mixture.sums
-    listed = some_forming(mixture, group, mixture.get("forms"), luck, GENES_FOR_SCATTER)
+    listed = sample_core_genes(mixture, group, mixture.get("is_core"), uniforms, GENES_FOR_SCATTER)
     shares, found = sums / sums.sum(axis=1, keepdims=True).clip(1), np.empty((len(listed), 2))
-    mixture.device.host.load("species/trust.cpp").scatter(
+    mixture.device.host.load("species/overdispersion.cpp").overdispersion(
         len(listed), counts, counts.reads, listed, group[listed], shares, counts.samples, found
     )
     errors, squares = (np.bincount(group[listed], column, mixture.count) for column in found.T)
     return errors / np.maximum(squares, 1e-9)
 
 
-def _sums_of_two(mixture: Mixture, poll: Poll, trusted: Flags) -> Integers:
+def _sums_of_two(mixture: Mixture, sampled: GeneSample, valid: Flags) -> Integers:
     """The groups whose profile is the sum of two others': genes that two species share."""
-    trios = np.column_stack([poll.groups[:, 1], np.sort(poll.groups[:, 2:], axis=1)])
-    trios = trios[np.append(trusted, False)[trios].all(axis=1)]
+    trios = np.column_stack([sampled.groups[:, 1], np.sort(sampled.groups[:, 2:], axis=1)])
+    trios = trios[np.append(valid, False)[trios].all(axis=1)]
     trios, votes = np.unique(trios, axis=0, return_counts=True)
-    sizes = mixture.forming[trios]
-    likely = (votes >= poll.asked[trios[:, 0]] / 4) & (sizes[:, 0] < 1.5 * sizes[:, 1:].max(axis=1))
+    sizes = mixture.core_sizes[trios]
+    likely = (votes >= sampled.sizes[trios[:, 0]] / 4) & (
+        sizes[:, 0] < 1.5 * sizes[:, 1:].max(axis=1)
+    )
     trios = trios[likely]
     own, first, second = mixture.sums[trios.T].astype(np.float64)
     rows = np.concatenate([own, _best_sum(own, np.stack([first, second])), first, second])
