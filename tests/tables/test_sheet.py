@@ -51,7 +51,7 @@ def test_a_sheet_reads_the_same_however_it_was_saved(read, tmp_path, text):
 
 
 def test_every_fault_is_reported_at_once_with_its_line(read, tmp_path):
-    rows = [",a.fq", "s", "s,lost.fq", "t,a.fq,a.fq", "u,b.fq,,,more", "v,.", "w,a.fq,b.fq,yes"]
+    rows = [",c.fq", "s", "s,lost.fq", "t,a.fq,a.fq", "u,b.fq,,,more", "v,.", "w,d.fq,e.fq,yes"]
     with pytest.raises(InputError) as refusal:
         read("\n".join(["sample,fq1,fq2,interleaved", *rows, "x" * 201 + ",a.fq,,maybe"]))
     assert str(refusal.value).splitlines()[1:-1] == [
@@ -64,6 +64,8 @@ def test_every_fault_is_reported_at_once_with_its_line(read, tmp_path):
         "  line 8: interleaved reads have no fq2",
         "  line 9: the sample's name is longer than 200 bytes",
         "  line 9: interleaved must be yes or no, not 'maybe'",
+        "  line 9: fq1 'a.fq' is already named on line 5, for sample 't'. Give each sample its own "
+        "reads",
     ]
 
 
@@ -102,9 +104,16 @@ def test_lanes_may_be_interleaved_and_differ_in_their_metadata(read, tmp_path):
     assert found.metadata.columns == {"run": {"s": "x,\ny / z"}}
 
 
+def test_files_that_another_rule_makes_may_be_missing(tmp_path):
+    (sheet := tmp_path / "sheet").write_text("sample,fq1,assembly\ns,s.fq,s.fa\nt,t.fq,s.fa")
+    found = read_sheet(sheet, assemblies=True, may_be_missing=True)
+    assert [sample.lanes[0].first.name for sample in found.samples] == ["s.fq", "t.fq"]
+    assert found.assemblies == dict.fromkeys("st", tmp_path / "s.fa")
+
+
 def test_likely_slips_are_warned_of(read, caplog):
-    assert len(read("sample,fq1\ns,a.fq\nS,a.fq\n#t,b.fq").samples) == 3
-    for warning in ("'s' and 'S' both read", "'#t' is read as a sample", "read as two samples"):
+    assert len(read("sample,fq1\ns,a.fq\nS,c.fq\n#t,b.fq").samples) == 3
+    for warning in ("'#t' is read as a sample", "read as two samples"):
         assert warning in caplog.text
 
 

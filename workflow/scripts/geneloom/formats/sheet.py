@@ -44,11 +44,15 @@ class Sheet:
 
 
 def read_sheet(
-    path: StrPath, schema: Mapping[str, Any] | None = None, assemblies: bool = False
+    path: StrPath,
+    schema: Mapping[str, Any] | None = None,
+    assemblies: bool = False,
+    may_be_missing: bool = False,
 ) -> Sheet:
     """Read a sheet, or refuse it with all of its faults. Each row must also pass `schema`.
 
-    Only with `assemblies` is the column of that name looked at.
+    Only with `assemblies` is the column of that name looked at. With `may_be_missing`, a file need
+    not exist yet, since a rule of a parent workflow may make it.
     """
     text = delimited.read_text(path, MOST_METADATA_MB)
     body = delimited.read_body(path, text, *_header(path, text))
@@ -61,7 +65,7 @@ def read_sheet(
 
     folder = Path(path).absolute().parent
     against_schema = _checker(schema)
-    files = _Files(folder)
+    files = _Files(folder, may_be_missing)
     lanes: dict[str, list[Lane]] = {}
     reverse: dict[str, list[Path]] = {}  # of a manifest with a row for each direction
     faults = [f"line {header.line}: {fault}" for fault in _header_faults(header, places)]
@@ -85,7 +89,7 @@ def read_sheet(
             lanes.setdefault(name, []).append(lane)
     if faults := faults or list(_add_mates(lanes, reverse)):
         raise InputError(_listed(path, faults))
-    _warn(body, files, list(lanes))
+    _warn(body, list(lanes))
     samples = tuple(Sample(name, tuple(its_lanes)) for name, its_lanes in lanes.items())
     return Sheet(samples, sheet_metadata(body), files.assemblies)
 
@@ -93,25 +97,27 @@ def read_sheet(
 class _Files:
     """The files that a sheet has named so far. Each method adds to a list of `faults`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, may_be_missing: bool) -> None:
+        self.folder, self._may_be_missing = folder, may_be_missing
         self.paths: dict[object, Path] = {}  # by identity, the first path to each file
-        self.uses: dict[Path, dict[str, int]] = {}  # the line on which each sample names it
+        self.uses: dict[Path, tuple[str, int]] = {}  # the sample and line that first name reads
         self.assemblies: dict[str, Path] = {}
 
     def reads(self, sample: str, column: str, written: str, line: int, faults: list[str]) -> Path:
         file = _located(self.folder, written)
-        faults += _file_faults(column, written, file)
+        faults += _file_faults(column, written, file, self._may_be_missing)
         first = self.paths.setdefault(identity(file), file)
-        if sample in (lines := self.uses.setdefault(first, {})):
+        if first in self.uses:
+            other, earlier = self.uses[first]
             how = "is already named" if first == file else f"is the same file as {first}, named"
-            faults.append(f"{column} {written!r} {how} on line {lines[sample]}")
-        lines.setdefault(sample, line)
+            whose = f", for sample {other!r}. Give each sample its own reads" * (other != sample)
+            faults.append(f"{column} {written!r} {how} on line {earlier}{whose}")
+        self.uses.setdefault(first, (sample, line))
         return file
 
     def assembly(self, sample: str, written: str, faults: list[str]) -> None:
         file = _located(self.folder, written)
-        faults += _file_faults("assembly", written, file)
+        faults += _file_faults("assembly", written, file, self._may_be_missing)
         first = self.paths.setdefault(identity(file), file)
         if (other := self.assemblies.setdefault(sample, first)) != first:
             faults.append(f"a sample has one assembly, and that of {sample!r} is {other}")
@@ -187,9 +193,11 @@ def _located(folder: Path, written: str) -> Path:
     return found or (literal if written.startswith("~") else meant[0])
 
 
-def _file_faults(column: str, written: str, file: Path) -> list[str]:
+def _file_faults(column: str, written: str, file: Path, may_be_missing: bool) -> list[str]:
     if re.match(r"\w+://", written):
         return [f"{column} {written} is a web address; download the file, and give its path"]
+    if may_be_missing and not os.access(file, os.F_OK):
+        return []
     if not os.access(file, os.R_OK):
         fault = "may not be read" if os.access(file, os.F_OK) else "does not exist"
         return [f"{column} {file} {fault}"]
@@ -217,14 +225,12 @@ def _listed(path: StrPath, faults: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _warn(body: Body, files: _Files, names: list[str]) -> None:
+def _warn(body: Body, names: list[str]) -> None:
     """Of what is allowed, but is more often a slip."""
-    path, uses = body.path, files.uses
+    path = body.path
     long_reads = [at for at, title in enumerate(body.header.cells) if key(title) == "longreads"]
     if any(cell(row, at).lower() not in NO_FILE for at in long_reads for row in body.rows):
         log.warning("%s: the long reads are not used", path)
-    if shared := next((file for file, lines in uses.items() if len(lines) > 1), None):
-        log.warning("%s: samples %r and %r both read %s", path, *list(uses[shared])[:2], shared)
     if hashed := next((name for name in names if name.startswith("#")), None):
         log.warning("%s: %r is read as a sample. To leave it out, delete its row.", path, hashed)
     spellings: dict[str, str] = {}
