@@ -24,7 +24,7 @@ def laptop():
 
 def facts(groups):
     roles = (array.tobytes() for array in vars(groups.roles).values())
-    return groups.names, groups.of_feature.tobytes(), *roles
+    return groups.names, groups.of_feature.tobytes(), groups.markers.tobytes(), *roles
 
 
 def test_species_hold_their_core_and_accessory_genes(laptop):
@@ -34,10 +34,10 @@ def test_species_hold_their_core_and_accessory_genes(laptop):
     inside, roles = groups.of_feature >= 0, groups.roles
     assert inside[made.core].mean() > 0.97 and inside[~made.core].mean() > 0.9
     assert (roles.core == made.core)[inside].mean() > 0.93
-    assert made.core[roles.marker].mean() > 0.98 and roles.core[roles.marker].all()
+    assert made.core[groups.markers].mean() > 0.98 and roles.core[groups.markers].all()
     assert roles.certainty[inside].min() >= 0.9 and not roles.certainty[~inside].any()
     for group, name in enumerate(groups.names):
-        assert roles.marker[int(name[1:])] and groups.of_feature[int(name[1:])] == group
+        assert groups.markers[int(name[1:])] and groups.of_feature[int(name[1:])] == group
 
 
 def test_species_whose_genes_are_all_shallow_are_found(laptop):
@@ -125,7 +125,7 @@ def test_genes_that_two_species_share_make_no_third(laptop):
     ratio = (first.sum(axis=1) / second.sum(axis=1))[:, None]
     shared = np.random.default_rng(0).poisson(first + ratio * second)
     groups = species_of(laptop, np.vstack([made.counts, shared]))
-    assert len(groups.names) == 6 and not groups.roles.marker[600:].any()
+    assert len(groups.names) == 6 and not groups.markers[600:].any()
 
 
 def test_a_strains_island_is_accessory_to_its_species(laptop):
@@ -228,11 +228,11 @@ def test_the_table_and_the_abundances_follow_the_roles(laptop, tmp_path):
             groups.names[groups.of_feature[at]],
             "core" if roles.core[at] else "accessory",
             f"{roles.certainty[at]:.3f}",
-            "yes" if roles.marker[at] else "no",
+            "yes" if groups.markers[at] else "no",
         ]
         for at in inside
     ]
-    sums = [counts[roles.marker & (groups.of_feature == at)].sum(axis=0) for at in (1, 3)]
+    sums = [counts[groups.markers & (groups.of_feature == at)].sum(axis=0) for at in (1, 3)]
     assert np.array_equal(group_abundances(table, groups, np.array([1, 3])), sums)
     shares = counts[inside].sum(axis=0) / counts.sum(axis=0)
     assert share_in_groups(table, groups) == pytest.approx(shares.mean())

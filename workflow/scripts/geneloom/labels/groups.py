@@ -18,7 +18,7 @@ from geneloom.genes.names import contigs_of
 from geneloom.kernels import Device, Strings
 from geneloom.labels.columns import Cells, Labelled, labelled
 from geneloom.labels.matching import Genes, GivenTable, NamedRows
-from geneloom.labels.membership import Groups, Roles
+from geneloom.labels.membership import Groups
 from geneloom.labels.text import column_for, labels_in, taxon_in
 
 log = logging.getLogger(__name__)
@@ -111,7 +111,7 @@ def read_found_groups(genes: Genes, path: StrPath) -> Groups:
     if "marker" not in titles:
         return groups
     marker[rows] = table.column("marker").lengths == len("yes")
-    return replace(groups, roles=Roles(marker, np.ones(size), marker))
+    return replace(groups, markers=marker)
 
 
 def check_labels(

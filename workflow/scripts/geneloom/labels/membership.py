@@ -10,11 +10,10 @@ from geneloom.kernels import Floats, Integers
 
 @dataclass(frozen=True)
 class Roles:
-    """What each gene is to its species. A gene of no species is neither core nor a marker."""
+    """What each gene is to its species from co-abundance. A gene of no species is not core."""
 
     core: NDArray[np.bool_]  # or else accessory: some strains lack it
     certainty: Floats  # the posterior probability of its group
-    marker: NDArray[np.bool_]  # a typical core gene; a group's abundance is that of its markers
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Groups:
     names: list[str]
     of_feature: Integers  # a place in `names`, or -1
     roles: Roles | None = None  # only of species from co-abundance
+    # The features that measure their group's abundance, if not all do: core genes of it alone.
+    markers: NDArray[np.bool_] | None = None
     # Rows of (feature, group), by rising feature, for each of a feature's groups after its first.
     further: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
@@ -42,6 +43,6 @@ class Groups:
     @property
     def of_marker(self) -> Integers:
         """As `of_feature`, for the features that give their group's abundance."""
-        if self.roles is None:
+        if self.markers is None:
             return self.of_feature
-        return np.where(self.roles.marker, self.of_feature, -1)
+        return np.where(self.markers, self.of_feature, -1)

@@ -12,16 +12,20 @@ ROWS_AT_ONCE = 1 << 20
 
 
 def write_groups(host: Device, path: Path, ids: Strings, groups: Groups | None) -> None:
-    """A row for each feature and group of it. Species add `role`, `certainty` and `marker`."""
+    """A row for each feature and group of it. Roles and markers add their columns."""
     with path.open("wb") as file:
-        species = groups is not None and groups.roles is not None
-        file.write(b"feature\tgroup" + b"\trole\tcertainty\tmarker" * species + b"\n")
         if groups is None:
+            file.write(b"feature\tgroup\n")
             return
+        more = b"\trole\tcertainty" * bool(groups.roles) + b"\tmarker" * (
+            groups.markers is not None
+        )
+        file.write(b"feature\tgroup" + more + b"\n")
         ids, lines = SPREADSHEET.encode_all(ids), host.load("labels/writer.cpp").lines
         names = SPREADSHEET.encode_all(Strings.of(map(as_bytes, groups.names)))
-        roles = groups.roles or SimpleNamespace(core=None, certainty=None, marker=None)
+        roles = groups.roles or SimpleNamespace(core=None, certainty=None)
         pairs = groups.pairs()
         for top in range(0, len(pairs[0]), ROWS_AT_ONCE):
             features, group = (column[top : top + ROWS_AT_ONCE] for column in pairs)
-            file.write(make_texts(host, lines, len(group), ids, names, features, group, roles).data)
+            cells = ids, names, features, group, roles, groups.markers
+            file.write(make_texts(host, lines, len(group), *cells).data)

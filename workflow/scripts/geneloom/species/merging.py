@@ -22,15 +22,15 @@ WITHOUT, VARIANCE_OF_ACCESSORY = 0.55, 0.2
 # With many samples to show it, an island may vary more, since strains mix in any proportion.
 ISLAND_FALLBACK, ISLAND_SUPPORT, VARIANCE_OF_ISLAND = 0.9, 20, ((0.5, 1), (0.5, 0.25))
 DEPTH_RATIO = 1.1  # the logarithm of the most that the depths of their genes may differ
-# Of the whole's genes. Such a part may be deeper, as repeats and shared genes are, or be made of
+# Of the whole's genes. A small part may be deeper, as repeats and shared genes are, or be made of
 # the shortest accessory genes.
-SMALL_PART = 0.2
-FEW_GENES, LEAST_HOLD = 30, 0.5  # a group of few genes goes if they give it a lower posterior
+SMALL_PART, LARGE_PART = 0.2, 0.4
+FEW_GENES, LEAST_POSTERIOR = 30, 0.5  # a group of few genes goes if they give it a lower posterior
 
 
 @dataclass(frozen=True)
 class GeneSample:
-    """What `Mixture.rivals` says of a sample of each group's core genes."""
+    """Some core genes of each group, with what `Mixture.rivals` gives for them."""
 
     groups: Labels
     logs: Floats
@@ -60,22 +60,22 @@ def posterior(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp2(-log_odds.clip(-60, 60)))
 
 
-def merge(mixture: Mixture, uniforms: Floats) -> None:
+def merge(mixture: Mixture, uniforms: Floats, *, is_last: bool = False) -> None:
     """Join groups that are one species, and dissolve those that hold no genes.
 
-    `uniforms` is a random number from 0 to 1 for each gene.
+    `uniforms` is a random number from 0 to 1 for each gene. `is_last` says that the search is over.
     """
     group, is_core, sizes = mixture.get("group"), mixture.get("is_core"), mixture.core_sizes
     sampled = GeneSample.of(mixture, group, is_core, uniforms)
     alone, own, rival, _ = sampled.logs.T
-    hold = sampled.mean(posterior(own - np.logaddexp2(alone, rival)))
-    dead = (sizes < 2) | ((hold < LEAST_HOLD) & (sizes < FEW_GENES))
+    staying = sampled.mean(posterior(own - np.logaddexp2(alone, rival)))
+    dissolved = (sizes < 2) | ((staying < LEAST_POSTERIOR) & (sizes < FEW_GENES))
 
     into, apart = np.arange(mixture.count), np.zeros(mixture.count + 1, bool)
-    for part, whole, alike in _proposals(mixture, sampled):
-        if into[part] == part and not dead[whole] and _root(into, whole) != part:
+    for part, whole, alike in _proposals(mixture, sampled, is_last):
+        if into[part] == part and not dissolved[whole] and _root(into, whole) != part:
             into[part], apart[part] = whole, not alike
-    stays = (into == np.arange(mixture.count)) & ~dead
+    stays = (into == np.arange(mixture.count)) & ~dissolved
     places = np.where(stays, np.cumsum(stays) - 1, NONE)
     places = np.array([*(places[_root(into, at)] for at in range(len(into))), NONE], np.int32)
     is_core &= (~apart & (places != NONE))[group]
@@ -88,7 +88,7 @@ def _root(into: Integers, group: int) -> int:
     return group
 
 
-def _proposals(mixture: Mixture, sampled: GeneSample) -> list[tuple[int, int, bool]]:
+def _proposals(mixture: Mixture, sampled: GeneSample, is_last: bool) -> list[tuple[int, int, bool]]:
     """A part, its whole, and whether its genes belong in the whole's profile; smallest first."""
     sizes, voting = mixture.core_sizes.clip(1), sampled.groups[:, 2] != NONE
     alone, own, rival, _ = sampled.logs[voting].T
@@ -120,6 +120,11 @@ def _proposals(mixture: Mixture, sampled: GeneSample) -> list[tuple[int, int, bo
     proportional = (fallback > FALLBACK) & (variance < limit) & same_depth
     confused = (confusion > CONFUSION) & (ratio <= 1)
     alike = (confused & (ratio > 0.3)) | (~lacking & (variance < 0.1))
+    # A large part may be one of two close relatives, and its whole the genes that they share. So it
+    # waits for the other to be found, and stays apart if the two have more genes than the whole.
+    large = proportional & lacking & (ratio >= LARGE_PART)
+    weight = np.bincount(whole, np.minimum(ratio, 1) * large, mixture.count)[whole]
+    proportional &= ~large | (is_last & (weight <= 1))
     chosen = np.flatnonzero(proportional | confused)
     chosen = chosen[np.lexsort((-fallback[chosen], sizes[part[chosen]]))]
     return list(zip(*(column[chosen].tolist() for column in (part, whole, alike)), strict=True))

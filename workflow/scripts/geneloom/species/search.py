@@ -60,7 +60,7 @@ class Search:
                 if gained > seeds / 2:
                     seeds *= 2
         mixture.sweep(self._usable)
-        merge(mixture, self.uniforms())
+        merge(mixture, self.uniforms(), is_last=True)
         mixture.sweep(self._usable)
         mixture.sweep(wide=True)
 

@@ -7,54 +7,65 @@ import numpy as np
 
 from geneloom.kernels import Floats, Integers
 from geneloom.species.merging import GeneSample, sample_core_genes
-from geneloom.species.mixture import Flags, Mixture
+from geneloom.species.mixture import NONE, Flags, Mixture
 from geneloom.species.options import GroupOptions
-from geneloom.species.proportional import compare
 from geneloom.species.search import typical_size
+from geneloom.species.shared_genes import are_sums
+from geneloom.species.strains import join_strains
 
 ADVISED_SAMPLES = 20
 # These pass the species of simulated pangenomes and of the MetaHIT and mouse tables, and refuse
 # what independent genes form in 8 to 200 samples, of one habitat or several.
-LEAST_SURE_SHARE = 0.2  # of the genes that form a profile, those that are certain
+LEAST_SURE_SHARE = 0.2  # of a group's core genes, those that are certain
 # The bits by which a group's genes are likelier with it than with no group, in a table of up to so
 # many genes. In larger ones more genes agree by chance, and it grows with the cube root.
-LEAST_WORTH, GENES_FOR_WORTH = 100, 10_000
-LEAST_PATTERN = 1  # nats a gene, by which a profile differs from the samples' sizes
-MOST_SCATTER, GENES_FOR_SCATTER = 0.5, 200  # the overdispersion of core genes
-FLAT, MOST_SCATTER_IF_FLAT = 0.05, 0.15  # the variance of a log profile where it is present
-MIXED_VARIANCE, MIXED_SUPPORT = 0.1, 15  # of a log ratio to the sum of two other profiles
+LEAST_EVIDENCE, GENES_FOR_EVIDENCE = 100, 10_000
+LEAST_DEVIANCE = 1  # nats a gene, by which a profile differs from the samples' sizes
+MOST_DISPERSION, GENES_FOR_DISPERSION = 0.5, 200  # the overdispersion of core genes
+FLAT, MOST_DISPERSION_IF_FLAT = 0.05, 0.15  # the variance of a log profile where it is present
 
 
-def valid_species(
+def species_of_groups(
     mixture: Mixture,
     uniforms: Floats,
     sizes: Integers,
     cores: Integers,
     totals: Floats,
     options: GroupOptions,
-) -> Flags:
-    """By group. `sizes` and `cores` count its certain genes; `totals` are the samples'."""
+) -> Integers:
+    """For each group, the one that holds its species' core genes, or NONE if it is of no species.
+
+    `sizes` counts each group's certain genes, and `cores` the core genes among those. `totals` are
+    the samples' reads.
+    """
     sampled = GeneSample.of(mixture, mixture.get("group"), mixture.get("is_core"), uniforms)
     alone, own = sampled.logs.T[:2]
-    worth = LEAST_WORTH * max(len(mixture.counts) / GENES_FOR_WORTH, 1) ** (1 / 3)
+    evidence = LEAST_EVIDENCE * max(len(mixture.counts) / GENES_FOR_EVIDENCE, 1) ** (1 / 3)
     flat = _variance_where_present(mixture) < FLAT
     valid = (
         (cores >= np.maximum(2, LEAST_SURE_SHARE * mixture.core_sizes))
-        & ((mixture.core_sizes - 1) * sampled.mean(np.logaddexp2(0, own - alone)) >= worth)
-        & (_pattern(mixture, mixture.sample_sizes) >= LEAST_PATTERN)
-        & (_pattern(mixture, totals) >= LEAST_PATTERN)  # or its genes have only stray reads
-        & (overdispersion(mixture, uniforms) < np.where(flat, MOST_SCATTER_IF_FLAT, MOST_SCATTER))
+        & ((mixture.core_sizes - 1) * sampled.mean(np.logaddexp2(0, own - alone)) >= evidence)
+        & (_deviance(mixture, mixture.sample_sizes) >= LEAST_DEVIANCE)
+        & (_deviance(mixture, totals) >= LEAST_DEVIANCE)  # or its genes have only stray reads
+        & (
+            overdispersion(mixture, uniforms)
+            < np.where(flat, MOST_DISPERSION_IF_FLAT, MOST_DISPERSION)
+        )
     )
-    least = max(options.min_group_size, options.min_species_size * typical_size(sizes[valid]))
-    valid &= sizes >= least
-    valid[_sums_of_two(mixture, sampled, valid)] = False
-    return valid
+    groups, species = np.flatnonzero(valid), np.full(mixture.count, NONE)
+    joined = join_strains(mixture.device.host, mixture.sums[groups], mixture.core_sizes[groups])
+    species[groups] = np.append(groups, NONE)[joined]
+
+    sizes = np.bincount(species + 1, sizes, mixture.count + 1)[1:].astype(np.int64)
+    kept = sizes >= max(options.min_group_size, options.min_species_size * typical_size(sizes))
+    kept[_sums_of_two(mixture, sampled, kept)] = False
+    return np.where(np.append(kept, False)[species], species, NONE)
 
 
-def _pattern(mixture: Mixture, sample_sizes: Floats) -> Floats:
-    """What a typical gene of each group says against the samples' sizes, beyond counting noise.
+def _deviance(mixture: Mixture, sample_sizes: Floats) -> Floats:
+    """Each profile's Poisson deviance from the samples' sizes, less its noise, in nats a gene.
 
-    Of many samples the strongest is left out: all that is found in just one looks alike.
+    With enough samples the deepest is left out, since all genes of one sample look proportional.
     """
     sums = mixture.sums.astype(np.float64)
     sizes = np.tile(sample_sizes, (len(sums), 1))
@@ -76,7 +87,9 @@ def _variance_where_present(mixture: Mixture) -> Floats:
 def overdispersion(mixture: Mixture, uniforms: Floats) -> Floats:
     """The overdispersion of each group's core genes around its profile."""
     counts, group, sums = mixture.counts, mixture.get("group"), mixture.sums
-    listed = sample_core_genes(mixture, group, mixture.get("is_core"), uniforms, GENES_FOR_SCATTER)
+    listed = sample_core_genes(
+        mixture, group, mixture.get("is_core"), uniforms, GENES_FOR_DISPERSION
+    )
     shares, found = sums / sums.sum(axis=1, keepdims=True).clip(1), np.empty((len(listed), 2))
     mixture.device.host.load("species/overdispersion.cpp").overdispersion(
         len(listed), counts, counts.reads, listed, group[listed], shares, counts.samples, found
@@ -86,7 +99,10 @@ def overdispersion(mixture: Mixture, uniforms: Floats) -> Floats:
 
 
 def _sums_of_two(mixture: Mixture, sampled: GeneSample, valid: Flags) -> Integers:
-    """The groups whose profile is the sum of two others': genes that two species share."""
+    """The groups whose profile is the sum of two others': genes that two species share.
+
+    Here the two are those that its genes fit next best, so neither need ever be alone in a sample.
+    """
     trios = np.column_stack([sampled.groups[:, 1], np.sort(sampled.groups[:, 2:], axis=1)])
     trios = trios[np.append(valid, False)[trios].all(axis=1)]
     trios, votes = np.unique(trios, axis=0, return_counts=True)
@@ -95,23 +111,5 @@ def _sums_of_two(mixture: Mixture, sampled: GeneSample, valid: Flags) -> Integer
         sizes[:, 0] < 1.5 * sizes[:, 1:].max(axis=1)
     )
     trios = trios[likely]
-    own, first, second = mixture.sums[trios.T].astype(np.float64)
-    rows = np.concatenate([own, _best_sum(own, np.stack([first, second])), first, second])
-    places = np.arange(len(own))
-    both, *each = (
-        compare(mixture.device.host, rows, places, places + len(own) * side) for side in (1, 2, 3)
-    )
-    limit = np.minimum(MIXED_VARIANCE, np.minimum(*(one.variance for one in each)) / 3)
-    everywhere = both.support >= np.maximum(MIXED_SUPPORT, 10 * both.absent)
-    return trios[(both.variance < limit) & everywhere, 0]
-
-
-def _best_sum(reads: Floats, parts: Floats) -> Floats:
-    """For each row of `reads`, its negative binomial regression on that row of both `parts`."""
-    parts = parts * (reads.sum(axis=1, keepdims=True) / parts.sum(axis=2, keepdims=True) / 2)
-    for _ in range(20):  # multiplicative updates
-        expected = parts.sum(axis=0) + 0.5
-        weights = parts / (1 + 0.1 * expected)
-        surplus = (weights * (reads + 0.5) / expected).sum(axis=2, keepdims=True)
-        parts *= surplus / weights.sum(axis=2, keepdims=True).clip(1e-300)
-    return parts.sum(axis=0)
+    sums = mixture.sums
+    return trios[are_sums(mixture.device.host, sums[trios[:, 0]], sums[trios.T[1:]]), 0]
