@@ -9,16 +9,21 @@ import pytest
 
 from geneloom.controls.contaminants import find_controls
 from geneloom.controls.files import decontaminate_table
-from geneloom.controls.marks import read_marks
+from geneloom.controls.marks import has_blanks, read_marks
 from geneloom.controls.options import ControlOptions
 from geneloom.controls.prevalence import Prevalence, mantel_haenszel_scores, prevalence_scores
 from geneloom.errors import InputError
 from geneloom.exclusions import Exclusions
 from geneloom.formats.metadata import Metadata, read_metadata
 from geneloom.formats.names import texts
+from geneloom.formats.tables.biom import biom_writer
 from geneloom.formats.tables.options import TableOptions
+from geneloom.formats.tables.parts import parts_index
 from geneloom.formats.tables.read import read_sparse
 from geneloom.formats.tables.table import SparseRows
+from geneloom.kernels import Hardware
+from geneloom.network.files import network_file
+from made_up_run import write_rows
 
 
 def metadata_of(**columns):
@@ -120,7 +125,9 @@ def test_a_healthy_arm_called_control_is_no_set_of_blanks(cpu):
 def test_empty_blanks_and_mocks_are_controls_that_show_nothing(cpu):
     found = controls_of(cpu, [[5, 0, 1], [0, 0, 9]], control=["", "negative", "positive"])
     assert list(found.sample_reasons()) == ["S1", "S2"]
-    assert found.methods() == ["The blanks (1) and mock communities (1) were not used as samples."]
+    assert found.methods([]) == [
+        "The blanks (1) and mock communities (1) were not used as samples."
+    ]
 
 
 @pytest.mark.parametrize("reading", [None, TableOptions()])
@@ -132,5 +139,52 @@ def test_the_decontaminated_table_lacks_only_the_contaminants(cpu, tmp_path, rea
     table.write_text("".join(lines))
     marks = (f"{name},{'negative' if at > 8 else 'sample'}\n" for at, name in enumerate(names))
     metadata.write_text("sample,control\n" + "".join(marks))
-    decontaminate_table(table, metadata, out, cpu, ControlOptions(), reading)
+    decontaminate_table(table, [metadata], out, cpu, ControlOptions(), reading)
     assert out.read_text() == "".join(lines[:2] + lines[3:])
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Twenty species of 20 genes. The last is in 6 shallow blanks and in a third of 45 samples."""
+    random, samples = np.random.default_rng(1), [f"S{at}" for at in range(51)]
+    depths = random.lognormal(3, 0.5, (20, 51))
+    depths[:, 45:], depths[19] = 0, [9, 0, 0] * 15 + [0.8] * 6
+    counts = random.poisson(np.repeat(depths, 20, axis=0))
+    write_rows(
+        tmp_path / "t.tsv", [["id", *samples], *([f"g{n}", *x] for n, x in enumerate(counts))]
+    )
+    write_rows(
+        tmp_path / "bins.tsv", [["id", "bin"], *([f"g{n}", f"b{n // 20}"] for n in range(400))]
+    )
+    marks = ([name, "x.fq", "negative" * (at > 44)] for at, name in enumerate(samples))
+    write_rows(tmp_path / "sheet.tsv", [["sample", "fq1", "control"], *marks])
+    write_rows(tmp_path / "sites.tsv", [["sample", "site"], *([x, "gut"] for x in samples[:45])])
+    return [tmp_path / name for name in ("t.tsv", "bins.tsv", "sheet.tsv", "sites.tsv")]
+
+
+def test_a_species_is_a_contaminant_though_blanks_have_only_some_of_its_genes(study, tmp_path):
+    table, bins, sheet, sites = study
+    assert has_blanks([sheet, sites], "auto") and not has_blanks([sites], "auto")
+    summary = network_file(
+        table, tmp_path / "net", hardware=Hardware("cpu"), groups=bins, metadata=sites, sheet=sheet
+    )
+    *genes, species = (tmp_path / "net.contaminants.tsv").read_text().splitlines()[1:]
+    assert 0 < len(genes) < 20 and species.startswith("b19\t")
+    assert (summary["nodes"], summary["samples"]) == (19, 45)
+    assert summary["controls"]["contaminants"] == len(genes) + 1
+
+
+def test_a_table_of_sparse_parts_is_decontaminated_into_parts(study, tmp_path, cpu):
+    table, _, sheet, _ = study
+    whole = read_sparse(table, cpu, TableOptions())
+    shape = whole.features, whole.samples, len(whole.rows.values)
+    with biom_writer(tmp_path / "part.biom", *shape, "Gene table") as axes:
+        axes[0].append(whole.rows)
+    (tmp_path / "index.tsv").write_bytes(parts_index("data", {"part.biom": 400}))
+    results = []
+    for source in (table, tmp_path / "index.tsv"):
+        decontaminate_table(source, [sheet], tmp_path / "clean.tsv", cpu, ControlOptions())
+        results.append(read_sparse(tmp_path / "clean.tsv", cpu, TableOptions()).dense(cpu))
+    assert 380 < len(results[0].features) < 400
+    assert texts(results[0].features) == texts(results[1].features)
+    assert np.array_equal(results[0].values, results[1].values)

@@ -14,6 +14,7 @@ rule network:
             table=TABLE,
             parts=STUDY.table_parts,
             metadata=STUDY.all_metadata[-1:],
+            sheet=STUDY.sheet if TOP.metadata else None,
             **LABELS,
             genes=result("catalogue/genes.tsv") if STUDY.calls_genes else None,
             taxonomy=TAXONOMY,

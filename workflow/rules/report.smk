@@ -1,6 +1,42 @@
-# The record of a run, and its report. They tell of times, so their receipts lie with the logs.
+# The table without contaminants; and the record of a run and its report, which tell of times, so
+# that their receipts lie with the logs.
 
+from geneloom.controls.marks import has_blanks
 from geneloom.formats.tables.options import TableOptions
+
+
+rule decontaminate:
+    """Write the table without the contaminants that its blanks reveal."""
+    input:
+        tracked(
+            "decontaminate",
+            when=TOP.reaches("abundance") and has_blanks(STUDY.all_metadata, OPTIONS["network"]["blanks"]),
+            table=TABLE,
+            parts=STUDY.table_parts,
+            metadata=STUDY.all_metadata,
+        ),
+    output:
+        table=result("abundance/decontaminated.tsv"),
+        receipt=result("receipts/decontaminate.json"),
+    log:
+        result("logs/decontaminate.log"),
+    benchmark:
+        result("benchmarks/decontaminate.tsv")
+    conda:
+        CPU_ENV
+    threads: TOP.threads
+    resources:
+        gpu=0,
+        mem_mb=by_input_size(8000, table=12000),
+        runtime=by_input_size(20, table=10),
+    params:
+        revision=1,
+        extras=["abundance/decontaminated/*.biom"],
+        blanks=as_typed(OPTIONS["network"]["blanks"]),
+        own_table=bool(TOP.table),
+        reading=section("network", fields(TableOptions)),
+    script:
+        "../scripts/decontaminate.py"
 
 
 rule record_run:

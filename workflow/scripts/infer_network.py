@@ -14,6 +14,7 @@ with job(snakemake) as hardware:
         options_of(snakemake, "network"),
         hardware,
         metadata=next(iter(snakemake.input.metadata), None),
+        sheet=snakemake.input.sheet or None,
         co_abundance=snakemake.params.co_abundance,
         skip_if_small=True,
         counts=snakemake.params.counts,

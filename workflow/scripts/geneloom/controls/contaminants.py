@@ -1,7 +1,7 @@
 """A table's control samples, and the features that its blanks show to be contaminants."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,8 +50,8 @@ class Controls:
     column: str  # of the metadata, which marks them
     blanks: list[str]
     mocks: list[str]
-    tested_blanks: int = 0  # those that hold anything
-    batches: int = 0  # that were tested, each by itself
+    batch_labels: list[str]  # for each sample of the table
+    batches: int = 0  # that were tested, each by itself; 0 if the blanks hold nothing
     contaminants: Contaminants = field(default_factory=Contaminants)
 
     def sample_reasons(self) -> dict[str, str]:
@@ -62,22 +62,24 @@ class Controls:
             for name in names
         }
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, lists: Sequence[Contaminants]) -> dict[str, Any]:
+        """`lists` are all that these blanks showed, in any table and of features or groups."""
         return {
             "column": self.column,
             "blanks": self.blanks,
             "mocks": self.mocks,
             "batches": self.batches,
-            "contaminants": len(self.contaminants.rows),
+            "contaminants": sum(len(found.rows) for found in lists),
             "share_of_samples": round(float(self.contaminants.share_of_samples.sum()), 6),
         }
 
-    def methods(self) -> list[str]:
+    def methods(self, lists: Sequence[Contaminants]) -> list[str]:
         """Sentences for a paper."""
+        removed = sum(len(found.rows) for found in lists)
         counts = (("blanks", len(self.blanks)), ("mock communities", len(self.mocks)))
         controls = " and ".join(f"{role} ({count:,})" for role, count in counts if count)
         sentences = [f"The {controls} were not used as samples."]
-        if self.tested_blanks:
+        if self.batches:
             batches = (
                 f" within each of {self.batches:,} batches, or by the Mantel-Haenszel test over "
                 "them,"
@@ -86,7 +88,7 @@ class Controls:
                 f"Features with a score under {THRESHOLD:g} by the prevalence method of decontam "
                 f"(Davis et al., 2018){batches * (self.batches > 1)} and with over "
                 f"{LEAST_SHARE_RATIO} times the mean relative abundance in blanks that they had in "
-                f"samples were removed as contaminants ({len(self.contaminants.rows):,} in all)."
+                f"samples were removed as contaminants ({removed:,} in all)."
             )
         return sentences
 
@@ -103,63 +105,76 @@ def find_controls(
     marks = read_marks(metadata, options.blanks, exclusions.warn)
     if marks is None or metadata is None:
         return None
-    is_blank, is_mock = (
-        np.array([x in some for x in samples]) for some in (marks.blanks, marks.mocks)
-    )
-    totals = table.column_sums(host, len(samples))
-    blanks = np.flatnonzero(is_blank & (totals != 0))
-    true_samples = np.flatnonzero(~is_blank & ~is_mock & (totals != 0))
-    if _is_study_arm(marks, table, totals, blanks, true_samples):
+    if marks.ambiguous and _is_study_arm(host, table, samples, marks):
         exclusions.warn(
-            f"the {len(blanks):,} samples marked 'control' are many, and as deep and as rich as "
-            f"the others, so they are not taken for blanks. If they are, set --blanks "
+            f"the {len(marks.blanks):,} samples marked 'control' are many, and as deep and as rich "
+            f"as the others, so they are not taken for blanks. If they are, set --blanks "
             f"'{marks.column}=control'."
         )
-        marks, blanks = replace(marks, blanks=frozenset()), blanks[:0]
-    found = Controls(
-        marks.column, *([x for x in samples if x in some] for some in (marks.blanks, marks.mocks))
-    )
-    if not found.blanks and not found.mocks:
+        marks = replace(marks, blanks=frozenset())
+    blanks, mocks = ([x for x in samples if x in some] for some in (marks.blanks, marks.mocks))
+    if not blanks and not mocks:
         return None
-    if len(blanks) and table.values.min() < 0:
+    found = Controls(marks.column, blanks, mocks, _batch_labels(metadata, samples))
+    if blanks and table.values.min(initial=0) < 0:
         exclusions.warn("the table has values below 0, so its blanks cannot reveal contaminants")
-    elif len(blanks) and len(true_samples):
-        batches = _batches(metadata, samples, blanks, true_samples)
-        contaminants = _contaminants(
-            _BlankFeatures(host, table, totals, blanks), batches, blanks, true_samples
-        )
-        found = replace(
-            found, tested_blanks=len(blanks), batches=len(batches), contaminants=contaminants
-        )
+    elif blanks:
+        found = with_contaminants(host, table, samples, found)
     log.info(
         "the column %r marks %d blanks and %d mocks; %d features are contaminants",
-        *(found.column, len(found.blanks), len(found.mocks), len(found.contaminants.rows)),
+        *(found.column, len(blanks), len(mocks), len(found.contaminants.rows)),
     )
     return found
 
 
-def _is_study_arm(
-    marks: Marks, table: SparseRows, totals: Floats, blanks: Integers, others: Integers
-) -> bool:
-    are_many = len(blanks) >= LEAST_SHARE_OF_AN_ARM * (len(blanks) + len(others))
-    if not (marks.ambiguous and len(others) and are_many):
-        return False
-    richness = np.bincount(table.columns, minlength=len(totals))
-    return all(
-        np.median(measure[blanks]) >= LEAST_LIKENESS_OF_AN_ARM * np.median(measure[others])
-        for measure in (totals, richness)
+def with_contaminants(
+    host: Device, table: SparseRows, samples: Sequence[str], controls: Controls
+) -> Controls:
+    """`controls`, with what their blanks show about the rows of `table`."""
+    totals = table.column_sums(host, len(samples))
+    blanks, true_samples = _columns(samples, totals, controls.blanks, controls.mocks)
+    if not len(blanks) or not len(true_samples):
+        return replace(controls, batches=0, contaminants=Contaminants())
+    batches = _batches(np.array(controls.batch_labels), blanks, true_samples)
+    features = _BlankFeatures(host, table, totals, blanks)
+    found = _contaminants(features, batches, blanks, true_samples)
+    return replace(controls, batches=len(batches), contaminants=found)
+
+
+def _columns(
+    samples: Sequence[str], totals: Floats, blanks: Collection[str], mocks: Collection[str]
+) -> tuple[Integers, Integers]:
+    """Those of the blanks and of the true samples. An empty one shows nothing, and is in neither."""
+    is_blank, is_mock = (np.isin(samples, list(names)) for names in (blanks, mocks))
+    return np.flatnonzero(is_blank & (totals != 0)), np.flatnonzero(
+        ~is_blank & ~is_mock & (totals != 0)
     )
 
 
+def _is_study_arm(host: Device, table: SparseRows, samples: Sequence[str], marks: Marks) -> bool:
+    totals = table.column_sums(host, len(samples))
+    marked, others = _columns(samples, totals, marks.blanks, marks.mocks)
+    if not len(others) or len(marked) < LEAST_SHARE_OF_AN_ARM * (len(marked) + len(others)):
+        return False
+    richness = np.bincount(table.columns, minlength=len(totals))
+    return all(
+        np.median(measure[marked]) >= LEAST_LIKENESS_OF_AN_ARM * np.median(measure[others])
+        for measure in (np.abs(totals), richness)
+    )
+
+
+def _batch_labels(metadata: Metadata, samples: Sequence[str]) -> list[str]:
+    cells = metadata.columns.get(column_titled(metadata, "batch") or "", {})
+    return [cells.get(name, "").casefold() for name in samples]
+
+
 def _batches(
-    metadata: Metadata, samples: Sequence[str], blanks: Integers, true_samples: Integers
+    labels: NDArray[np.str_], blanks: Integers, true_samples: Integers
 ) -> list[tuple[Integers, Integers]]:
     """The blanks and the true samples of each batch that has blanks.
 
     Blanks that share a batch with no sample are compared with all samples.
     """
-    cells = metadata.columns.get(column_titled(metadata, "batch") or "", {})
-    labels = np.array([cells.get(name, "").casefold() for name in samples])
     paired = np.isin(labels[blanks], labels[true_samples])
     batches = [
         (blanks[labels[blanks] == label], true_samples[labels[true_samples] == label])

@@ -1,12 +1,14 @@
 """The list of contaminants, and a table without them."""
 
+from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.controls.contaminants import Contaminants, Controls, find_controls
+from geneloom.controls.contaminants import Contaminants, find_controls
+from geneloom.controls.marks import marking_metadata
 from geneloom.controls.options import ControlOptions
 from geneloom.exclusions import Exclusions
 from geneloom.files import StrPath, atomic, refuse_overwriting
@@ -14,30 +16,36 @@ from geneloom.formats.graph import Column, write_columns, write_rows
 from geneloom.formats.metadata import read_metadata, spelled_like
 from geneloom.formats.names import SPREADSHEET, texts
 from geneloom.formats.tables.options import TableOptions
+from geneloom.formats.tables.parts import part_files, parts_index
 from geneloom.formats.tables.read import read_sparse
 from geneloom.formats.tables.table import SparseTable
-from geneloom.kernels import Device, Strings
+from geneloom.kernels import Device, Integers, Strings
+
+PART_CELLS = 1 << 28
+COLUMNS = {  # by title, the type and the field of Contaminants
+    "score": (float, "scores"),
+    "blanks": (int, "in_blanks"),
+    "samples": (int, "in_samples"),
+    "share_of_blanks": (float, "share_of_blanks"),
+    "share_of_samples": (float, "share_of_samples"),
+}
 
 
 def write_contaminants(
-    host: Device, path: Path, features: Strings, controls: Controls | None
+    host: Device, path: Path, lists: Sequence[tuple[Strings, Contaminants]]
 ) -> None:
-    """Only the header, where there is none."""
-    found = controls.contaminants if controls else Contaminants()
-    columns = [
-        Column("feature", str, texts(features.take(host, found.rows))),
-        Column("score", float, found.scores.tolist()),
-        Column("blanks", int, found.in_blanks.tolist()),
-        Column("samples", int, found.in_samples.tolist()),
-        Column("share_of_blanks", float, found.share_of_blanks.tolist()),
-        Column("share_of_samples", float, found.share_of_samples.tolist()),
-    ]
+    """Each list comes with the names of its table's rows. With none, only the header is written."""
+    names = [name for rows, found in lists for name in texts(rows.take(host, found.rows))]
+    columns = [Column("feature", str, names)]
+    for title, (kind, field) in COLUMNS.items():
+        cells = [cell for _, found in lists for cell in getattr(found, field).tolist()]
+        columns.append(Column(title, kind, cells))
     write_columns(path, columns)
 
 
 def decontaminate_table(
     table: StrPath,
-    metadata: StrPath,
+    metadata: Sequence[StrPath],
     out: StrPath,
     host: Device,
     options: ControlOptions,
@@ -48,20 +56,45 @@ def decontaminate_table(
     `reading` is that of a user's table. Without it the table is a run's own, and its other lines
     are copied as they are.
     """
-    refuse_overwriting([table, metadata], [out])
+    refuse_overwriting([table, *metadata], [out])
     whole = read_sparse(table, host, reading or TableOptions(layout="plain"))
-    described = spelled_like(read_metadata(metadata, set(whole.samples)), whole.samples)
+    sources = [spelled_like(read_metadata(x, set(whole.samples)), whole.samples) for x in metadata]
+    described = marking_metadata(sources, options.blanks)
     controls = find_controls(host, whole.rows, whole.samples, described, options, Exclusions())
     kept = np.ones(len(whole.rows), bool)
     if controls:
         kept[controls.contaminants.rows] = False
     with atomic(out) as partial:
-        if reading:
+        if part_files(table):
+            partial.write_bytes(_write_parts(host, Path(out), whole, np.flatnonzero(kept)))
+        elif reading:
             _write_table(host, partial, whole, kept)
         else:
             with Path(table).open("rb") as lines, partial.open("wb") as file:
                 file.write(lines.readline())
                 file.writelines(compress(lines, kept))
+
+
+def _write_parts(host: Device, index: Path, table: SparseTable, rows: Integers) -> bytes:
+    """A table that is too large for text stays so, in a folder beside its `index`. Gives that."""
+    from geneloom.formats.tables.biom import biom_writer
+
+    parts, step = {}, max(1, PART_CELLS // len(table.samples))
+    for number, first in enumerate(range(0, len(rows), step), 1):
+        part, name = (
+            table.take(host, rows[first : first + step]),
+            f"{index.stem}/part-{number:05}.biom",
+        )
+        with (
+            atomic(index.parent / name) as path,
+            biom_writer(
+                path, part.features, part.samples, len(part.rows.values), "Gene table"
+            ) as axes,
+        ):
+            axes[0].append(part.rows)
+            axes[1].append(part.rows.transposed(host, len(part.samples)))
+        parts[name] = len(part.rows)
+    return parts_index("data", parts)
 
 
 def _write_table(host: Device, path: Path, table: SparseTable, kept: NDArray[np.bool_]) -> None:

@@ -1,12 +1,13 @@
 """The control samples that metadata marks. Imports no array library, so a Snakefile may call it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from geneloom.controls.options import AUTO, NONE
 from geneloom.errors import InputError
+from geneloom.files import StrPath
 from geneloom.formats.delimited import key
-from geneloom.formats.metadata import Metadata
+from geneloom.formats.metadata import Metadata, read_metadata
 
 # As keys: in lower case, without spaces. nf-core/ampliseq calls a blank "control".
 BLANK_WORDS = frozenset(("negative", "negativecontrol", "blank", "control"))
@@ -47,6 +48,34 @@ def read_marks(
             )
         return None
     return Marks(title, marked_blanks, mocks, ambiguous=not certain)
+
+
+def marking_metadata(sources: Sequence[Metadata], blanks: str) -> Metadata | None:
+    """Of a sample sheet and a table of metadata, the later that marks controls, with any batches."""
+
+    def marks(source: Metadata) -> bool:
+        if blanks in (AUTO, NONE):
+            return read_marks(source, blanks) is not None
+        return column_titled(source, key(blanks.partition("=")[0])) is not None
+
+    if not sources:
+        return None
+    chosen = next(filter(marks, reversed(sources)), sources[-1])
+    for source in (chosen, *sources):
+        if title := column_titled(source, "batch"):
+            return replace(chosen, columns=chosen.columns | {title: source.columns[title]})
+    return chosen
+
+
+def has_blanks(paths: Sequence[StrPath], blanks: str) -> bool:
+    """For planning a run. A file that cannot be read is left to the job that needs it."""
+    if blanks != AUTO:
+        return blanks != NONE and bool(paths)
+    try:
+        marks = read_marks(marking_metadata([*map(read_metadata, paths)], blanks), blanks)
+    except (InputError, OSError):
+        return False
+    return bool(marks and marks.blanks)
 
 
 def column_titled(metadata: Metadata, wanted: str) -> str | None:

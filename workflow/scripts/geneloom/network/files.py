@@ -59,6 +59,7 @@ def network_file(
     hardware: Hardware | None = None,
     *,
     metadata: StrPath | None = None,
+    sheet: StrPath | None = None,
     groups: StrPath | None = None,
     annotations: StrPath | None = None,
     co_abundance: bool = False,
@@ -80,7 +81,8 @@ def network_file(
     or not. `taxonomy` has the features' lineages, and `catalogue` their sequences. With `members`
     and `contigs`, groups and annotations may name any member of a cluster, or a contig. `genes`
     says which genes share a contig, as evidence for species, and `name_groups` gives those their
-    lineages. Returns what PREFIX.json holds.
+    lineages. A sample `sheet` may mark blanks that `metadata` does not. Returns what PREFIX.json
+    holds.
 
     `table` may be a list of tables of the same samples. All keywords but `metadata` and
     `skip_if_small` are then about the first.
@@ -89,12 +91,13 @@ def network_file(
     if not paths:
         raise InputError("a network needs a table, and the list of tables is empty")
     files = FeatureFiles(groups, annotations, taxonomy, catalogue, members, contigs, genes)
-    refuse_overwriting([*paths, metadata, *files.paths()], prefixed(prefix, ENDINGS))
+    refuse_overwriting([*paths, metadata, sheet, *files.paths()], prefixed(prefix, ENDINGS))
     network = Network((options or NetworkOptions()).in_effect(), hardware or Hardware())
     add_table(network, paths[0], files, counts)
     for path in paths[1:]:
         add_table(network, path, FeatureFiles())
     add_metadata(network, metadata)
+    network.sheet = sheet
     if co_abundance:
         network.tables[0].grouping, network.tables[0].name_groups = "co-abundance", name_groups
     try:

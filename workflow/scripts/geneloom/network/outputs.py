@@ -17,6 +17,7 @@ from geneloom.formats.names import CONTROLS, SPREADSHEET, Escaping
 from geneloom.kernels import Device
 from geneloom.kernels.text import make_texts
 from geneloom.labels.writer import write_groups
+from geneloom.network.controls import contaminant_lists
 from geneloom.network.options import OUTPUTS, SEPARATING_SETS
 from geneloom.network.state import Network
 
@@ -41,7 +42,7 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
         )
         _write_dropped(paths[".dropped.tsv"], network.host, network.exclusions)
         write_groups(network.host, paths[".groups.tsv"], table.features, table.groups)
-        write_contaminants(network.host, paths[".contaminants.tsv"], table.features, table.controls)
+        write_contaminants(network.host, paths[".contaminants.tsv"], contaminant_lists(network))
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:
             _write_separating_sets(paths[SEPARATING_SETS], network)

@@ -13,6 +13,7 @@ from geneloom.exclusions import some_of, strings_of
 from geneloom.formats.names import texts
 from geneloom.kernels import Floats, Integers, Strings
 from geneloom.labels.membership import Groups
+from geneloom.network.controls import without_contaminant_groups
 from geneloom.network.reading import times_seen
 from geneloom.network.samples import LARGEST_VALUE
 from geneloom.network.state import Mask, Network, Node, Table
@@ -84,7 +85,7 @@ def _group_rows(network: Network, table: Table) -> tuple[Strings, Integers, Inte
     for size in np.unique(sizes[sizes < least]).tolist():
         small = names.take(host, np.flatnonzero(sizes == size))
         exclusions.drop("group", small, f"its size, {size}, is under min_group_size ({least})")
-    kept = np.flatnonzero(sizes >= least)
+    kept = without_contaminant_groups(network, table, sparse, np.flatnonzero(sizes >= least))
     sums = group_abundances(sparse, table.groups, kept)
     table.share_in_groups = share_in_groups(sparse, table.groups)
     log.info("%s groups hold %.1f%% of the reads", f"{len(kept):,}", 100 * table.share_in_groups)

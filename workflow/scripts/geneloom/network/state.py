@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.abundance.matrix import Margins, SampleSubset
-from geneloom.controls.contaminants import Controls
+from geneloom.controls.contaminants import Contaminants, Controls
 from geneloom.exclusions import Exclusions, TooSmall
 from geneloom.files import StrPath
 from geneloom.formats.metadata import Metadata
@@ -75,6 +75,7 @@ class Table:
 
     left_out: Integers = field(default_factory=lambda: np.empty(0, np.int64))  # features
     controls: Controls | None = None
+    contaminants: list[tuple[Strings, Contaminants]] = field(default_factory=list)  # with names
     taxa: Taxa | None = None
     grouping: str | None = None  # co-abundance, given, or a rank
     groups: Groups | None = None
@@ -117,6 +118,7 @@ class Network:
 
     tables: list[Table] = field(default_factory=list)
     metadata: Metadata | None = None
+    sheet: StrPath | None = None  # may mark controls that the metadata does not list
     samples: list[str] = field(default_factory=list)
     design: Design = field(default_factory=Design)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from geneloom.controls.contaminants import Contaminants
 from geneloom.network.state import Network
 from geneloom.species.groups import methods as grouping_methods
 
@@ -35,7 +36,7 @@ def summary_of(network: Network, samples: int) -> dict[str, Any]:
         "edges": len(network.edges),
         "groups": table.grouping,
         "dropped": network.exclusions.counts(),
-        "controls": table.controls and table.controls.summary(),
+        "controls": table.controls and table.controls.summary(_contaminants(network)),
         "pseudocount": logs and logs.pseudocount,
         "covariates": list(residuals.terms) if residuals else [],
         "level": found.level if found else 0,
@@ -73,6 +74,10 @@ def _tables(network: Network) -> list[dict[str, Any]]:
     ]
 
 
+def _contaminants(network: Network) -> list[Contaminants]:
+    return [found for table in network.tables for _, found in table.contaminants]
+
+
 def _stopped(network: Network) -> str | None:
     """The default's own last level is the end of its search."""
     why = network.skeleton.stopped if network.skeleton else None
@@ -83,8 +88,7 @@ def _stopped(network: Network) -> str | None:
 def _features(network: Network) -> list[str]:
     """What was done to them, even if there is no network."""
     options, table, sentences = network.options, network.tables[0], []
-    for each in network.tables:
-        sentences += each.controls.methods() if each.controls else []
+    sentences += table.controls.methods(_contaminants(network)) if table.controls else []
     excluded = (rows for x in network.tables if x.taxa for rows in x.taxa.left_out.values())
     if left_out := sum(map(len, excluded)):
         taxa = " or ".join(options.exclude_taxa)
