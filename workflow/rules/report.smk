@@ -10,7 +10,8 @@ rule decontaminate:
     input:
         tracked(
             "decontaminate",
-            when=TOP.reaches("abundance") and has_blanks(STUDY.all_metadata, OPTIONS["network"]["blanks"]),
+            when=TOP.reaches("abundance")
+            and has_blanks(STUDY.all_metadata, OPTIONS["network"]["blanks"]),
             table=TABLE,
             parts=STUDY.table_parts,
             metadata=STUDY.all_metadata,

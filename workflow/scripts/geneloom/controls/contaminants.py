@@ -144,11 +144,10 @@ def with_contaminants(
 def _columns(
     samples: Sequence[str], totals: Floats, blanks: Collection[str], mocks: Collection[str]
 ) -> tuple[Integers, Integers]:
-    """Those of the blanks and of the true samples. An empty one shows nothing, and is in neither."""
+    """Those of the blanks and of the true samples. An empty one is in neither."""
     is_blank, is_mock = (np.isin(samples, list(names)) for names in (blanks, mocks))
-    return np.flatnonzero(is_blank & (totals != 0)), np.flatnonzero(
-        ~is_blank & ~is_mock & (totals != 0)
-    )
+    filled = totals != 0
+    return np.flatnonzero(is_blank & filled), np.flatnonzero(~is_blank & ~is_mock & filled)
 
 
 def _is_study_arm(host: Device, table: SparseRows, samples: Sequence[str], marks: Marks) -> bool:

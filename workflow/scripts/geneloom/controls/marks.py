@@ -51,7 +51,7 @@ def read_marks(
 
 
 def marking_metadata(sources: Sequence[Metadata], blanks: str) -> Metadata | None:
-    """Of a sample sheet and a table of metadata, the later that marks controls, with any batches."""
+    """The last of `sources` that marks controls, with the batches of any."""
 
     def marks(source: Metadata) -> bool:
         if blanks in (AUTO, NONE):
