@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath, refuse_repeated_files
@@ -14,6 +15,7 @@ from geneloom.formats.names import as_text
 
 log = logging.getLogger(__name__)
 
+SKETCHES = ".sketches"
 PACKED = r"(\.(gz|bgz|bz2|xz|zst))?$"
 FASTA = re.compile(r"\.(fa|fna|fasta|fas|fsa)" + PACKED, re.IGNORECASE)
 FLAT_FILE = re.compile(r"\.(gb|gbk|gbff|genbank|embl)" + PACKED, re.IGNORECASE)
@@ -91,3 +93,26 @@ def _told_apart(paths: list[Path], names: list[str]) -> list[str]:
     longer = [as_text(prefix[:-1]) for prefix in source_prefixes(paths)]
     log.info("files in several folders have one name, so genomes are called like %r", longer[0])
     return longer
+
+
+class TaxonomyFiles(NamedTuple):
+    """What `taxonomy` gives a shotgun study. Without references, the tables name its genomes."""
+
+    folders: list[Path]  # of reference genomes
+    sketches: list[Path]  # of such folders, from an earlier run
+    tables: list[Path]
+
+
+def taxonomy_files(given: Iterable[StrPath]) -> TaxonomyFiles:
+    found = TaxonomyFiles([], [], [])
+    for path in map(Path, given):
+        if path.is_dir() or FASTA.search(path.name) or FLAT_FILE.search(path.name):
+            found.folders.append(path)
+        else:
+            (found.sketches if path.suffix == SKETCHES else found.tables).append(path)
+    if not found.tables:
+        raise InputError(
+            "taxonomy needs a table of lineages after the reference genomes, such as GTDB's "
+            "bac120_taxonomy.tsv: --taxonomy FOLDER TABLE"
+        )
+    return found

@@ -36,6 +36,12 @@ class Sketches:
     lengths: Integers  # in bases
     n50: Integers
 
+    @classmethod
+    def joined(cls, parts: Sequence["Sketches"]) -> "Sketches":
+        shifts = np.cumsum([0, *(len(part.seeds) for part in parts[:-1])])
+        moved = [replace(p, starts=p.starts + by) for p, by in zip(parts, shifts, strict=True)]
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in moved), strict=True)))
+
     def __len__(self) -> int:
         return len(self.starts)
 
