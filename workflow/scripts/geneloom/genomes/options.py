@@ -1,8 +1,12 @@
-"""When two genomes are one species."""
+"""When two genomes are one species, and how reads are counted on genomes."""
 
 from dataclasses import dataclass
 
 from geneloom.options import Options, option
+
+WINDOW = 5000  # bases; reads are counted in windows of each contig
+# Reads of another strain are further from a representative than from their own assembly's genes.
+MIN_IDENTITY = 0.93
 
 
 @dataclass(frozen=True, kw_only=True)

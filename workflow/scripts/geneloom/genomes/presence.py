@@ -1,0 +1,94 @@
+"""Which genomes a sample has, and how deep, from its counts in windows along them.
+
+An absent genome still gets reads: from a relative, on the stretches that the two share, and from
+whatever contaminates a bin. Those reads pile up in some places, where a genome's own spread evenly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.abundance.windows import first_windows, window_starts
+from geneloom.errors import InputError
+from geneloom.formats.sample_counts import ONE, SampleCounts
+from geneloom.genomes.options import WINDOW
+from geneloom.kernels import Floats, Integers
+
+# Fewer reads cannot show whether they spread.
+FEWEST_READS, BASES_PER_READ = 15, 50_000
+# Of what reads placed at random would give. Strains differ in their islands, so these are not 1.
+LEAST_COVERED, LEAST_WINDOWS = 0.65, 0.7
+BLOCK_READS, FEWEST_BLOCKS = 20, 5
+FEWEST_LONE_PAIRS = 50
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Of each genome in one sample."""
+
+    reads: Floats
+    mean_depth: Floats
+    covered: Floats  # the share of its bases
+    expected_covered: Floats
+    windows: Floats  # the share of them that have a read
+    expected_windows: Floats
+    is_present: NDArray[np.bool_]
+    depth: Floats  # 0 if it is absent
+
+
+class Windows:
+    """Genome g has the contigs from `first_contigs[g]` up to `first_contigs[g + 1]`."""
+
+    def __init__(self, contig_lengths: Integers, first_contigs: Integers) -> None:
+        self._starts = window_starts(contig_lengths, WINDOW)
+        self._sizes = np.diff(self._starts)
+        self._firsts = first_windows(contig_lengths, WINDOW)[first_contigs]
+        self._lengths = np.diff(self._starts[self._firsts])
+
+    def weigh(self, sample: SampleCounts) -> Evidence:
+        if sample.catalogue_size != len(self._sizes):
+            raise InputError(f"sample {sample.sample!r} was counted on other genomes. Count it again.")
+        genome = np.searchsorted(self._firsts, sample.rows, "right") - 1
+        count, windows = len(self._lengths), np.diff(self._firsts)
+        counts, bases = sample.counts / ONE, sample.aligned_bases / ONE
+        reads = np.bincount(genome, counts, count)
+        mean_depth = np.bincount(genome, bases, count) / self._lengths
+        covered = np.bincount(genome, sample.covered_bases, count) / self._lengths
+        expected_covered = -np.expm1(-mean_depth * _distinct_share(sample))
+        with_reads = np.bincount(genome, counts > 0, count) / windows
+        chances = -np.expm1(-np.repeat(reads / self._lengths, windows) * self._sizes)
+        expected_windows = np.add.reduceat(chances, self._firsts[:-1]) / windows
+        is_present = (
+            (reads >= np.maximum(FEWEST_READS, self._lengths / BASES_PER_READ))
+            & (covered >= LEAST_COVERED * expected_covered)
+            & (with_reads >= LEAST_WINDOWS * expected_windows)
+        )
+        every, depth = np.zeros(len(self._sizes)), np.zeros(count)
+        every[sample.rows] = bases
+        for at in np.flatnonzero(is_present):
+            depth[at] = self._median_depth(at, every, reads[at]) or mean_depth[at]
+        seen = (covered, expected_covered, with_reads, expected_windows)
+        return Evidence(reads, mean_depth, *seen, is_present, depth)
+
+    def _median_depth(self, genome: int, bases: Floats, reads: float) -> float:
+        """A median passes over islands and contamination. It is taken of blocks of windows that
+        have enough reads for it to be unbiased, and is 0 if there are too few of those.
+        """
+        own = slice(self._firsts[genome], self._firsts[genome + 1])
+        size = max(WINDOW, BLOCK_READS * self._lengths[genome] / reads)
+        middles = self._starts[own] - self._starts[own.start] + self._sizes[own] / 2
+        firsts = np.flatnonzero(np.diff(middles // size, prepend=-1))
+        if len(firsts) < FEWEST_BLOCKS:
+            return 0
+        sums, sizes = (np.add.reduceat(values[own], firsts) for values in (bases, self._sizes))
+        return float(np.median(sums / sizes))
+
+
+def _distinct_share(sample: SampleCounts) -> float:
+    """Mates that overlap cover fewer bases than they align. Windows with one pair show how many."""
+    lone = sample.counts == ONE
+    if lone.sum() < FEWEST_LONE_PAIRS:
+        return 1
+    shares = sample.covered_bases[lone] / (sample.aligned_bases[lone] / ONE)
+    return max(float(shares.clip(max=1).mean()), 0.5)
