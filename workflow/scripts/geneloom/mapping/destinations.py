@@ -16,7 +16,7 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 class Destination(NamedTuple):
     file: BinaryIO
-    index: Path | None = None  # where to write the index
+    index_path: Path | None = None  # where to write the index
 
 
 def is_bam(path: Path) -> bool:

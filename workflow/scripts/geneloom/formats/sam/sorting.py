@@ -86,8 +86,8 @@ class Sorter:
 
     def _merged(self, runs: Sequence[Run]) -> Iterator[Sorted]:
         for starts, stops in pairwise(_cuts(runs, self._piece_bytes)) if runs else ():
-            parts = [(runs[i], starts[i], stops[i]) for i in np.flatnonzero(stops > starts)]
-            if parts:
+            used = np.flatnonzero(stops > starts).tolist()
+            if parts := [(runs[i], starts[i], stops[i]) for i in used]:
                 yield _sort(self._device, *_joined(self._device, parts))
 
 
