@@ -27,14 +27,24 @@ def build_all(device: Device) -> int:
 
 
 def check_compiler(host: Device) -> None:
-    """Raise a DeviceError unless the C++ compiler takes every kernel. A success is cached."""
+    """Raise a DeviceError unless the C++ compiler takes every kernel.
 
-    def check() -> bytes:
-        return b"%d" % _for_each_source(host, check_syntax)
+    A success is cached for each file, and for all together, which is quicker to look up.
+    """
+
+    def check_file(source: Source) -> None:
+        def check() -> bytes:
+            check_syntax(source)
+            return b"accepted"
+
+        cached(f"checked-{source.name}", "\n".join((toolchain(), source.text)), check)
+
+    def check_all() -> bytes:
+        return b"%d" % _for_each_source(host, check_file)
 
     files = sorted(path for path in PACKAGE.rglob("*") if path.suffix in SOURCE_ENDINGS)
     texts = (path.read_text(encoding="utf-8") for path in files)
-    cached("checked", "\n".join((toolchain(), *texts)), check)
+    cached("checked", "\n".join((toolchain(), *texts)), check_all)
 
 
 class BuildAhead:
