@@ -35,6 +35,15 @@ def one_member(source: Path) -> Path:
     return made(f"one-member-{source.name}", recompress)
 
 
+def write_copies(sheet: Path, mates: tuple[Path, Path], samples: int) -> None:
+    """A sheet of samples that each have a copy of these reads."""
+    lines = ["sample\tfq1\tfq2\n"]
+    for number in range(samples):
+        copies = (shutil.copy(mate, sheet.with_name(f"{number}-{mate.name}")) for mate in mates)
+        lines.append("s{}\t{}\t{}\n".format(number, *copies))
+    sheet.write_text("".join(lines))
+
+
 def report(job: str, cost: Cost, count: int) -> None:
     row(job, cost, f"{count / cost.seconds / 1e6:.2f} M reads/s", TARGETS.get(job, ""))
 
@@ -70,8 +79,8 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory() as scratch:
         sheet, table = Path(scratch, "samples.tsv"), ("--counts", f"{scratch}/counts.tsv")
-        lines = [f"s{number}\t{mates[0]}\t{mates[1]}\n" for number in range(8)]
-        sheet.write_text("".join(["sample\tfq1\tfq2\n", *lines]))
+        if "eight" in args.jobs:
+            write_copies(sheet, mates, 8)
         arguments = {
             "counts": (*mates, *table),
             "bam": (*mates, "--out", f"{scratch}/reads.bam"),

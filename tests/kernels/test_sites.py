@@ -51,7 +51,7 @@ def test_a_compilers_fault_is_found_early_and_not_remembered(cold_cache, monkeyp
 def test_doctor_builds_every_kernel(cold_cache, capsys):
     main(["doctor", "--device", "cpu"])
     assert "all 2 files build" in capsys.readouterr().out
-    assert built(cold_cache) == ["checked", "scan", "strings"]
+    assert built(cold_cache) == ["checked", "checked", "checked", "scan", "strings"]
 
 
 @pytest.mark.parametrize(("capability", "extra"), [("7.0", "cuda12"), ("7.5", "cuda13")])

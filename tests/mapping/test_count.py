@@ -10,7 +10,7 @@ from geneloom.abundance.count import Counter, Rows
 from geneloom.abundance.options import CountOptions
 from geneloom.abundance.windows import window_starts
 from geneloom.formats.alignments import CAPPED
-from geneloom.formats.sample_counts import ONE
+from geneloom.formats.sample_counts import ONE, SampleCounts
 from geneloom.reads.stream import reads_of
 from mapping.invented import Found, Place, alignments_of
 
@@ -167,20 +167,27 @@ def test_a_read_counts_in_the_window_of_its_midpoint(device, seed, window):
     assert sizes.tolist() == [len(bases) for _, bases in windows]
 
     genes = rng.choices([0, 2, 3, 4, 5], k=8)
-    places = [Place(gene, rng.randint(0, LENGTHS[gene] - 99), span=99) for gene in genes]
+    places = [Place(gene, rng.randint(0, LENGTHS[gene] - 99), span=99, edits=3) for gene in genes]
     expected = {}
     for row, (gene, bases) in enumerate(windows):
         starts = [place.position for place in places if place.sequence == gene]
         reads = sum(start + 49 in bases for start in starts)
         if covered := sum(any(0 <= base - start < 99 for start in starts) for base in bases):
-            expected[row] = reads, 99 * reads, covered
+            expected[row] = reads, 99 * reads, covered, 3 * reads
     sample, _ = count(device, [Found([place]) for place in places], window=window)
-    columns = sample.counts / ONE, sample.aligned_bases / ONE, sample.covered_bases
+    columns = (
+        sample.counts / ONE,
+        sample.aligned_bases / ONE,
+        sample.covered_bases,
+        sample.edits / ONE,
+    )
     assert dict(zip(sample.rows.tolist(), zip(*columns, strict=True), strict=True)) == expected
     assert sample.catalogue_size == len(windows)
 
 
-def test_with_windows_ties_follow_the_unique_depths_of_whole_sequences(device):
-    reads = [on(3, position=500)] * 10 + [on(5)] * 6 + [on(3, 5)] * 4
-    sample, _ = count(device, reads, window=128)
+def test_with_windows_ties_follow_the_unique_depths_of_whole_sequences(device, tmp_path):
+    reads = [on(3, position=500)] * 10 + [on(5)] * 6 + [on(3, 5, edits=2)] * 4
+    count(device, reads, window=128)[0].save(tmp_path / "counts")
+    sample = SampleCounts.load(tmp_path / "counts")
+    assert by_gene(sample, "edits") == pytest.approx({4: 2, 8: 0, 7: 0, 11: 6})
     assert by_gene(sample) == pytest.approx({4: 1, 8: 10, 7: 0, 11: 9})

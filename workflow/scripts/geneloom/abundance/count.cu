@@ -36,6 +36,7 @@ struct Sums {
   Rows rows;
   u64* counts;        // of each row, in units of 1 / WHOLE
   u64* bases;         // in the stored unit
+  u64* edits;         // likewise; null unless the rows are windows
   u64* covered;       // a bit for each base of the catalogue
   u64* tallies;
 };
@@ -45,7 +46,8 @@ struct Tie {
   u32 sequence;
   u32 position;
   u16 span;
-  u16 sharers;  // mates that share the fragment's count
+  u8 sharers;   // mates that share the fragment's count
+  u8 edits;     // 255 stands for that or more
   u32 places;   // how many the read has, in its first place; 0 in the others
 };
 EXPORT_SIZE(Tie)
@@ -78,6 +80,7 @@ INLINE void credit(const Sums& sums, const Tie& place, u64 share) {
   i64 row = sums.rows.at(place.sequence, place.position + place.span / 2);
   atomic_add(sums.counts + row, share >> (place.sharers - 1));
   atomic_add(sums.bases + row, share * place.span >> STORED_SHIFT);
+  if (sums.edits) atomic_add(sums.edits + row, share * place.edits >> STORED_SHIFT);
   i64 begin = sums.rows.sequence_starts[place.sequence] + place.position, end = begin + place.span;
   for (i64 word = begin / 64; 64 * word < end; ++word) {
     u64 bits = bits_within(word, begin, end);
@@ -102,7 +105,7 @@ KERNEL(add, Alignments found, const u32* length, Rules rules, Sums sums, const i
     i64 first = item * rules.mates;
     u32 one = counted_places(found, first, length[first], rules);
     u32 other = rules.mates == 2 ? counted_places(found, first + 1, length[first + 1], rules) : 0;
-    u16 sharers = (one > 0) + (other > 0);
+    u8 sharers = (one > 0) + (other > 0);
     if (found.first[first + rules.mates] > found.first[first]) atomic_add(tallies + ALIGNED, 1);
     if (sharers) atomic_add(tallies + COUNTED, 1);
 
@@ -116,7 +119,7 @@ KERNEL(add, Alignments found, const u32* length, Rules rules, Sums sums, const i
       for (u32 done = 0; done < places; ++place) {
         if (!passes(found, place, length[read], rules)) continue;
         Tie tie{found.sequence[place], found.position[place], found.span[place], sharers,
-                done ? 0 : places};
+                (u8)lesser<u32>(found.edits[place], 255), done ? 0 : places};
         if (places > 1 && rules.ties == PROPORTIONAL) ties[first_tie[read] + done] = tie;
         else credit(sums, tie, share_between(done, done + 1, places));
         ++done;
@@ -178,6 +181,7 @@ struct Entries {
   u64* aligned_bases;
   u32* rows;
   u32* covered_bases;
+  u64* edits;
 };
 
 // If row `first + i` has an entry, writes it at `places[i]`.
@@ -187,5 +191,6 @@ KERNEL(list_entries, Sums sums, i64 first, const i64* places, Entries entries) {
     if (places[i + 1] == at) continue;
     entries.counts[at] = sums.counts[row], entries.aligned_bases[at] = sums.bases[row];
     entries.rows[at] = row, entries.covered_bases[at] = covered_bases(sums, row);
+    if (sums.edits) entries.edits[at] = sums.edits[row];
   }
 }

@@ -12,7 +12,7 @@ from geneloom.abundance.options import CountOptions
 from geneloom.abundance.windows import first_windows, window_starts
 from geneloom.formats.alignments import Alignments
 from geneloom.formats.records import Reads
-from geneloom.formats.sample_counts import COLUMNS, IDENTITY_BINS, SampleCounts
+from geneloom.formats.sample_counts import COLUMNS, IDENTITY_BINS, WINDOW_COLUMNS, SampleCounts
 from geneloom.kernels import Array, Device, Integers
 from geneloom.kernels.backlog import Backlog
 
@@ -53,13 +53,15 @@ class Sums:
     rows: Rows
     counts: Array
     bases: Array
+    edits: Array
     covered: Array
     tallies: Array
 
 
-def counter_bytes(rows: int, bases: int) -> int:
+def counter_bytes(sequences: int, bases: int, window: int | None = None) -> int:
     """What a Counter holds on the device at its peak, without its waiting ties."""
-    return 28 * rows + bases // 8 + 8 * TALLIES * STRIPES
+    sums = 40 * (sequences + bases // window) if window else 28 * sequences
+    return sums + bases // 8 + 8 * TALLIES * STRIPES
 
 
 class Counter:
@@ -80,10 +82,12 @@ class Counter:
             min_aligned=options.min_aligned,
             ties=TIE_RULES.index(options.ties),
         )
+        self._columns = COLUMNS if rows.first is None else WINDOW_COLUMNS
         self._sums = Sums(
             rows=rows,
             counts=device.zeros(len(rows.starts) - 1, np.uint64),
             bases=device.zeros(len(rows.starts) - 1, np.uint64),
+            edits=None if rows.first is None else device.zeros(len(rows.starts) - 1, np.uint64),
             covered=device.zeros(int(rows.starts[-1]) // 64 + 1, np.uint64),
             tallies=device.zeros((STRIPES, TALLIES), np.uint64),
         )
@@ -121,7 +125,7 @@ class Counter:
             catalogue_size=len(sums.counts),
             fate={**fate, "aligned": aligned, "counted": counted},
             identities=tallies[:IDENTITY_BINS],
-            **{name: np.concatenate([part[name] for part in parts]) for name in COLUMNS},
+            **{name: np.concatenate([part[name] for part in parts]) for name in self._columns},
         )
 
     def _share_ties(self) -> None:
@@ -135,13 +139,15 @@ class Counter:
     def _entries(self, first: int, end: int) -> dict[str, NDArray[Any]]:
         """Of these rows, only those with counts leave the device.
 
-        That takes up to 33 bytes for each, so a third of them fit in `counter_bytes`.
+        That takes up to 33 bytes for each, or 41 with edits,
+        so a third of them fit in `counter_bytes`.
         """
         device, sums = self._device, self._sums
         found = device.empty(end - first, np.uint8)
         self._kernels.round_counts(len(found), sums, first, found)
         places = device.offsets(found)
         size = int(places[-1])
-        entries = {name: device.empty(size, kind) for name, kind in COLUMNS.items()}
-        self._kernels.list_entries(len(found), sums, first, places, SimpleNamespace(**entries))
+        entries = {name: device.empty(size, kind) for name, kind in self._columns.items()}
+        columns = SimpleNamespace(**{"edits": None} | entries)
+        self._kernels.list_entries(len(found), sums, first, places, columns)
         return {name: device.download(array) for name, array in entries.items()}

@@ -1,10 +1,11 @@
 """What one sample adds to the abundance tables.
 
-The file is a container of the arrays of `COLUMNS`. Its header holds their CRC-32.
+The file is a container of the arrays of `COLUMNS`. Its header holds their CRC-32. Counts on
+windows have the arrays of `WINDOW_COLUMNS`, and only they need version 2.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
@@ -21,8 +22,9 @@ ONE = 1 << FRACTION_BITS  # one count, or one aligned base, in fixed point
 IDENTITY_BINS = 101  # bin i holds identities from i% up to, but not including, i + 1%
 
 REMEDY = "Delete it and count the sample again."
-FORMAT = Container(b"geneloom counts\n", 1, "a file of geneloom's counts", REMEDY, alignment=8)
+FORMAT = Container(b"geneloom counts\n", 2, "a file of geneloom's counts", REMEDY, alignment=8)
 COLUMNS = {"counts": "<u8", "aligned_bases": "<u8", "rows": "<u4", "covered_bases": "<u4"}
+WINDOW_COLUMNS = {**COLUMNS, "edits": "<u8"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,7 @@ class SampleCounts:
     covered_bases: NDArray[np.uint32]  # positions with at least one counted base
     fate: dict[str, int]  # reads left after each step, in order; a pair is one read
     identities: NDArray[np.int64] = field(default_factory=lambda: np.zeros(IDENTITY_BINS, np.int64))
+    edits: NDArray[np.uint64] | None = None  # of windows: the sum of NM, in units of 1 / ONE
 
     @classmethod
     def from_dense(
@@ -58,7 +61,8 @@ class SampleCounts:
         )
 
     def save(self, path: StrPath) -> None:
-        arrays = [np.ascontiguousarray(getattr(self, name), kind) for name, kind in COLUMNS.items()]
+        columns = COLUMNS if self.edits is None else WINDOW_COLUMNS
+        arrays = [np.ascontiguousarray(getattr(self, name), kind) for name, kind in columns.items()]
         summary = {
             "sample": self.sample,
             "catalogue_size": int(self.catalogue_size),
@@ -67,7 +71,10 @@ class SampleCounts:
             "entries": len(self.rows),
             "checksum": _checksum(arrays),
         }
-        FORMAT.write(path, summary, arrays)
+        if self.edits is None:
+            replace(FORMAT, version=1).write(path, summary, arrays)
+        else:
+            FORMAT.write(path, summary | {"has_edits": True}, arrays)
 
     @classmethod
     def load(cls, path: StrPath) -> "SampleCounts":
@@ -81,8 +88,9 @@ class CountsFile:
         self.path = Path(path)
         with self.path.open("rb") as file:
             summary = FORMAT.read_header(file)
+            self._columns = WINDOW_COLUMNS if summary.get("has_edits") else COLUMNS
             self._starts, end = {}, file.tell()
-            for name, kind in COLUMNS.items():
+            for name, kind in self._columns.items():
                 self._starts[name] = end
                 end += summary["entries"] * np.dtype(kind).itemsize
             FORMAT.check_size(file, end)
@@ -94,7 +102,7 @@ class CountsFile:
         self._checksum: int = summary["checksum"]
 
     def load(self) -> SampleCounts:
-        arrays = {name: np.empty(self.entries, kind) for name, kind in COLUMNS.items()}
+        arrays = {name: np.empty(self.entries, kind) for name, kind in self._columns.items()}
         self.read_into(arrays, 0)
         if _checksum(arrays.values()) != self._checksum:
             raise FORMAT.damaged(self.path)
@@ -107,7 +115,7 @@ class CountsFile:
         )
 
     def read_into(self, arrays: dict[str, NDArray[Any]], first: int) -> None:
-        """Fill some of `COLUMNS` with the entries from number `first` on, unchecked."""
+        """Fill some columns with the entries from number `first` on, unchecked."""
         with self.path.open("rb") as file:
             for name, array in arrays.items():
                 FORMAT.read_into(file, self._starts[name] + first * array.itemsize, array)

@@ -50,8 +50,7 @@ class MemoryPlan:
         window: int | None = None,
     ) -> None:
         self._catalogue, self._contaminant, self._sorts = catalogue, contaminant, sorts
-        windows = _bases(catalogue) // window if window else 0
-        self._counter = counter_bytes(len(catalogue) + windows, _bases(catalogue))
+        self._counter = counter_bytes(len(catalogue), _bases(catalogue), window)
         may_be_short = (
             hardware.asked_budget or _bases(catalogue) + _bases(contaminant) > SMALL_BASES
         )
