@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from geneloom.errors import InputError
+from geneloom.formats import archives
 from geneloom.formats.tables import read_table
 from geneloom.formats.tables.layouts import BY_NAME
 from geneloom.formats.tables.options import TableOptions
@@ -60,6 +61,13 @@ BARPLOT = """
 index d__D;g__a d__D;g__b Unassigned;__ d__D;__ site year
 S1 4 7 1 0 gut 2008
 S2 0 2 1 9 skin 2009"""
+DIRECT = """
+taxonomy_id name rank lineage S1 S2
+0 ^ ^ ^ 5 5
+1 a genus Bacteria;a 4 0
+2 b species Bacteria;a;b 7 2
+3 c strain Bacteria;a;b;c 0 9"""
+PCL = "ID S1 S2\nAge 30 41\nDiet vegan NA\na 4 0\nb 7 2\nc 0 9"
 
 # The layout, the table (a space parts cells, "~" is a space, "^" is nothing), and its features.
 TABLES = [
@@ -103,8 +111,32 @@ TABLES = [
      "a G 4 4 ^ ^\nb G 7 7 2 ^\nc H ^ ^ 9 9\n^ ^ 1 1 1 1", "abc"),
     ("emu", "tax_id species genus clade S1 S2\n1 a G ^ 4 ^\n2 b G ^ 7 2\n3 c H ^ ^ 9\n"
      "unmapped ^ ^ ^ 1 1\nmapped_unclassified ^ ^ ^ 1 ^", "123"),
-    ("ranked", "taxonomy_id name rank S1 S2\n9 G genus 11 11\n1 a species 4 0\n2 b species 7 2\n"
+    ("emu", "species S1 S2\na 4.0 ^\nb 7.0 2.0\nc ^ 9.0", "abc"),
+    ("ranked", "name rank S1 S2\nG genus 11 11\na species 4 0\nb species 7 2\nc species 0 9",
+     "abc"),
+    ("taxpasta", "taxonomy_id name rank S1 S2\n9 G genus 11 11\n1 a species 4 0\n2 b species 7 2\n"
      "3 c species 0 9", "abc"),
+    ("taxpasta", DIRECT, "abc"),
+    ("taxpasta", "taxonomy_id S1 S2\n0 5 5\n1 4 0\n2 7 2\n3 0 9", "123"),
+    ("long", "taxonomy_id count sample\n1 4 S1\n2 7 S1\n2 2 S2\n3 9 S2", "123"),
+    ("kaiju", "file percent reads taxon_id taxon_name\nS1 20 4 1 a\nS1 35 7 2 x\n"
+     "S1 5 1 9 Viruses\nS1 5 1 NA cannot~be~assigned~to~a~(non-viral)~genus\n"
+     "S1 35 7 NA unclassified\nS2 10 2 2 x\nS2 90 9 3 x", ["a", "x (2)", "x (3)"]),
+    ("sylph", "Sample_file Genome_file Taxonomic_abundance Adjusted_ANI Eff_lambda Contig_name\n"
+     "S1 a 4 99 HIGH k1\nS1 b 7 98 0.3 k2\nS2 b 2 98 0.1 k2\nS2 c 9 97 HIGH k3", "abc"),
+    ("singlem", "sample coverage taxonomy\nS1 4 Root;~d__D\nS1 7 Root;~d__D;~p__P\n"
+     "S2 2 Root;~d__D;~p__P\nS2 9 Root;~d__E", ["Root; d__D", "Root; d__D; p__P", "Root; d__E"]),
+    ("picrust2", "sample function taxon taxon_abun taxon_function_abun\nS1 a x 1 1\nS1 a y 3 3\n"
+     "S1 b x 1 7\nS2 b x 1 2\nS2 c y 3 9", "abc"),
+    ("picrust2-wide", "function sequence S1 S2\na x 1 0\na y 3 0\nb x 7 2\nc y 0 9", "abc"),
+    ("squeezemeta", "#~Created~by\nORF~ID Length~NT Tax TPM~S1 TPM~S2 Coverage~S1 Coverage~S2 "
+     "Raw~read~count~S1 Raw~read~count~S2 Hits\na 90 x 1 0 1 0 4 0 1\nb 90 ^ 2 1 2 1 7 2 1\n"
+     "c 90 y 0 3 0 3 0 9 1", "abc"),
+    ("motus", "#~motus~version\n#consensus_taxonomy NCBI_tax_id S1 S2\na 1 4 0\nb NA 7 2\nc 3 0 9\n"
+     "-1 NA 5 5", "abc"),
+    ("motus", "#tool_version=4 database_version=4 a=1 b=2\nmOTU Taxonomy S1 S2\na x 4 0\nb y 7 2\n"
+     "c z 0 9\nmOTUv4.0_unassigned d__ 5 5", "abc"),
+    ("coverm", "Contig S1~Strobealign~aemb S2~Strobealign~aemb\na 4 0\nb 7 2\nc 0 9", "abc"),
     ("qiime-barplot", BARPLOT, ["d__D;g__a", "d__D;g__b", "d__D;__"]),
     ("qiime-barplot", f"sample k__K k__K|g__G k__K|g__H {' '.join(SPECIES)}\n"
      "S1 11 11 0 4 7 0\nS2 11 2 9 0 2 9", SPECIES),
@@ -158,12 +190,16 @@ def names(table):
     return [name.decode() for name in table.features.tolist()]
 
 
-def workbook(*sheets):
+def workbook(*sheets, merged=(), coloured=()):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for rows in sheets:
         sheet = book.create_sheet()
         for row in rows:
             sheet.append(row)
+    for cells in merged:
+        sheet.merge_cells(cells)
+    for cell in coloured:
+        sheet[cell].fill = openpyxl.styles.PatternFill("solid", fgColor="FFFF00")
     book.save(file)
     return file.getvalue()
 
@@ -187,7 +223,7 @@ def test_every_layout_gives_the_features_by_the_samples(read, layout, text, feat
 
 
 def test_every_layout_has_an_example():
-    assert {table[0] for table in TABLES} | {"flashweave", "plain"} == set(BY_NAME)
+    assert {table[0] for table in TABLES} | {"flashweave", "pcl", "plain"} == set(BY_NAME)
 
 
 @pytest.mark.parametrize(
@@ -200,7 +236,10 @@ def test_every_layout_has_an_example():
         (KRAKEN, {"rank": "strain"}, ["a K12"], [[3, 0]]),
         ("c taxid S1 S2" + CLADES, {"rank": "genus"}, ["k__K|g__G", "k__K|g__H"],
          [[11, 2], [0, 9]]),
-        ("id S1 S2\np__P 4 2\np__P|s__a 4 0", {"rank": "phylum"}, ["p__P"], [[4, 2]]),
+        ("id S1 S2\np__P 4 2\np__P|s__a 4 2", {"rank": "phylum"}, ["p__P"], [[4, 2]]),
+        (PCL, {"layout": "pcl"}, "abc", VALUES),
+        ("clade_name S1 S2\nD 1 1\nD|a 4 0", {"layout": "metaphlan"}, ["D|a"], [[4, 0]]),
+        ("genus S1 S2\na 4 ^\nb 0 2", {"layout": "emu"}, "ab", [[4, 0], [0, 2]]),
         (HUMANN, {"measure": "strata"}, ["a|g__G.s__x", "a|unclassified"], [[3, 0], [1, 0]]),
         (SHARED, {"measure": "0.05"}, "ab", [[11, 2], [0, 9]]),
         (SHARED.replace("0.05 S1", "label Group numOtus x y\n0.05 S1"), {"measure": "0.05"},
@@ -301,11 +340,21 @@ def test_a_row_for_each_sample_is_not_taken_for_a_long_table(read):
         ("sample otu count\nS1 a 0\nS1 b 1\nS1 a 2", {}, "two rows for 'a' in the sample 'S1'"),
         ("lib mag2 x\nS1 a 1\nS1 b 1\nS2 a 1\nS2 b 1", {}, "title the columns sample and feature"),
         (TABLES[3][1].replace("5,9", "3,9"), {}, "line 6: '3,9' is not the number of a sample"),
+        (PCL, {}, "line 3: .* like a row of metadata.* --layout pcl"),
+        ("genus S1 S2\na 4 ^\nb 0 2", {}, "line 2: '' under 'S2'.* --layout emu"),
+        ("species genus S1 S2\na G 4 ^\nb G 0 2\nc G 0 1", {}, "line 2: '' under 'S2'"),
+        ("id Bacteria;a Bacteria;b\nx 1 2", {}, "--layout qiime-barplot; or else --layout general"),
+        ("feature OTU1 OTU2 OTU3 x\na 1 2 3 4", {}, "--layout otus-in-columns"),
+        ("clade_name S1 S2\nD 1 1\nD|a 4 0", {}, "none is the others' sum.* --layout metaphlan"),
+        ("id S1 S2\nd__D 9 9\nd__D;p__P 4 0", {}, "none is the others' sum"),
+        ("id S1 S2\na 9 1\na|g__G 4 3", {}, "do not add up.* --layout humann"),
+        ("name rank S1 S2\nG genus 9 9\na species 4 0", {}, "may or may not.* --layout ranked"),
+        (workbook([["id", "a"], [], ["x", 1], ["y", "z"], ["z", 2]]), {}, "line 4: 'z' under 'a'"),
         (zipped({"a.txt": "", "b.txt": ""}), {}, "neither an .xlsx workbook nor a QIIME 2"),
         (workbook([["id", "a"], ["x", 1]])[:-40], {}, "damaged or cut short"),
         (b"\xd0\xcf\x11\xe0\0", {}, "Save it as .xlsx"),
     ],
-    ids=range(14),
+    ids=range(24),
 )
 def test_faults_name_their_cause(read, text, options, cause):
     with pytest.raises(InputError, match=cause):
@@ -319,6 +368,55 @@ def test_a_workbook_gives_its_first_table(read, caplog):
     assert (names(table), table.samples) == (["k;p,c", "7"], ("2020-05-17", "2"))
     assert table.values.tolist() == [[1.234, 5], [0, 1e-7]]
     assert "of its 3 worksheets the first" in caplog.text
+
+
+def test_empty_cells_of_a_workbook_count_for_nothing(read):
+    rows = [["id", "S1", "S2", "taxonomy"], ["a", 4, 0, "k__A; p__B; c__C"], ["b", 7, 2, "x;y;z"]]
+    table = read(workbook(rows, coloured=["H2", "XFD3", "XFD1048576"]))
+    assert (table.samples, table.values.tolist()) == (("S1", "S2"), VALUES[:2])
+
+
+@pytest.mark.parametrize(
+    ("header", "merged", "samples"),
+    [
+        ([["id", "gut", None, "skin"], [None, "A", "B", "C", "D"]], "A1:A2 B1:C1 D1:E1", "A B C D"),
+        ([["Counts"], ["id", "gut"], [None, "A", "B", "C", "D"]], "A1:E1 B2:E2", "A B C D"),
+        ([["id", "A", "B", "C", "D"], []], "A1:A2 B1:B2 C1:C2 D1:D2 E1:E2", "A B C D"),
+        ([["id", "x", None, "y"], [None, 1, 2, 1, 2]], "B1:C1 D1:E1", "x~1 x~2 y~1 y~2"),
+        ([["id", "gut", None, None, "D"], [None, "A", "B", "C"]], "A1:A2 B1:D1 E1:E2", "A B C D"),
+    ],
+)
+def test_a_merged_header_gives_each_column_a_title(read, header, merged, samples):
+    table = read(workbook([*header, ["a", 1, 2, 3, 4], ["b", 5, 6, 7, 8]], merged=merged.split()))
+    assert table.samples == tuple(name.replace("~", " ") for name in samples.split())
+    assert (names(table), table.values.tolist()) == (["a", "b"], [[1, 2, 3, 4], [5, 6, 7, 8]])
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(read):
+    rows = [["id", "genus", "S1"], ["a", "G", 1], ["b", None, 2], ["c", "H", 3]]
+    assert read(workbook(rows, merged=["B2:B3"])).annotations["genus"].tolist() == [
+        b"G",
+        b"G",
+        b"H",
+    ]
+
+
+def test_an_archive_over_the_limit_is_not_expanded(read, monkeypatch):
+    monkeypatch.setattr(archives, "MOST_UNPACKED_MB", 1)
+    monkeypatch.setattr(zipfile.ZipFile, "read", None)
+    with pytest.raises(InputError, match="over the limit of 1 MB"):
+        read(zipped({"1f/data/t.tsv": "x" * 1_000_001}))
+
+
+def test_the_rows_of_metadata_in_a_pcl_file_describe_its_samples(read):
+    metadata = read(PCL, layout="pcl").reading.metadata
+    assert metadata.columns == {"Age": {"S1": "30", "S2": "41"}, "Diet": {"S1": "vegan"}}
+
+
+def test_direct_counts_get_lineages_that_can_be_summed_by_rank(read):
+    table = read(DIRECT, rank="species")
+    assert (table.reading.rank, table.values.tolist()) == (None, VALUES)
+    assert table.annotations["taxonomy"][2] == b"Bacteria; g__a; s__b; c"
 
 
 def test_an_artifact_gives_its_table(read):
@@ -347,22 +445,33 @@ def test_a_row_that_sums_others_is_warned_of(read, parts, percent):
     assert ["'X' are sums of other rows" in warning for warning in warnings] == [True] * bool(parts)
 
 
-@pytest.mark.parametrize(
-    ("forms", "scale", "warned"),
-    [
-        (["S{}_reads", "S{}_pct"], 1, True),
-        (["S{}", "S{}.sd"], 1, True),
-        (["raw_S{}", "norm_S{}"], 1, True),
-        (["S{}_x", "S{}_y", "S{}_z"], 100, True),
-        (["P{}_gut", "P{}_skin"], 1, False),
-        (["case_{}", "control_{}"], 1, False),
-    ],
-)
-def test_columns_in_repeating_sets_are_warned_of(read, forms, scale, warned):
+def in_sets(forms, scale=1):
     titles = [form.format(n) for n in range(10) for form in forms]
     rows = np.random.default_rng(1).lognormal(4, 1, (30, len(titles))).round()
     rows[:, :: len(forms)] *= scale
-    assert ("repeating sets" in str(read(made_up(rows, titles)).reading.warnings)) == warned
+    return made_up(rows, titles)
+
+
+@pytest.mark.parametrize(
+    "forms", [["S{}_reads", "S{}_pct"], ["S{}", "S{}.sd"], ["raw_S{}", "norm_S{}"]]
+)
+def test_sets_of_columns_that_name_measures_are_refused(read, forms):
+    with pytest.raises(InputError, match=r"repeating sets.*--measure.*--layout general"):
+        read(in_sets(forms))
+    assert len(read(in_sets(forms), layout="general").samples) == 20
+
+
+@pytest.mark.parametrize(
+    ("forms", "scale", "warned"),
+    [
+        (["S{}_x", "S{}_y", "S{}_z"], 100, True),
+        (["P{}_gut", "P{}_skin"], 1, False),
+        (["P{}_N", "P{}_T"], 1, False),
+        (["covid_{}", "control_{}"], 1, False),
+    ],
+)
+def test_other_sets_are_warned_of_if_their_scales_differ(read, forms, scale, warned):
+    assert ("repeating sets" in str(read(in_sets(forms, scale)).reading.warnings)) == warned
 
 
 @pytest.mark.parametrize(

@@ -107,3 +107,11 @@ def test_a_name_takes_the_spelling_of_the_one_sample_that_is_like_it(saved):
     metadata = read_metadata(saved("id,x\ns1,1\nS 2,2\nS3,3\nS4.bam,4\nS5,5\nS6,6\n"))
     samples = ["S1", "S\xa02", "bams/S3.sorted.bam", "S4", "a/S5.bam", "b/S5.bam", "S6", "s6"]
     assert spelled_like(metadata, samples).names == (*samples[:4], "S5", "S6")
+
+
+def test_qiimes_comment_rows_describe_no_sample(tmp_path):
+    above = "# a\tnote\tabove\n" * 6
+    rows = "#q2:types\tcategorical\tnumeric\n#\tplate 1\nS1\tgut\t5\n#\tplate 2\n#S9\tx\ty\tz\n"
+    (tmp_path / "file").write_text(f"{above}sample-id\tsite\tph\n{rows}#2\tskin\t6\n")
+    assert read_metadata(tmp_path / "file", {"S1", "#2"}).numbers("ph") == {"S1": 5, "#2": 6}
+    assert read_metadata(tmp_path / "file").names == ("S1",)

@@ -60,7 +60,8 @@ def annotation_header(path: StrPath, text: str, known: Container[str]) -> Annota
 
 def _header(path: StrPath, text: str, known: Container[str]) -> AnnotationHeader:
     likeliest = delimited.find_separator(text)
-    for separator in (likeliest, *"\t,;", likeliest):
+    others = "" if likeliest == delimited.CELL_SEPARATOR else "\t,;"
+    for separator in (likeliest, *others, likeliest):
         head = [row for row in delimited.head_of(text, separator) if not delimited.is_comment(row)]
         program, header = recognised(head[:HEADER_ROWS], separator)
         hits = _known_names(known, head)

@@ -14,6 +14,7 @@ from typing import IO, NamedTuple
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import archives, compression
+from geneloom.formats.workbooks import CELL_SEPARATOR
 
 SEPARATORS = ("\t", ";,", "|", " ")  # by rank
 LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
@@ -52,13 +53,16 @@ def key(title: str) -> str:
 
 
 @contextmanager
-def opened(path: StrPath) -> Iterator[IO[bytes]]:
-    """The bytes of a file, compressed or not, or of the table in a workbook or an artifact."""
+def opened(path: StrPath, most_mb: int | None = None) -> Iterator[IO[bytes]]:
+    """The bytes of a file, compressed or not, or of the table in a workbook or an artifact.
+
+    `most_mb` takes the place of the usual limit on what such an archive unpacks to.
+    """
     try:
         with Path(path).open("rb") as raw:
             file = compression.unpacked(raw)
             if file.peek(1).startswith(archives.SIGNATURE):
-                file = io.BufferedReader(io.BytesIO(archives.unpacked(path, file.read())))
+                file = io.BufferedReader(io.BytesIO(archives.unpacked(path, file, most_mb)))
             yield file
     except compression.DamagedError as error:
         raise InputError(f"{path}: {error}") from error
@@ -80,7 +84,7 @@ def decoded(path: StrPath, data: bytes) -> str:
 
 def read_text(path: StrPath, most_mb: int) -> str:
     """A plain file needs only the standard library, so a Snakefile can read it anywhere."""
-    with opened(path) as file:
+    with opened(path, most_mb) as file:
         data = file.read(most_mb * 10**6 + 1)
     if len(data) > most_mb * 10**6:
         raise InputError(f"{path} is over the limit of {most_mb:,} MB for a file of its kind.")
@@ -153,6 +157,8 @@ def find_separator(text: str) -> str:
 
     Tabs are seldom anything else, so two rows with them are enough under a long title.
     """
+    if CELL_SEPARATOR in text:
+        return CELL_SEPARATOR
     fits = {}
     for rank in SEPARATORS:
         for separator in rank:
@@ -168,7 +174,7 @@ def find_separator(text: str) -> str:
 
 def find_header(text: str, is_header: Callable[[list[str]], bool]) -> tuple[str, Row] | None:
     """The separator and the first row whose titles, as keys, pass `is_header`."""
-    for separator in "".join(SEPARATORS):
+    for separator in CELL_SEPARATOR if CELL_SEPARATOR in text else "".join(SEPARATORS):
         for row in head_of(text, separator):
             if is_header([key(cell) for cell in row.cells]):
                 return separator, row

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from itertools import count
+from itertools import count, takewhile
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
@@ -29,14 +29,15 @@ log = logging.getLogger(__name__)
 
 MOST_METADATA_MB = 100
 
+QIIME_ID_TITLES = ("id", "sampleid", "samplename", "featureid", "otuid")  # as keys
 # The terms of the sequence archives (INSDC), which may give a reason after a colon.
 ARCHIVES_MISSING = re.compile(
     r"(missing|not.(applicable|available|collected|provided)|restricted.access)( ?:.*)?", re.I
 )
 # What programs leave around a sample's name in the title of its column.
 FILE_PARTS = re.compile(
-    r"^.*/|(\.(sort(ed)?|bam|sam|cram|fastq|fq|gz|bracken|k?report|tsv|txt)|_profile"
-    r"|_Abundance(-\w+)?)+$"
+    r"^.*/|(_R?1(_001)?(?=\.f(ast)?q)|_profile|_Abundance(-\w+)?"
+    r"|\.(sort(ed)?|bam|sam|cram|fastq|fq|gz|bracken|kraken2?|kaiju|out|k?report|tsv|txt))+$"
 )
 
 
@@ -69,9 +70,10 @@ class Metadata:
 
 def titled(source: str, titles: Collection[str], title: str) -> str:
     """The one of `titles` that is `title`, in any letter case."""
-    alike = [other for other in titles if key(other) == key(title)]
-    if title in titles or len(alike) == 1:
-        return title if title in titles else alike[0]
+    if title in titles:
+        return title
+    if len(alike := [other for other in titles if key(other) == key(title)]) == 1:
+        return alike[0]
     near = get_close_matches(title, titles, 1)
     hint = f"Is it {near[0]!r}?" if near else f"It has: {', '.join(titles) or 'none'}."
     raise InputError(f"{source} has no column {title!r}. {hint}")
@@ -88,6 +90,7 @@ def read_metadata(path: StrPath, samples: Container[str] = ()) -> Metadata:
         return sheet_metadata(read_body(path, text, *found))
     separator = delimited.find_separator(text)
     body = read_body(path, text, separator, header_among(path, delimited.head_of(text, separator)))
+    body = body._replace(rows=[row for row in body.rows if not _is_comment(row, body, samples)])
     titles, rows = body.header.cells, body.rows
     named = titled_columns([key(title) for title in titles]).get("sample")
     found_in = [
@@ -97,6 +100,15 @@ def read_metadata(path: StrPath, samples: Container[str] = ()) -> Metadata:
         found_in[0] = 0
     named = first_used(body) if named is None else named
     return _described(body, max(named, *range(len(titles)), key=found_in.__getitem__))
+
+
+def _is_comment(row: Row, body: Body, samples: Container[str]) -> bool:
+    """QIIME 2 ignores a row that starts with "#", however many cells it has."""
+    first = row.cells[0]
+    if not first.startswith("#") or first in samples or first.lower() in MISSING:
+        return False
+    is_qiimes = body.types is not None or key(body.header.cells[0]) in QIIME_ID_TITLES
+    return is_qiimes or not first.lstrip("#")[:1].strip()
 
 
 def sheet_metadata(body: Body) -> Metadata:
@@ -136,7 +148,9 @@ def header_among(path: StrPath, head: list[Row]) -> Row:
         raise InputError(
             f"{path} needs a header and two columns or more, parted by tabs or commas."
         )
-    named = (row for row in wide[:5] if "sample" in titled_columns([key(c) for c in row.cells]))
+    comments = sum(1 for _ in takewhile(lambda row: row.cells[0].startswith("#"), wide))
+    first = wide[: comments + 5]
+    named = (row for row in first if "sample" in titled_columns([key(c) for c in row.cells]))
     return next(named, wide[0])
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 
-from geneloom.errors import InputError
 from geneloom.formats.delimited import key
 from geneloom.formats.tables.layouts import NO_ABUNDANCES, Layout, fits
 from geneloom.formats.tables.reading import Reading
@@ -16,61 +15,41 @@ def one_measure(
     reading: Reading, layout: Layout, titles: Mapping[int, str], wanted: str | None
 ) -> dict[int, str]:
     """The sample of each column to read, of those with these `titles`."""
-    measures = _long(layout, titles) if layout.long else _by_ending(layout, titles)
-    if wanted and not measures:
-        measures = repeating_sets(titles)
+    if layout.sample:
+        known = [at for p in layout.measures.values() for at in titles if fits(p, titles[at])]
+        measures = {titles[at]: {at: titles[at]} for at in (*known, *titles)}
+    else:
+        measures = _by_title(layout, titles) or (repeating_sets(titles) if wanted else {})
     if not measures:
         return dict(titles)
-    reading.measure = chosen_measure(reading, measures, wanted, titles)
-    if not wanted and reading.measure in NO_ABUNDANCES:
-        reading.warn(f"its best measure, {reading.measure}, is no abundance")
+    # A measure may also be asked for as the titles spell it.
+    spellings = {
+        key(titles[at].replace(sample, "", 1)): name
+        for name, columns in measures.items()
+        for at, sample in columns.items()
+    }
+    measure = reading.choose(list(measures), wanted, spellings)
+    if not wanted and measure in NO_ABUNDANCES and layout.name != "singlem":
+        reading.warn(f"its best measure, {measure}, is no abundance")
     others = {at: t for at, t in titles.items() if not any(at in m for m in measures.values())}
-    if len(measures) == 1 and not layout.long and not (others and repeating_sets(titles)):
-        return dict(sorted((measures[reading.measure] | others).items()))
-    if others:
-        reading.leave_out("column", list(others.values()), "being of another measure")
-    return measures[reading.measure]
+    if len(measures) == 1 and not (others and repeating_sets(titles)):
+        return dict(sorted((measures[measure] | others).items()))
+    reading.leave_out("column", list(others.values()), "being of another measure")
+    return measures[measure]
 
 
-def chosen_measure(
-    reading: Reading, measures: Measures, wanted: str | None, titles: Mapping[int, str]
-) -> str:
-    """The first, or the one that `wanted` names or whose titles end so."""
-    names = list(measures)
-    if wanted:
-        endings = {
-            key(titles[at].removeprefix(sample)): name
-            for name, columns in measures.items()
-            for at, sample in columns.items()
+def _by_title(layout: Layout, titles: Mapping[int, str]) -> Measures:
+    """The measure that leaves the shortest sample counts: "Trimmed Mean" is no "Mean"."""
+    patterns = {name: re.compile(pattern, re.I) for name, pattern in layout.measures.items()}
+    measures: Measures = {name: {} for name in patterns}
+    for at, title in titles.items():
+        found = {
+            name: m[1] for name, pattern in patterns.items() if (m := pattern.fullmatch(title))
         }
-        found = (
-            wanted if wanted in names else (endings | {key(n): n for n in names}).get(key(wanted))
-        )
-        if found is None:
-            raise InputError(
-                f"{reading.source} has no measure {wanted!r}. It has: {', '.join(names)}."
-            )
-        return found
-    if len(names) > 1:
-        reading.note(
-            f"the measure {names[0]} is read; for another, give --measure {' or '.join(names[1:])}"
-        )
-    return names[0]
-
-
-def _by_ending(layout: Layout, titles: Mapping[int, str]) -> Measures:
-    """The longest ending counts: "Trimmed Mean" is no "Mean"."""
-    endings = "|".join(f"(?P<{name}>{ending})" for name, ending in layout.measures.items())
-    measures: Measures = {name: {} for name in layout.measures}
-    for at, title in titles.items() if endings else ():
-        if (found := re.fullmatch(f"(.+?)(?:{endings})", title, re.I)) and found.lastgroup:
-            measures[found.lastgroup][at] = found[1]
+        if found:
+            name = min(found, key=lambda name: len(found[name]))
+            measures[name][at] = found[name]
     return {name: columns for name, columns in measures.items() if columns}
-
-
-def _long(layout: Layout, titles: Mapping[int, str]) -> Measures:
-    known = [at for p in layout.measures.values() for at in titles if fits(p, titles[at])]
-    return {titles[at]: {at: titles[at]} for at in (*known, *titles)}
 
 
 def repeating_sets(titles: Mapping[int, str]) -> Measures:
@@ -82,13 +61,9 @@ def repeating_sets(titles: Mapping[int, str]) -> Measures:
     ):
         sets: Measures = {}
         for at, title in titles.items():
-            found = re.fullmatch(pattern, title)
-            sets.setdefault(found["word"] if found else "", {})[at] = (
-                found["sample"] if found else title
-            )
-        samples = [sorted(columns.values()) for columns in sets.values()]
-        if 1 < len(sets) <= min(MOST_IN_A_SET, len(samples[0])) and all(
-            s == samples[0] for s in samples
-        ):
+            found = re.fullmatch(pattern, title) or {"word": "", "sample": title}
+            sets.setdefault(found["word"], {})[at] = found["sample"]
+        first, *others = [sorted(columns.values()) for columns in sets.values()]
+        if 1 < len(sets) <= min(MOST_IN_A_SET, len(first)) and all(s == first for s in others):
             return sets
     return {}

@@ -2,7 +2,6 @@
 
 import re
 
-from geneloom.formats.tables.measures import chosen_measure
 from geneloom.formats.tables.reading import Reading
 
 
@@ -32,10 +31,9 @@ def one_label(reading: Reading, text: bytes, separator: bytes, wanted: str | Non
             labels.setdefault(starts[n][0], []).append(n)
     if not labels:
         return text
-    reading.measure = chosen_measure(reading, {label: {} for label in labels}, wanted, {})
-    if len(labels) == len(headers) == 1:
+    rows = labels.pop(reading.choose(list(labels), wanted))
+    if not labels and len(headers) == 1:
         return text
-    rows = labels.pop(reading.measure)
     header = max(n for n in headers if n < rows[0])
     titles = lines[header].split(separator)[: 3 + int(starts[rows[0]][2])]
     for n in (*headers, *(n for others in labels.values() for n in others)):

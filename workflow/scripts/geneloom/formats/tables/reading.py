@@ -1,9 +1,12 @@
 """What was decided in reading a table."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from geneloom.formats.metadata import Metadata
+from geneloom.errors import InputError
+from geneloom.formats.delimited import key, plain_label
+from geneloom.formats.metadata import Metadata, has_value
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +34,38 @@ class Reading:
 
     def recognise(self, layout: str, told: bool) -> None:
         if layout not in (self.layout, "general", "plain"):
-            self.note(
-                f"read in the layout {layout}"
-                + "; if it is not, give --layout general" * (not told)
-            )
+            other = "" if told else "; if it is not, give --layout general"
+            self.note(f"read in the layout {layout}{other}")
         self.layout = layout
+
+    def in_doubt(self, doubt: str, layout: str, condition: str) -> InputError:
+        remedy = f"{condition}, give --layout {layout}; or else --layout general"
+        return InputError(f"{self.source}: {doubt}. {remedy}.")
+
+    def choose(
+        self, names: list[str], wanted: str | None, spellings: Mapping[str, str] = {}
+    ) -> str:
+        """The first measure, or the one `wanted`. `spellings` has other keys for them."""
+        by_key = {**spellings, **{key(name): name for name in names}}
+        self.measure = (
+            wanted if wanted in names else by_key.get(key(wanted)) if wanted else names[0]
+        )
+        if self.measure is None:
+            raise InputError(
+                f"{self.source} has no measure {wanted!r}. It has: {', '.join(names)}."
+            )
+        if not wanted and (others := " or ".join(names[1:])):
+            self.note(f"the measure {names[0]} is read; for another, give --measure {others}")
+        return self.measure
+
+    def describe(
+        self, samples: Sequence[str], cells: Mapping[str, list[str]], separator: str, kind: str
+    ) -> None:
+        """Take these rows or columns of the table for its samples' metadata."""
+        pairs = {t: zip(samples, map(plain_label, cells[t]), strict=True) for t in cells}
+        if columns := {t: {s: cell for s, cell in pairs[t] if has_value(cell)} for t in cells}:
+            self.metadata = Metadata(self.source, tuple(samples), columns, separator)
+            self.leave_out(kind, list(columns), "metadata of the samples")
 
     def leave_out(self, kind: str, names: list[str], reason: str) -> None:
         if names:

@@ -1,5 +1,6 @@
 """An abundance table in memory: dense, or as compressed sparse rows (CSR)."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -7,8 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from geneloom.errors import InputError
 from geneloom.formats.tables.reading import Reading
 from geneloom.kernels import Device, Floats, Integers, Strings
+from geneloom.kernels.strings import concatenated
 
 KERNELS = "formats/tables/table.cpp"
 
@@ -92,6 +95,14 @@ class SparseTable:
             annotations={t: texts.take(host, numbers) for t, texts in self.annotations.items()},
         )
 
+    def where(self, host: Device, kept: NDArray[np.bool_]) -> Self:
+        return self if kept.all() else self.take(host, np.flatnonzero(kept))
+
+    def corner(self, host: Device, rows: int, samples: int) -> Floats:
+        """The values of at most so many first rows and samples."""
+        first = self.rows.take(host, np.arange(min(rows, len(self.rows))))
+        return first.where(first.columns < samples).dense(host, min(samples, len(self.samples)))
+
     def dense(self, host: Device) -> Table:
         values = self.rows.dense(host, len(self.samples))
         return Table(self.features, self.samples, values, self.annotations, self.reading)
@@ -134,3 +145,31 @@ def stacked(host: Device, parts: list[SparseRows]) -> SparseRows:
             pool.submit(np.copyto, whole.values[places], part.values)
             end = places.start
     return whole
+
+
+def held_blocks(host: Device, blocks: Iterable[SparseTable], dense: bool) -> list[SparseTable]:
+    """All of them, within the memory budget."""
+    held, rows, size = [], 0, 0
+    for block in blocks:
+        held.append(block)
+        rows += len(block.rows)
+        size += 8 * len(block.rows) * len(block.samples) if dense else 12 * len(block.rows.values)
+        host.require(size, f"holding the first {rows:,} rows of {block.reading.source}")
+    if not rows:
+        raise InputError(f"{block.reading.source} has no rows of numbers.")
+    return held
+
+
+def joined_names(held: list[SparseTable]) -> tuple[Strings, dict[str, Strings]]:
+    notes = {t: concatenated([block.annotations[t] for block in held]) for t in held[0].annotations}
+    return concatenated([block.features for block in held]), notes
+
+
+def joined(host: Device, blocks: Iterable[SparseTable]) -> SparseTable:
+    held = held_blocks(host, blocks, dense=False)
+    if len(held) == 1:
+        return held[0]
+    (names, notes), rows = joined_names(held), [block.rows for block in held]
+    samples, reading = held[0].samples, held[0].reading
+    held.clear()
+    return SparseTable(names, samples, stacked(host, rows), notes, reading)

@@ -142,6 +142,8 @@ def _parsed(
             title=grammar.titles[min(column, grammar.columns - 1)],
             column=column + 1,
         )
+        if begin == end and grammar.roles[min(column, grammar.columns - 1)] >= 0:
+            fault += " If every empty cell means 0, as in Emu's tables, give --layout emu."
         raise InputError(f"{path}, line {first_line + row}: {fault}")
     samples = tuple(title for title, role in zip(grammar.titles, roles, strict=True) if role >= 0)
     titles = (grammar.titles[roles.index(FIRST_TEXT - at)] for at in range(1, width))

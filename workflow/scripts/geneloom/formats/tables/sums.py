@@ -1,43 +1,46 @@
-"""Warnings for a table of no known layout: of rows that are sums, and of columns in sets."""
+"""Checks of a table of no known layout: for rows that are sums, and for columns in sets."""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from geneloom.errors import InputError
 from geneloom.formats.names import texts
+from geneloom.formats.tables.hierarchy import TOLERANCE
+from geneloom.formats.tables.layouts import AMOUNT, fits
 from geneloom.formats.tables.measures import repeating_sets
-from geneloom.formats.tables.reading import Reading
 from geneloom.formats.tables.table import SparseTable
 from geneloom.kernels import Device, Floats, Integers
 
 # The corner of the table that is searched, and the sets tried in it: about 30 ms of work.
 MOST_ROWS, MOST_SAMPLES, MOST_ROWS_PAIRED, LONGEST_RUN = 1000, 200, 400, 64
-TOLERANCE = 1e-3  # of a row's total, for rounded percentages
 LEAST_PRESENT = 8  # in fewer samples, small counts add up by chance
 LARGEST_SHARE = 0.99  # a row and some crumbs are no sum
 OTHER_SCALE = 5  # between the totals of two sets of columns, more than depths usually differ
-MEASURE_WORDS = re.compile(
-    r"count|reads|num|frac|pct|perc|%|prop|abund|mean|avg|sd|std|var|cov|depth|[tcr]pm|[rf]pkm"
-    r"|len|raw|norm",
-    re.IGNORECASE,
+MEASURE_WORD = (
+    rf"(?:raw|norm|rel)?.?(?:{AMOUNT}|num|frac|pct|perc|%|prop|abund?|mean|avg|sd|std|var|cov|len"
+    r"|[tcr]pm|[rf]pkm|raw|norm)(?:tion|ortion|ent|entage|iance|erage|gth|ali[sz]ed|ev)?(?<!^n)"
 )
 
 
-def warn_of_structure(reading: Reading, host: Device, block: SparseTable) -> None:
-    width, rows = len(block.samples), np.arange(min(len(block.rows), MOST_ROWS))
+def check_for_sums(host: Device, block: SparseTable, told: bool) -> None:
+    """If the layout was `told`, nothing is refused."""
+    reading = block.reading
     if sets := repeating_sets(dict(enumerate(block.samples))):
-        totals = block.rows.column_sums(host, width)
+        words = ", ".join(word or "none" for word in sets)
+        doubt = (
+            f"its columns come in repeating sets ({words}). If they are measures of the same "
+            f"samples, choose one, as with --measure {next(filter(None, sets))!r}"
+        )
+        if not told and any(fits(MEASURE_WORD, word) for word in sets):
+            raise InputError(f"{reading.source}: {doubt}; or else give --layout general.")
+        totals = block.rows.column_sums(host, len(block.samples))
         scales = [np.median(totals[list(columns)]) for columns in sets.values()]
-        if max(scales) > OTHER_SCALE * min(scales) or any(map(MEASURE_WORDS.search, sets)):
-            words = ", ".join(word or "none" for word in sets)
-            reading.warn(
-                f"its columns come in repeating sets ({words}), and each is read as a sample. If "
-                f"they are measures, choose one, as with --measure {next(filter(None, sets))!r}"
-            )
-    corner = block.rows.take(host, rows)
-    values = corner.where(corner.columns < MOST_SAMPLES).dense(host, min(width, MOST_SAMPLES))
-    names = texts(block.features.slice(0, len(rows)))
+        if max(scales) > OTHER_SCALE * min(scales):
+            reading.warn(doubt)
+    values = block.corner(host, MOST_ROWS, MOST_SAMPLES)
+    names = texts(block.features.slice(0, len(values)))
     if values.min() >= 0 and values.max() < 1e150 and (sums := _sums_among(values, names)):
         reading.warn(
             f"rows such as {', '.join(repr(names[at]) for at in sums[:3])} are sums of other rows, "
