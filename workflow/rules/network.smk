@@ -2,7 +2,7 @@
 
 from geneloom.network.options import OUTPUTS, SEPARATING_SETS
 
-TABLE = TOP.table or result("abundance/counts.tsv")
+TABLE = TOP.table or result("abundance", "genomes" if TOP.genomes else "", "counts.tsv")
 
 
 rule network:
@@ -18,11 +18,13 @@ rule network:
             **LABELS,
             genes=result("catalogue/genes.tsv") if STUDY.calls_genes else None,
             taxonomy=TAXONOMY,
-            catalogue=CATALOGUE if IS_AMPLICON else None,
+            catalogue=CATALOGUE if IS_AMPLICON or NAMES_SPECIES else None,
+            **REFERENCES if NAMES_SPECIES else {},
         ),
     output:
         multiext(result("network/network"), *OUTPUTS),
         [result(f"network/network{SEPARATING_SETS}")] * OPTIONS["network"]["separating_sets"],
+        taxonomy=SPECIES_TAXONOMY or [],
         receipt=result("receipts/network.json"),
     log:
         result("logs/network.log"),

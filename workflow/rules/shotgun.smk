@@ -1,5 +1,6 @@
 # From a catalogue and shotgun reads to each sample's counts.
 
+from geneloom.genomes.options import WINDOW
 from geneloom.study.batches import sample_file
 from geneloom.study.options import SECTIONS
 
@@ -89,6 +90,7 @@ rule align:
         reads=OPTIONS["reads"],
         align=OPTIONS["align"],
         counting=OPTIONS["count"],
+        window=WINDOW if TOP.genomes else None,
         # With no alignments the defaults stand, so that dropping `bam` realigns nothing.
         sam=OPTIONS["sam"] if TOP.bam else asdict(SECTIONS["sam"]),
     script:

@@ -22,5 +22,6 @@ with job(snakemake) as hardware:
         align=options_of(snakemake, "align"),
         count=options_of(snakemake, "counting"),
         sam=options_of(snakemake, "sam"),
+        window=params.window,
     )
     map_samples(snakemake.input.fm_index, tasks, options, hardware, snakemake.input.host or None)

@@ -1,3 +1,4 @@
+from geneloom.genomes.naming import group_namer
 from geneloom.network.files import network_file
 from geneloom.study.job import job
 from geneloom.study.unpack import (
@@ -8,6 +9,11 @@ from geneloom.study.unpack import (
 companions = ("groups", "annotations", "taxonomy", "catalogue", "members", "contigs", "genes")
 
 with job(snakemake) as hardware:
+    inputs, name_groups = snakemake.input, None
+    if names := snakemake.output.get("taxonomy"):
+        name_groups = group_namer(
+            inputs.catalogue, inputs.sketches, inputs.lineages, names, hardware
+        )
     network_file(
         snakemake.input.table,
         snakemake.output[0].removesuffix(".tsv"),
@@ -18,5 +24,6 @@ with job(snakemake) as hardware:
         co_abundance=snakemake.params.co_abundance,
         skip_if_small=True,
         counts=snakemake.params.counts,
+        name_groups=name_groups,
         **optional_inputs(snakemake, *companions),
     )

@@ -3,6 +3,7 @@
 examples:
   geneloom run --study shotgun --samples samples.tsv --genes genes.fa --out results
   geneloom run --study shotgun --samples samples.tsv --contigs assemblies/*.fa --out results
+  geneloom run --samples samples.tsv --genomes bins/ --quality checkm2.tsv --out results
   geneloom run --study amplicon --samples samples.tsv --out results \\
       --primers GTGYCAGCMGCCGCGGTAA GGACTACNVGGGTWTCTAAT
   geneloom run --table otus.tsv --out results --set network.alpha=0.001
@@ -31,7 +32,7 @@ SECTION_OF = {
     for field in dataclasses.fields(defaults)
     if section != "demo"
 }
-SHOWN = ("identity", "coverage", "seeded", "primers", "method", "covariates", "rank", "alpha")
+SHOWN = ("identity", "coverage", "seeded", "ani", "primers", "method", "covariates", "rank", "alpha")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -29,7 +29,11 @@ def write_catalogue(genomes: Mapping[str, Path], out: StrPath, host: Device) -> 
         return fasta_text(host, ids, contigs.letters, np.flatnonzero(contigs.letters.lengths))
 
     names = list(genomes)
-    with atomic(out) as partial, partial.open("wb") as file, ThreadPoolExecutor(host.threads) as pool:
+    with (
+        atomic(out) as partial,
+        partial.open("wb") as file,
+        ThreadPoolExecutor(host.threads) as pool,
+    ):
         for first in range(0, len(names), 4 * host.threads):
             file.writelines(pool.map(text_of, names[first : first + 4 * host.threads]))
 

@@ -16,15 +16,13 @@ from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, identity, refuse_overwriting
 from geneloom.genomes.greedy import cluster_genomes
 from geneloom.genomes.inputs import genome_files, genome_name
-from geneloom.genomes.options import DereplicateOptions
+from geneloom.genomes.options import CLUSTERS, COPIES, SUMMARY, DereplicateOptions
 from geneloom.genomes.quality import best_first, read_quality
 from geneloom.genomes.sketch import sketch_files
 from geneloom.genomes.tsv import read_rows, table_text
 from geneloom.kernels import Hardware
 
 log = logging.getLogger(__name__)
-
-CLUSTERS, SUMMARY, COPIES = "clusters.tsv", "representatives.tsv", "representatives"
 
 
 class Member(NamedTuple):
@@ -65,7 +63,7 @@ def dereplicate_files(
     """
     options, hardware, out = options or DereplicateOptions(), hardware or Hardware(), Path(out)
     earlier = _Earlier(Path(add_to) if add_to else None)
-    new = earlier.without_repeats(genome_files(genomes, out))
+    new = earlier.without_repeats(genome_files(genomes, [out, out / COPIES]))
     files, kept = {**earlier.files, **new}, len(earlier.files)
     copies = _Copies(out, files, earlier.files)
     refuse_overwriting([*files.values(), quality], [out / CLUSTERS, out / SUMMARY])

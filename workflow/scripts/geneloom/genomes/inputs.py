@@ -23,13 +23,15 @@ FLAT_FILE = re.compile(r"\.(gb|gbk|gbff|genbank|embl)" + PACKED, re.IGNORECASE)
 NO_GENOME = re.compile(r"(^|[._])(unbinned|tooShort|lowDepth|(cds|rna)_from_genomic)$")
 
 
-def genome_files(given: StrPath | Iterable[StrPath], out: StrPath | None = None) -> dict[str, Path]:
+def genome_files(
+    given: StrPath | Iterable[StrPath], outputs: Iterable[StrPath] = ()
+) -> dict[str, Path]:
     """The given files and those of the given folders, by their genomes' names, in that order.
 
-    Files of one name get their folders' names in front. The folder `out` is never searched.
+    Files of one name get their folders' names in front. No search enters `outputs`.
     """
     places = [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
-    skipped = Path(out).resolve() if out else None
+    skipped = {Path(folder).resolve() for folder in outputs}
     paths = [
         path
         for place in places
@@ -50,7 +52,7 @@ def genome_name(path: Path) -> str:
     return ENDINGS.sub("", path.name, count=1)
 
 
-def _files_in(folder: Path, skipped: Path | None) -> list[Path]:
+def _files_in(folder: Path, skipped: set[Path]) -> list[Path]:
     """FASTA files, or else GenBank and EMBL files, or else those of the folders inside."""
     if not (found := _search(folder, skipped)):
         raise InputError(
@@ -62,14 +64,14 @@ def _files_in(folder: Path, skipped: Path | None) -> list[Path]:
     return sorted(set(found).difference(others)) if others else found
 
 
-def _search(folder: Path, skipped: Path | None) -> list[Path]:
+def _search(folder: Path, skipped: set[Path]) -> list[Path]:
     entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
     entries.sort(key=lambda entry: entry.name)
     for ending in (FASTA, FLAT_FILE):
         if files := [Path(e) for e in entries if ending.search(e.name) and not e.is_dir()]:
             return files
     inner = (Path(entry) for entry in entries if entry.is_dir())
-    return [path for one in inner if one.resolve() != skipped for path in _search(one, skipped)]
+    return [path for one in inner if one.resolve() not in skipped for path in _search(one, skipped)]
 
 
 def _require_readable(path: Path) -> None:
@@ -98,21 +100,21 @@ def _told_apart(paths: list[Path], names: list[str]) -> list[str]:
 class TaxonomyFiles(NamedTuple):
     """What `taxonomy` gives a shotgun study. Without references, the tables name its genomes."""
 
-    folders: list[Path]  # of reference genomes
-    sketches: list[Path]  # of such folders, from an earlier run
-    tables: list[Path]
+    genomes: list[str]  # references, as folders or files
+    sketches: list[str]  # of references, from an earlier run
+    tables: list[str]
 
 
-def taxonomy_files(given: Iterable[StrPath]) -> TaxonomyFiles:
+def taxonomy_files(given: Iterable[str]) -> TaxonomyFiles:
     found = TaxonomyFiles([], [], [])
-    for path in map(Path, given):
-        if path.is_dir() or FASTA.search(path.name) or FLAT_FILE.search(path.name):
-            found.folders.append(path)
+    for path in given:
+        if Path(path).is_dir() or FASTA.search(path) or FLAT_FILE.search(path):
+            found.genomes.append(path)
         else:
-            (found.sketches if path.suffix == SKETCHES else found.tables).append(path)
-    if not found.tables:
+            (found.sketches if path.endswith(SKETCHES) else found.tables).append(path)
+    if any(found) and not found.tables:
         raise InputError(
-            "taxonomy needs a table of lineages after the reference genomes, such as GTDB's "
-            "bac120_taxonomy.tsv: --taxonomy FOLDER TABLE"
+            "a shotgun study is named by reference genomes and their table of lineages, such as "
+            "GTDB's bac120_taxonomy.tsv: --taxonomy FOLDER TABLE"
         )
     return found

@@ -95,7 +95,9 @@ def group_namer(
         if parts:
             names = name_sketches(hardware.device, Sketches.joined(parts), references, tables)
         _write(out, groups.names, names)
-        return {title: [name[at] or None for name in names] for at, title in enumerate(Name._fields)}
+        return {
+            title: [name[at] or None for name in names] for at, title in enumerate(Name._fields)
+        }
 
     return name_groups
 

@@ -1,4 +1,4 @@
-"""When two genomes are one species, and how reads are counted on genomes."""
+"""When two genomes are one species, how reads are counted on them, and the files of results."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,10 @@ from geneloom.options import Options, option
 WINDOW = 5000  # bases; reads are counted in windows of each contig
 # Reads of another strain are further from a representative than from their own assembly's genes.
 MIN_IDENTITY = 0.93
+
+CLUSTERS, SUMMARY, COPIES = "clusters.tsv", "representatives.tsv", "representatives"
+DECIMALS = {"counts": 2, "depth": 4, "relative": 8, "covered": 4}  # of each table's measure
+SUMMED = ("counts", "depth", "relative")  # by taxon
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,6 +29,7 @@ class Evidence:
 
     reads: Floats
     mean_depth: Floats
+    identity: Floats  # of its reads, on average
     covered: Floats  # the share of its bases
     expected_covered: Floats
     windows: Floats  # the share of them that have a read
@@ -47,13 +48,17 @@ class Windows:
         self._lengths = np.diff(self._starts[self._firsts])
 
     def weigh(self, sample: SampleCounts) -> Evidence:
-        if sample.catalogue_size != len(self._sizes):
-            raise InputError(f"sample {sample.sample!r} was counted on other genomes. Count it again.")
+        if sample.catalogue_size != len(self._sizes) or sample.edits is None:
+            raise InputError(
+                f"sample {sample.sample!r} was counted on other genomes. Count it again."
+            )
         genome = np.searchsorted(self._firsts, sample.rows, "right") - 1
         count, windows = len(self._lengths), np.diff(self._firsts)
         counts, bases = sample.counts / ONE, sample.aligned_bases / ONE
         reads = np.bincount(genome, counts, count)
         mean_depth = np.bincount(genome, bases, count) / self._lengths
+        edits = np.bincount(genome, sample.edits / ONE, count)
+        identity = 1 - edits / (mean_depth * self._lengths).clip(1)
         covered = np.bincount(genome, sample.covered_bases, count) / self._lengths
         expected_covered = -np.expm1(-mean_depth * _distinct_share(sample))
         with_reads = np.bincount(genome, counts > 0, count) / windows
@@ -69,7 +74,7 @@ class Windows:
         for at in np.flatnonzero(is_present):
             depth[at] = self._median_depth(at, every, reads[at]) or mean_depth[at]
         seen = (covered, expected_covered, with_reads, expected_windows)
-        return Evidence(reads, mean_depth, *seen, is_present, depth)
+        return Evidence(reads, mean_depth, identity, *seen, is_present, depth)
 
     def _median_depth(self, genome: int, bases: Floats, reads: float) -> float:
         """A median passes over islands and contamination. It is taken of blocks of windows that

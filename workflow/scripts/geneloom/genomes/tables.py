@@ -17,6 +17,7 @@ from geneloom.formats.tables.biom import biom_writer
 from geneloom.formats.tables.table import SparseRows
 from geneloom.formats.tables.writer import header_line, table_lines
 from geneloom.genomes.catalogue import UNASSIGNED, genomes_of
+from geneloom.genomes.options import DECIMALS, SUMMED
 from geneloom.genomes.presence import Evidence, Windows
 from geneloom.genomes.tsv import table_text
 from geneloom.kernels import Device, Floats, Strings
@@ -25,8 +26,15 @@ from geneloom.taxonomy.taxa import feature_taxa
 
 log = logging.getLogger(__name__)
 
-DECIMALS = {"counts": 2, "depth": 4, "relative": 8, "covered": 4}
-EVIDENCE = ("reads", "mean_depth", "covered", "expected_covered", "windows", "expected_windows")
+EVIDENCE = (
+    "reads",
+    "mean_depth",
+    "identity",
+    "covered",
+    "expected_covered",
+    "windows",
+    "expected_windows",
+)
 BYTES_PER_CELL = 160
 
 
@@ -77,7 +85,7 @@ def write_genome_tables(
     taxa = feature_taxa(host, names, taxonomy, None, {}, TaxonOptions(exclude_taxa=()))
     if taxa:
         taxon_names, taxon = taxa.at_rank(rank)
-        sums = {name: np.zeros((len(taxon_names), len(samples))) for name in [*DECIMALS][:3]}
+        sums = {name: np.zeros((len(taxon_names), len(samples))) for name in SUMMED}
         for name, values in sums.items():
             np.add.at(values, taxon, measures[name])
         texts |= _texts(host, folder_of(rank), taxon_names, samples, sums, last_rows)

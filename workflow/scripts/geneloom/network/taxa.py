@@ -23,7 +23,7 @@ def leave_out_taxa(network: Network) -> None:
             None if table.reading.rank or table.name_groups else options.rank,
         )
         last = len(table.features) - 1
-        if table.counts and files.taxonomy and last >= 0 and table.features[last] == UNASSIGNED_ROW:
+        if table.counts and last >= 0 and table.features[last] == UNASSIGNED_ROW:
             leave_out_features(network, table, {"the reads of no genome": np.array([last])})
         if table.taxa:
             leave_out_features(network, table, table.taxa.left_out)

@@ -10,6 +10,7 @@ from typing import Any
 import jsonschema
 
 from geneloom.errors import InputError
+from geneloom.genomes.options import MIN_IDENTITY as GENOME_MIN_IDENTITY
 from geneloom.options import Options, value_type
 from geneloom.study.options import FILES, INPUTS, SECTIONS, StudyOptions
 
@@ -47,6 +48,8 @@ def read_config(*layers: Mapping[str, Any]) -> Config:
     sections = {}
     if not faults:
         values |= {key: _from_home(values[key]) for key in (*FILES, "out") if key in values}
+        if values.get("genomes"):
+            values.setdefault("count", {}).setdefault("min_identity", GENOME_MIN_IDENTITY)
         for name, defaults in {**SECTIONS, "": StudyOptions()}.items():
             try:
                 given = values.pop(name, {}) if name else values

@@ -13,6 +13,7 @@ from geneloom.cluster.options import ClusterOptions
 from geneloom.demo.options import DemoOptions
 from geneloom.errors import InputError
 from geneloom.genes.options import GeneOptions
+from geneloom.genomes.options import DereplicateOptions
 from geneloom.mapping.options import SamOptions
 from geneloom.network.options import NetworkOptions
 from geneloom.options import Options, option
@@ -21,13 +22,23 @@ from geneloom.taxonomy.options import ClassifyOptions
 
 STAGES = ("catalogue", "index", "abundance", "network", "report")
 # Keys that name the user's files, and keys that never change a result.
-INPUTS = ("samples", "genes", "contigs", "catalogue", "table")
-FILES = (*INPUTS, "further_tables", "host", "metadata", "groups", "annotations", "taxonomy")
+INPUTS = ("samples", "genes", "contigs", "genomes", "catalogue", "table")
+FILES = (
+    *INPUTS,
+    "quality",
+    "further_tables",
+    "host",
+    "metadata",
+    "groups",
+    "annotations",
+    "taxonomy",
+)
 HARDWARE = ("device", "threads", "memory_mb", "batch_size")
 # Each section's defaults, where a study's differ from those of the engine alone.
 SECTIONS: dict[str, Options] = {
     "coding": GeneOptions(),
     "cluster": ClusterOptions(coverage=0.9),
+    "dereplicate": DereplicateOptions(),
     "reads": ReadOptions(),
     "align": AlignOptions(),
     "count": CountOptions(),
@@ -59,6 +70,10 @@ class StudyOptions(Options):
     )
     genes: tuple[str, ...] = option((), "FASTA files of genes to cluster (shotgun)")
     contigs: tuple[str, ...] = option((), "FASTA files of contigs to call genes in (shotgun)")
+    genomes: tuple[str, ...] = option(
+        (), "folders or files of bins or genomes, to count reads on the best of each species"
+    )
+    quality: str | None = option(None, "CheckM's or CheckM2's table of those genomes")
     catalogue: str | None = option(None, "a finished catalogue, to count reads on as it is")
     table: str | None = option(None, "a finished abundance table, to start at the network")
     further_tables: tuple[str, ...] = option(
@@ -75,11 +90,14 @@ class StudyOptions(Options):
         None, "a table of facts about features, for the nodes and for sum_by"
     )
     taxonomy: tuple[str, ...] = option(
-        (), "a reference to classify by: FASTA with lineages, or QIIME 2's two files (amplicon)"
+        (),
+        "a reference to name by. Amplicons: FASTA with lineages, or QIIME 2's two files. Shotgun: "
+        "a folder of genomes and GTDB's table of their lineages",
     )
     sum_by: tuple[str, ...] = option((), "columns of the annotations to sum the tables by")
     co_abundance: bool | None = option(
-        None, "make nodes of co-abundant genes; default: for shotgun reads with no table of groups"
+        None,
+        "make nodes of co-abundant genes; default: for shotgun reads with no groups or genomes",
     )
     bam: bool = option(False, "keep each sample's alignments (shotgun)")
     until: str = option("report", "the last stage to run", choices=STAGES)
@@ -95,7 +113,7 @@ class StudyOptions(Options):
 
     @property
     def is_demo(self) -> bool:
-        return not (self.samples or self.genes or self.contigs or self.catalogue or self.table)
+        return not any(getattr(self, key) for key in INPUTS)
 
     @property
     def starts_at_assemblies(self) -> bool:
@@ -122,20 +140,27 @@ class StudyOptions(Options):
             raise InputError(fault)
 
     def _contradiction(self) -> str | None:
-        starts = [key for key in ("genes", "contigs", "catalogue", "table") if getattr(self, key)]
+        starts = [key for key in INPUTS if key != "samples" and getattr(self, key)]
         if len(starts) > 1:
             return f"{' and '.join(starts)} are each a place to start; give only one"
         if self.groups and self.co_abundance:
             return "groups and co_abundance each decide the nodes; give only one"
-        if self.taxonomy and (self.table or self.study != "amplicon"):
-            return "taxonomy is for amplicon reads; for a table or genes, give annotations"
+        if self.quality and not self.genomes:
+            return "quality ranks genomes; give those too"
+        if self.genomes and (self.groups or self.co_abundance or self.sum_by):
+            return "groups, co_abundance and sum_by join genes; a study of genomes has none"
+        if self.taxonomy and self.table:
+            return "taxonomy names what a study finds in reads; for a table, give annotations"
+        has_no_species = self.groups or self.co_abundance is False
+        if self.taxonomy and self.study == "shotgun" and not self.genomes and has_no_species:
+            return "taxonomy names genomes or species from co-abundance; else give annotations"
         if self.sum_by and (self.table or not self.annotations):
             return "sum_by sums a run's own tables: give samples and annotations, and no table"
         if self.table:
             return None if self.reaches("network") else "a table needs until: network or report"
         if self.study == "amplicon":
-            if self.genes or self.contigs or self.bam or self.until == "index":
-                return "genes, contigs, bam and an index belong to a shotgun study"
+            if self.genes or self.contigs or self.genomes or self.bam or self.until == "index":
+                return "genes, contigs, genomes, bam and an index belong to a shotgun study"
             return None if self.samples else "an amplicon study needs samples, a sample sheet"
         if self.is_demo:
             return None

@@ -12,6 +12,8 @@ from geneloom.errors import InputError
 from geneloom.formats.records import Sample
 from geneloom.formats.sheet import read_sheet
 from geneloom.formats.tables.parts import part_files
+from geneloom.genomes.inputs import genome_files, taxonomy_files
+from geneloom.genomes.options import COPIES
 from geneloom.labels.precheck import check_table
 from geneloom.study.assemblies import Assembly, plan_assemblies
 from geneloom.study.batches import plan_batches
@@ -51,12 +53,12 @@ class Study:
             options = demo.DemoOptions(**self.options["demo"])
             samples = demo.demo_samples(Path(self.path("demo")), options)
         elif top.samples and (needs_reads or top.starts_at_assemblies):
-            sheet = read_sheet(top.samples, sheet_schema, top.starts_at_assemblies)
+            sheet = read_sheet(top.samples, sheet_schema, top.starts_at_assemblies, bool(is_made))
             samples, self._assembly_of = sheet.samples if needs_reads else (), sheet.assemblies
         if top.starts_at_assemblies and not self._assembly_of:
             raise InputError(
-                "a shotgun study needs one of genes, contigs or catalogue, or a column `assembly` "
-                "in its sample sheet"
+                "a shotgun study needs one of genes, contigs, genomes or catalogue, or a column "
+                "`assembly` in its sample sheet"
             )
         self.samples = {sample.name: sample for sample in samples}
         size = top.batch_size or BATCH_SIZES[top.study]
@@ -67,9 +69,19 @@ class Study:
         self.all_metadata = [*listed(self.sheet), *listed(top.metadata)]
         has_table = top.table and Path(top.table).is_file()
         self.table_parts = [*map(str, part_files(str(top.table)))] if has_table else []
+        self.taxonomy = taxonomy_files(top.taxonomy if top.study == "shotgun" else ())
+        self.genomes, self.references = map(self._genomes_in, (top.genomes, self.taxonomy.genomes))
         self.co_abundance = top.co_abundance
         if top.co_abundance is None:
-            self.co_abundance = top.study == "shotgun" and not (top.table or top.groups)
+            has_nodes = top.table or top.groups or top.genomes
+            self.co_abundance = top.study == "shotgun" and not has_nodes
+
+    def _genomes_in(self, given: Sequence[str]) -> dict[str, str]:
+        """The files by their genomes' names. What a parent workflow makes is searched by the job."""
+        if not given or any(map(self.is_made, given)):
+            return {Path(path).name + f"#{number}": path for number, path in enumerate(given)}
+        files = genome_files(given, [self.top.out, self.path("genomes", COPIES)])
+        return {name: str(path) for name, path in files.items()}
 
     def path(self, *parts: str) -> str:
         """A path in the folder of results."""
@@ -110,6 +122,9 @@ class Study:
     def given(self) -> list[str]:
         """Every file that the user names, in the config or in the sheet."""
         named = [path for key in FILES for path in listed(getattr(self.top, key))]
+        searched = {*self.top.genomes, *self.taxonomy.genomes}
+        named = [path for path in named if path not in searched]
+        named += [*self.genomes.values(), *self.references.values()]
         batches = () if self.top.is_demo else self.batches
         reads = [path for batch in batches for path in self.reads(batch)]
         assemblies = dict.fromkeys(map(str, self._assembly_of.values()))
@@ -129,6 +144,8 @@ class Study:
             raise InputError(
                 "rank needs lineages: give --taxonomy REFERENCE or --annotations TABLE"
             )
+        if self.taxonomy.tables and not (top.genomes or self.references or self.taxonomy.sketches):
+            raise InputError("species are named by reference genomes: --taxonomy FOLDER TABLE")
         metadata = top.metadata or top.samples
         if top.reaches("network") and not (metadata and self.is_made(metadata)):
             check_metadata(metadata, self.samples, network)
@@ -139,9 +156,9 @@ class Study:
             return
         # With conda, only the jobs may be able to unpack a file, and they check these again.
         with suppress(ModuleNotFoundError):
-            if top.taxonomy:
+            if top.taxonomy and top.study == "amplicon":
                 check_references(top.taxonomy)
             if top.groups and self.is_counted and not top.is_demo:
                 check_table(top.groups, listed(network["group_column"]), sequences)
-            if top.annotations and self.is_counted and not top.is_demo:
+            if top.annotations and self.is_counted and not (top.is_demo or top.genomes):
                 check_table(top.annotations, top.sum_by, sequences, top.groups)
