@@ -141,5 +141,6 @@ rule tabulate_genomes:
         revision=1,
         samples=as_typed([*STUDY.samples]),
         rank=GENOME_RANK,
+        min_identity=OPTIONS["count"]["min_identity"],
     script:
         "../scripts/tabulate_genomes.py"

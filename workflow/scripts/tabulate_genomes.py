@@ -11,5 +11,6 @@ with job(snakemake) as hardware:
         Path(snakemake.output.fate).parent,
         hardware.host,
         rank=snakemake.params.rank,
+        min_identity=snakemake.params.min_identity,
         **optional_inputs(snakemake, "taxonomy"),
     )

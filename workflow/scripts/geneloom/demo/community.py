@@ -48,8 +48,13 @@ def make_community(species: int, samples: int, rng: Generator) -> Community:
         for codons in rng.integers(120, 600, GENES_PER_SPECIES):
             inner = rng.choice(4, 3 * codons, p=np.array([1 - gc, gc, gc, 1 - gc]) / 2)
             variants += [_strain(inner.astype(np.uint8), rng) for _ in range(STRAINS)]
+    return Community(variants, np.array(carried), *plant_network(species, samples, rng))
 
-    # Each species follows, or avoids, one of the two before it in its guild.
+
+def plant_network(
+    species: int, samples: int, rng: Generator
+) -> tuple[list[tuple[int, int]], NDArray[np.float64]]:
+    """Edges and shares. Each species follows, or avoids, one of the two before it in its guild."""
     edges, logs = [], rng.standard_normal((species, samples))
     for child in range(species):
         if place := child % GUILD_SIZE:
@@ -58,7 +63,7 @@ def make_community(species: int, samples: int, rng: Generator) -> Community:
             logs[child] = weight * logs[parent] + np.sqrt(1 - weight**2) * logs[child]
             edges.append((parent, child))
     amounts = np.exp(logs + rng.normal(0, 0.8, (species, 1)))
-    return Community(variants, np.array(carried), edges, amounts / amounts.sum(axis=0))
+    return edges, amounts / amounts.sum(axis=0)
 
 
 def substitute(bases: Bases, rate: float, rng: Generator) -> None:

@@ -2,6 +2,7 @@
 
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.demo.community import CORE_GENES, GENES_PER_SPECIES
+from geneloom.demo.genomes import SPECIES_OF_BINS
 from geneloom.demo.options import TRUE_COUNTS, TRUE_EDGES
 
 
@@ -54,23 +56,68 @@ def score(out: Path) -> Score:
         and cores[group, name] >= CORE_GENES / 2
     }
     nodes = {node for node, *_ in _rows(out / "network/network.nodes.tsv")}
-    found = [
-        frozenset(species.get(node, _species(node)) for node in edge[:2])
-        for edge in _rows(out / "network/network.tsv")
-    ]
-    planted = set(map(frozenset, _rows(out / "demo" / TRUE_EDGES)))
-    right = len(planted.intersection(found))
+    precision, recall = _score_edges(
+        out, out / "demo", lambda node: species.get(node, _species(node))
+    )
     spearman = statistics.correlation(*(side.tolist() for side in ranks))
     return Score(
         genes=len(table),
         true_genes=len(truth),
         spearman=spearman,
-        precision=right / max(len(found), 1),
-        recall=right / len(planted),
+        precision=precision,
+        recall=recall,
         species=len(recovered),
         true_species=len(truth) // GENES_PER_SPECIES,
         groups=len(nodes & set(members)),
     )
+
+
+@dataclass(frozen=True)
+class GenomeScore:
+    bins: int
+    clusters: int
+    species: int
+    named: int  # representatives with the right species
+    absent: int  # cells of a species in a sample
+    false_presences: int
+    precision: float
+    recall: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.bins} bins of {self.species} species form {self.clusters} clusters, and "
+            f"{self.named} of those are named.\n"
+            f"Of {self.absent} absences from a sample, {self.false_presences} are missed.\n"
+            f"The network has precision {self.precision:.2f} and recall {self.recall:.2f}."
+        )
+
+
+def score_genomes(out: Path, simulated: Path) -> GenomeScore:
+    species = {row[0]: row[1] for row in _rows(simulated / SPECIES_OF_BINS)}
+    reads = defaultdict[str, NDArray[np.float64]](lambda: np.zeros(1))
+    for contig, *row in _rows(simulated / TRUE_COUNTS):
+        reads[_species(contig)] = reads[_species(contig)] + np.array(row, float)
+    depths = _rows(out / "abundance/genomes/depth.tsv")
+    absent = np.array([reads[species[genome]] == 0 for genome, *_ in depths])
+    found = np.array([row for _, *row in depths], float) > 0
+    names = _rows(out / "abundance/genomes/taxonomy.tsv")
+    return GenomeScore(
+        len(species),
+        len(depths),
+        len(set(species.values())),
+        sum(lineage.endswith(species[genome]) for genome, lineage, *_ in names),
+        int(absent.sum()),
+        int((absent & found).sum()),
+        *_score_edges(out, simulated, lambda node: species.get(node, node)),
+    )
+
+
+def _score_edges(out: Path, truth: Path, species_of: Callable[[str], str]) -> tuple[float, float]:
+    """Precision and recall."""
+    found = [frozenset(map(species_of, edge[:2])) for edge in _rows(out / "network/network.tsv")]
+    planted = set(map(frozenset, _rows(truth / TRUE_EDGES)))
+    right = len(planted.intersection(found))
+    return right / max(len(found), 1), right / len(planted)
 
 
 def _species(variant: str) -> str:

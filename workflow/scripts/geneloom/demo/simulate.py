@@ -36,6 +36,18 @@ def simulate(folder: Path, options: DemoOptions, threads: int) -> None:
     community = make_community(
         options.species, options.samples, np.random.default_rng(options.seed)
     )
+    sequence(folder, options, community, threads)
+    genes = (
+        f">{gene_name(at // STRAINS)}_strain{at % STRAINS + 1}\n".encode()
+        + LETTERS[variant].tobytes()
+        for at, variant in enumerate(community.variants)
+        if community.carried[at]
+    )
+    write(folder / GENES, b"\n".join(genes) + b"\n")
+
+
+def sequence(folder: Path, options: DemoOptions, community: Community, threads: int) -> None:
+    """Write the reads, their sheet, and the true counts and edges."""
     samples = demo_samples(folder, options)
     sequencer = Sequencer(community)
 
@@ -45,29 +57,22 @@ def simulate(folder: Path, options: DemoOptions, threads: int) -> None:
         mates, counts = sequencer.run(number, pairs, rng)
         lane = samples[number].lanes[0]
         for path, mate in zip(filter(None, (lane.first, lane.second)), mates, strict=True):
-            _write(path, igzip.compress(_fastq(mate), 1, mtime=0))
+            write(path, igzip.compress(_fastq(mate), 1, mtime=0))
         return counts
 
     with ThreadPoolExecutor(threads) as pool:
         counts = np.array(list(pool.map(write_sample, range(len(samples)))))
 
-    genes = (
-        f">{gene_name(at // STRAINS)}_strain{at % STRAINS + 1}\n".encode()
-        + LETTERS[variant].tobytes()
-        for at, variant in enumerate(community.variants)
-        if community.carried[at]
-    )
-    _write(folder / GENES, b"\n".join(genes) + b"\n")
     leader = community.shares[0] > np.median(community.shares[0])
     sheet = (
         (s.name, f"reads/{s.name}_R1.fq.gz", f"reads/{s.name}_R2.fq.gz", "high" if rich else "low")
         for s, rich in zip(samples, leader, strict=True)
     )
-    _write_rows(folder / SHEET, [("sample", "fq1", "fq2", species_name(0)), *sheet])
+    write_rows(folder / SHEET, [("sample", "fq1", "fq2", species_name(0)), *sheet])
     rows = ((gene_name(gene), *row) for gene, row in enumerate(counts.T))
-    _write_rows(folder / TRUE_COUNTS, [("gene", *(s.name for s in samples)), *rows])
+    write_rows(folder / TRUE_COUNTS, [("gene", *(s.name for s in samples)), *rows])
     edges = (map(species_name, edge) for edge in community.edges)
-    _write_rows(folder / TRUE_EDGES, [("source", "target"), *edges])
+    write_rows(folder / TRUE_EDGES, [("source", "target"), *edges])
 
 
 class Sequencer:
@@ -117,10 +122,10 @@ def _fastq(bases: Bases) -> bytes:
     return text.tobytes()
 
 
-def _write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    _write(path, "".join("\t".join(map(str, row)) + "\n" for row in rows).encode())
+def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    write(path, "".join("\t".join(map(str, row)) + "\n" for row in rows).encode())
 
 
-def _write(path: Path, content: bytes) -> None:
+def write(path: Path, content: bytes) -> None:
     with atomic(path) as partial:
         partial.write_bytes(content)

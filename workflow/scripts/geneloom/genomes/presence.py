@@ -1,7 +1,8 @@
 """Which genomes a sample has, and how deep, from its counts in windows along them.
 
 An absent genome still gets reads: from a relative, on the stretches that the two share, and from
-whatever contaminates a bin. Those reads pile up in some places, where a genome's own spread evenly.
+whatever contaminates a bin. Those reads pile up in some places, where a genome's own spread evenly;
+and they differ more from it.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ from geneloom.kernels import Floats, Integers
 FEWEST_READS, BASES_PER_READ = 15, 50_000
 # Of what reads placed at random would give. Strains differ in their islands, so these are not 1.
 LEAST_COVERED, LEAST_WINDOWS = 0.65, 0.7
+# The reads' mean identity must lie this far on the way from the least that counts to 1, since those
+# of a relative crowd that limit. Where too little is covered to show piles, it must lie further.
+IDENTITY_MARGIN, SHALLOW_IDENTITY_MARGIN, SHALLOW_COVERED = 0.41, 0.6, 0.05
+LOWEST_IDENTITY, SPECIES_IDENTITY = 0.85, 0.95  # a limit outside these counts as the nearer
 BLOCK_READS, FEWEST_BLOCKS = 20, 5
 FEWEST_LONE_PAIRS = 50
 
@@ -47,7 +52,7 @@ class Windows:
         self._firsts = first_windows(contig_lengths, WINDOW)[first_contigs]
         self._lengths = np.diff(self._starts[self._firsts])
 
-    def weigh(self, sample: SampleCounts) -> Evidence:
+    def weigh(self, sample: SampleCounts, min_identity: float) -> Evidence:
         if sample.catalogue_size != len(self._sizes) or sample.edits is None:
             raise InputError(
                 f"sample {sample.sample!r} was counted on other genomes. Count it again."
@@ -64,8 +69,11 @@ class Windows:
         with_reads = np.bincount(genome, counts > 0, count) / windows
         chances = -np.expm1(-np.repeat(reads / self._lengths, windows) * self._sizes)
         expected_windows = np.add.reduceat(chances, self._firsts[:-1]) / windows
+        margin = np.where(covered < SHALLOW_COVERED, SHALLOW_IDENTITY_MARGIN, IDENTITY_MARGIN)
+        limit = min(max(min_identity, LOWEST_IDENTITY), SPECIES_IDENTITY)
         is_present = (
             (reads >= np.maximum(FEWEST_READS, self._lengths / BASES_PER_READ))
+            & (identity >= limit + margin * (1 - limit))
             & (covered >= LEAST_COVERED * expected_covered)
             & (with_reads >= LEAST_WINDOWS * expected_windows)
         )

@@ -17,7 +17,7 @@ from geneloom.formats.tables.biom import biom_writer
 from geneloom.formats.tables.table import SparseRows
 from geneloom.formats.tables.writer import header_line, table_lines
 from geneloom.genomes.catalogue import UNASSIGNED, genomes_of
-from geneloom.genomes.options import DECIMALS, SUMMED
+from geneloom.genomes.options import DECIMALS, MIN_IDENTITY, SUMMED
 from geneloom.genomes.presence import Evidence, Windows
 from geneloom.genomes.tsv import table_text
 from geneloom.kernels import Device, Floats, Strings
@@ -45,16 +45,19 @@ def write_genome_tables(
     host: Device,
     taxonomy: StrPath | None = None,
     rank: str = "genus",
+    min_identity: float = MIN_IDENTITY,
 ) -> None:
     """In `folder`: read_fate.tsv, genomes/ and, with a `taxonomy`, the sums by `rank`.
 
-    The samples were counted in windows of the `catalogue`, which `write_catalogue` made.
+    The samples were counted at `min_identity`, in windows of the `catalogue` of `write_catalogue`.
     """
     ids, lengths = ids_and_lengths(catalogue, host)
     genomes, first_contigs = genomes_of(ids)
     windows, files = Windows(lengths, first_contigs), counts_files(count_files)
     host.require(BYTES_PER_CELL * len(genomes) * len(files), "writing the tables of genomes")
-    found = for_each_sample(host, lambda file: windows.weigh(file.load()), files, files)
+    found = for_each_sample(
+        host, lambda file: windows.weigh(file.load(), min_identity), files, files
+    )
     samples = [file.sample for file in files]
     is_present, counts, depth, covered = (
         np.column_stack([getattr(one, name) * one.is_present for one in found])
