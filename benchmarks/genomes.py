@@ -24,7 +24,7 @@ from harness import GENELOOM, made, median_cost, row, timed
 
 LETTERS = np.frombuffer(b"ACGT", np.uint8)
 LINE, CONTIG_LINES = 80, 200
-PER_SPECIES, PER_GENUS = 5, 50
+PER_GENUS = 50
 
 database: Any = None  # pyskani's, which forked processes share
 
@@ -44,7 +44,7 @@ def write_genus(folder: Path, args: argparse.Namespace, first: int) -> None:
     root[:, LINE] = ord("\n")
     ancestor, species = root, 0
     for number in range(first, min(first + PER_GENUS, args.count)):
-        if number % PER_SPECIES == 0 and not args.one_species:
+        if number % args.per_species == 0 and not args.one_species:
             ancestor, species = varied(rng, root, rng.uniform(0.04, 0.08)), number
         strain = varied(rng, ancestor, rng.uniform(0.001, 0.015))
         cuts = np.sort(rng.integers(1, len(strain), len(strain) // CONTIG_LINES + 9))
@@ -104,11 +104,12 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--bases", type=int, default=3_000_000)
+    parser.add_argument("--per-species", type=int, default=5)
     parser.add_argument("--one-species", action="store_true")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--no-peers", action="store_true")
     args = parser.parse_args()
-    name = f"bins-{args.count}-{args.bases}" + "-alike" * args.one_species
+    name = f"bins-{args.count}-{args.bases}-{args.per_species}" + "-alike" * args.one_species
     folder = made(name, partial(write_bins, args))
     for device in args.device:
         costs = []
