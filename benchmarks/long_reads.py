@@ -83,7 +83,8 @@ def write_study(genes: Path, design: Design, folder: Path) -> None:
     region = amplicon_study.Design(taxa=design.taxa, primers=PRIMER_SITES, read_length=1200)
     taxa = amplicon_study.templates(genes, region)
     with multiprocessing.get_context("fork").Pool() as pool:
-        reads = sum(pool.map(partial(write_sample, folder, design, taxa), range(design.samples)))
+        samples = pool.map(partial(write_sample, folder, design, taxa), range(design.samples))
+    reads = np.sum(samples, axis=0)
     rows = (f"s{n}\ts{n}.fq.gz\n" for n in range(design.samples))
     (folder / "samples.tsv").write_text("sample\tfq1\n" + "".join(rows))
     records = (b">t%d %d\n%s\n" % (n, reads[n], taxon) for n, taxon in enumerate(taxa))
