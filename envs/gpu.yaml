@@ -13,8 +13,6 @@ dependencies:
   - python-isal>=1.7
   - pyyaml>=6
   - tqdm>=4.66
-  - xopen>=2.1
   - pip
   - pip:
       - pyrodigal>=3.6
-      - pysam>=0.22

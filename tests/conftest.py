@@ -35,6 +35,11 @@ def pytest_addoption(parser):
         help="some of cpu,emulated,gpu; default: cpu and gpu, or cpu and emulated with no GPU",
     )
     parser.addoption(
+        "--require",
+        default="",
+        help="programs, such as samtools,Slurm: a test that would skip for lack of one fails",
+    )
+    parser.addoption(
         "--no-pool",
         action="store_true",
         help="allocate each GPU array on its own, so that compute-sanitizer sees its bounds",
@@ -62,6 +67,16 @@ def pytest_generate_tests(metafunc):
         if metafunc.definition.get_closest_marker("large"):
             names = [name for name in names if name != "emulated"]
         metafunc.parametrize("device_name", names)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and isinstance(report.longrepr, tuple):
+        reason, required = report.longrepr[2], item.config.getoption("--require").split(",")
+        if any(name and name.lower() in reason.lower() for name in required):
+            report.outcome, report.longrepr = "failed", f"{reason}, and --require forbids that"
+    return report
 
 
 def pytest_make_parametrize_id(val, argname):

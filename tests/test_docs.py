@@ -16,6 +16,7 @@ MANUAL = sorted(ROOT.glob("docs/*.md"))
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", ROOT / "resources/README.md", *MANUAL]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OTHER_PROGRAMS_FLAGS = {"--gpus", "--gres", "--configfile", "--first-seed"}
+OTHER_PROGRAMS_FLAGS |= {"--forcerun", "--delete-all-output", "--touch", "--rerun-triggers"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -56,6 +57,10 @@ def test_links_and_their_anchors_resolve(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_changelogs_links_resolve():
+    test_links_and_their_anchors_resolve(ROOT / "CHANGELOG.md")
 
 
 def test_the_readme_leads_to_every_page():

@@ -13,6 +13,8 @@ set-resources:
     gpu: 0
     gres: "'gpu:1'" # or such as 'gpu:a100:1'; Snakemake needs both pairs of quotes
     slurm_partition: gpu
+  dereplicate_genomes: *on_a_gpu
+  name_genomes: *on_a_gpu
   index: *on_a_gpu
   index_host: *on_a_gpu
   align: *on_a_gpu

@@ -1,6 +1,6 @@
 """The public names, flags and config keys, as plain data.
 
-With the library of commit 473321d on PYTHONPATH, `python -m guards.surface` printed surface.json.
+With the library of commit 62920a9 on PYTHONPATH, `python -m guards.surface` printed surface.json.
 """
 
 import argparse
@@ -23,8 +23,10 @@ NAMES = {
     "index": "bwt inverse_bwt Storage index_file",
     "mapping": "align_files Sample Lane Outputs MappingOptions "
     "ReadOptions AlignOptions CountOptions SamOptions",
-    "formats.tables": "read_table table_blocks Table",
-    "network": "network_file skeleton skeleton_of_correlations co_abundance_groups "
+    "taxonomy.files": "classify_file",
+    "taxonomy.options": "ClassifyOptions",
+    "formats.tables": "read_table table_blocks Table TableOptions",
+    "network": "network_file skeleton skeleton_of_correlations "
     "Skeleton SkeletonOptions NetworkOptions",
 }
 # Users read these, and do not make them.
@@ -32,7 +34,7 @@ RESULTS = {
     "Matches": "target edits aligned identity reverse clipped place",
     "Clustering": "representatives cluster order matches",
     "PairAlignments": "distance start end cigars",
-    "Table": "features samples values annotations",
+    "Table": "features samples values annotations reading",
     "Skeleton": "edges partial_correlation p weakest_level correlation q "
     "level separating_sets tests singular_sets stopped",
 }
@@ -66,14 +68,16 @@ def flags(command):
     parser = argparse.ArgumentParser()
     importlib.import_module(f"geneloom.cli.{command}").add_arguments(parser)
     able, needed = [], []
+    positional = [action for action in parser._actions if not action.option_strings]
     for action in parser._actions:
         counts = {None: "1", "?": "0 1", "+": "1 several", "*": "0 1 several"}
-        for flag in action.option_strings or [action.dest]:
+        names = action.option_strings or [f"word {positional.index(action)}"]
+        for flag in names:
             able += [
                 f"{flag} with {n}" for n in counts.get(action.nargs, str(action.nargs)).split()
             ]
             able += [f"{flag} {choice}" for choice in action.choices or ()]
-        needed += [[*action.option_strings, action.dest][0]] * action.required
+        needed += [names[0].replace(" ", "-")] * action.required
     return [f"needs only {' '.join(sorted(needed))}", *able]
 
 

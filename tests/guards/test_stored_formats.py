@@ -1,4 +1,4 @@
-"""Files that commit 473321d wrote open with the right values. version_1/make.py made them."""
+"""Files that the releases wrote open with the right values. Each folder's make.py made them."""
 
 import json
 import shutil
@@ -8,16 +8,20 @@ import numpy as np
 import pytest
 
 from geneloom.amplicon.files import count_samples
+from geneloom.amplicon.joining import join_table
 from geneloom.amplicon.options import AmpliconOptions
+from geneloom.errors import InputError
+from geneloom.formats.feature_ids import list_ids
 from geneloom.formats.sample_counts import SampleCounts
 from geneloom.formats.tables import read_table
 from geneloom.kernels import Hardware
 from geneloom.mapping import Lane, MappingOptions, Outputs, Sample, align_files
 from geneloom.report.page import write_report
 from geneloom.study.batches import plan_batches
-from runs import rows
+from runs import jobs_of, rows, run
 
-STORED = Path(__file__).with_name("version_1")
+STORED = Path(__file__).with_name("473321d")
+SECOND = Path(__file__).with_name("62920a9")
 GENES = dict(record.split() for record in (STORED / "genes.fa").read_text().split(">")[1:])
 ONE = 1 << 20  # a count in fixed point
 
@@ -71,8 +75,9 @@ def test_a_samples_dereplicated_reads(tmp_path):
         ("covered", [[150 / 200, 0], [0, 110 / 150], [1, 0]]),
     ],
 )
-def test_a_table_in_sparse_parts(measure, expected, cpu):
-    table = read_table(STORED / f"sparse/{measure}.tsv", cpu)
+@pytest.mark.parametrize("release", [STORED, SECOND], ids=lambda folder: folder.name)
+def test_a_table_in_sparse_parts(release, measure, expected, cpu):
+    table = read_table(release / f"sparse/{measure}.tsv", cpu)
     assert [name.decode() for name in table.features.tolist()] == [*GENES]
     assert list(table.samples) == ["gut", "skin"]
     assert table.values == pytest.approx(np.array(expected), rel=1e-3)
@@ -94,3 +99,28 @@ def test_the_records_of_a_run_and_of_a_network(cpu, tmp_path):
     assert "30 direct associations among 40 nodes" in page
     checksums = json.loads((STORED / "run.json").read_bytes())["inputs"].values()
     assert len(checksums) == 4 and all(checksum in page for checksum in checksums)
+
+
+def test_receipts_keep_what_no_later_revision_changes(tmp_path):
+    study = shutil.copytree(SECOND / "study", tmp_path / "study")
+    words = ("--samples", "samples.tsv", "--genes", "genes.fa", "--until", "abundance")
+    unchanged = {"cluster", "index", "align"}
+    assert not unchanged & jobs_of(run(*words, "--", "-n", cwd=study)).keys()
+    (study / "results/catalogue/catalogue.uc").write_text("damaged")
+    assert unchanged & jobs_of(run(*words, "--", "-n", cwd=study)).keys() == {"cluster"}
+
+
+def test_a_used_table_still_guards_its_numbers(cpu, tmp_path):
+    history = shutil.copytree(SECOND / "used_tables", tmp_path / "used_tables")
+    catalogue, ids, table = (tmp_path / name for name in ("otus.fa", "ids.tsv", "names.tsv"))
+    table.write_text("id\tgenus\nOTU1\tBlautia\nOTU2\tDorea\n")
+
+    def join(*names):
+        catalogue.write_text("".join(f">OTU{n}\n{GENES[x]}\n" for n, x in enumerate(names, 1)))
+        list_ids(catalogue, ids, cpu)
+        join_table(table, ids, tmp_path / "joined.tsv", history, cpu)
+
+    with pytest.raises(InputError, match="now stand for other sequences"):
+        join("third", "first")
+    join("first", "third")
+    assert rows(tmp_path / "joined.tsv")[1:] == [["OTU1", "Blautia"], ["OTU2", "Dorea"]]

@@ -1,4 +1,4 @@
-"""Whatever a program or a command line could rely on at commit 473321d is still there."""
+"""What the manual of commit 62920a9 shows is still there, less what CHANGELOG.md removes."""
 
 import json
 from functools import cache
@@ -9,6 +9,7 @@ import pytest
 from guards.surface import surface
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_bytes())
+REMOVED = ("group_correlation", "--group-correlation")
 today = cache(surface)
 
 
@@ -24,7 +25,13 @@ def lost(released, present):
 
 @pytest.mark.parametrize("name", RELEASED)
 def test_it_works_as_released(name):
-    assert not lost(RELEASED[name], today()[name])
+    kept = [ability for ability in RELEASED[name] if not any(gone in ability for gone in REMOVED)]
+    assert not lost(kept, today()[name])
+
+
+@pytest.mark.parametrize("name", REMOVED)
+def test_the_changelog_names_what_is_removed(name):
+    assert name in (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
 
 
 def test_only_additions_pass():

@@ -12,11 +12,12 @@ NAMES = ["007", "NA", "gut ré 1", "../up", "=1+1", "{batch}", "$(touch x);`id`"
 def test_names_and_paths_stay_text(small, tmp_path):
     folder = tmp_path / "my study $HOME 'é'"
     folder.mkdir()
-    shutil.copy(small / "reads/S001_R1.fq.gz", folder / "a $(b) ;.fq.gz")
+    lines = [(name, f"a $(b) ;{at}.fq.gz") for at, name in enumerate(NAMES)]
+    for _, file in lines:
+        shutil.copy(small / "reads/S001_R1.fq.gz", folder / file)
     shutil.copy(small / "genes.fa", folder)
     (folder / "empty.fq").touch()
     with (folder / "sheet.csv").open("w", encoding="utf-8-sig", newline="") as sheet:
-        lines = [(name, "a $(b) ;.fq.gz") for name in NAMES]
         csv.writer(sheet).writerows([("Sample", "FASTQ_1"), *lines, (), ("blank", "empty.fq")])
     out = folder / "out {x}"
     printed = run("--samples", "sheet.csv", "--catalogue", "genes.fa", "--out", out, cwd=folder)
@@ -27,7 +28,7 @@ def test_names_and_paths_stay_text(small, tmp_path):
     sums = [sum(float(row[at]) for row in table) for at in range(1, len(header))]
     assert sums[0] > 500 and sums == [sums[0]] * len(NAMES) + [0]
     assert any("warning" in line and "blank" in line for line in printed.splitlines())
-    assert len(list(folder.iterdir())) == 5 and not list(tmp_path.rglob("x"))
+    assert len(list(folder.iterdir())) == 4 + len(NAMES) and not list(tmp_path.rglob("x"))
 
 
 def test_a_failed_job_shows_its_cause_last(small, tmp_path):

@@ -9,7 +9,6 @@ import shutil
 import signal
 import subprocess
 import time
-from importlib.util import find_spec
 
 import psutil
 import pytest
@@ -24,7 +23,7 @@ ALWAYS = {"record_run": 1, "report": 1}
 def words(small):
     return (
         *("--samples", small / "samples.tsv", "--genes", small / "genes.fa", "--device", "cpu"),
-        *("--batch-size", 12, "--bam", "--set", f"sam.sort={find_spec('pysam') is not None}"),
+        *("--batch-size", 12, "--bam"),
     )
 
 
@@ -59,9 +58,8 @@ def test_a_new_sample_realigns_no_other(words, small, undisturbed, tmp_path):
     header, *lines = (
         (small / "samples.tsv").read_text().replace("reads/", f"{small}/reads/").splitlines()
     )
-    (tmp_path / "more.tsv").write_text(
-        "\n".join([header, lines[0].replace("S001", "new", 1), *lines])
-    )
+    copies = [shutil.copy(file, tmp_path) for file in lines[0].split("\t")[1:3]]
+    (tmp_path / "more.tsv").write_text("\n".join([header, "\t".join(["new", *copies]), *lines]))
     printed = run(*words, "--samples", tmp_path / "more.tsv", "--out", out, "--verbose")
     assert jobs_of(printed) == {"align": 1, **AFTER_COUNTS}
     before, after = (rows(folder / "abundance/counts.tsv") for folder in (undisturbed, out))

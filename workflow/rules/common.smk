@@ -34,7 +34,7 @@ def read_study():
     if any("storage_object" in getattr(x, "flags", ()) for x in sum(values, [paths.modify("x")])):
         raise WorkflowError("geneloom takes no storage plugin: its files must be on a file system")
     schema = Path(workflow.source_path("../schemas/samples.schema.yaml")).read_bytes()
-    made = (lambda path: is_made_by_parent(path)) if __name__ else None
+    made = (lambda path: bool(as_parent_names(path))) if __name__ else None
     try:
         study = Study(config, yaml.safe_load(schema), paths.prefix or "", made)
     except GeneloomError as error:

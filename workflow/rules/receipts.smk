@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 from snakemake.io import flag, is_flagged
 
-
 from geneloom.study.logs import ERROR
 from geneloom.study.plan import trigger_of
 from geneloom.study.process import start_run
@@ -13,6 +12,7 @@ from geneloom.study.receipts import Job, listed
 
 TRIGGER = trigger_of(TOP.out)
 DECLARED = {}
+CLOSING = ("record_run", "report")  # these take the list of the other jobs
 
 
 def tracked(stage, when=True, for_each=("",), **inputs):
@@ -24,20 +24,21 @@ def tracked(stage, when=True, for_each=("",), **inputs):
     DECLARED[stage] = (for_each if when else (), inputs)
 
     def files(wildcards):
-        part = wildcards.get("part", "")
+        planned, part = None if is_remote() else plan(), wildcards.get("part", "")
         if part not in jobs_of(stage):
             # Snakemake passes over a rule that lacks an input or, on a node, needs its own output.
-            own = filled(our_rules()[stage].output, part) if is_remote() else []
+            own = [] if planned else filled(our_rules()[stage].output, part)
             return {"unused": [f"({stage} is no part of this study)", *own]}
         job = linked_jobs()[jobs_of(stage)[part].receipt]
-        if is_remote():
+        if planned:
+            given, old = planned.inputs(job, TRIGGER)
+        else:
             config["is_remote"] = True
             given, old = job.inputs | {"after": [TRIGGER, *{*job.makers.values()}]}, ()
-        else:
-            given, old = plan().inputs(job, TRIGGER)
-        marked = {name: [ancient(f) if f in old else f for f in given[name]] for name in given}
-        is_single = lambda name: isinstance(evaluated(inputs.get(name), wildcards), str)
-        return {name: paths[0] if is_single(name) else paths for name, paths in marked.items()}
+        # `local` keeps a module's prefix off paths that already have it.
+        marked = {key: [local(ancient(f) if f in old else f) for f in given[key]] for key in given}
+        single = {key for key in inputs if isinstance(evaluated(inputs[key], wildcards), str)}
+        return {key: paths[0] if key in single else paths for key, paths in marked.items()}
 
     return flag(unpack(files), "tracked")
 
@@ -68,8 +69,11 @@ def parents_rules():
     return [each for each in workflow.rules if each not in our_rules().values()]
 
 
-def is_made_by_parent(path):
-    return any(each.is_producer(path) for each in parents_rules())
+@cache
+def as_parent_names(path):
+    """The path as the parent's rule that makes it spells it, or None if there is no such rule."""
+    spellings = (path, os.path.relpath(path), os.path.abspath(path)) if parents_rules() else ()
+    return next((x for x in spellings for each in parents_rules() if each.is_producer(x)), None)
 
 
 def is_tracked(stage):
@@ -81,13 +85,16 @@ def is_tracked(stage):
 def jobs_of(stage):
     """The stage's jobs, by their parts."""
     (parts, declared), own, jobs = DECLARED[stage], our_rules().get(stage), {}
-    for part in (parts() if callable(parts) else parts) if own else ():
+    if not own:  # a parent workflow has left it out
+        return {}
+    for part in parts() if callable(parts) else parts:
         wildcards = SimpleNamespace(part=part)
         inputs = declared if is_tracked(stage) else own.expand_input({"part": part})[0]
-        (receipt,), (log, *_) = filled(own.output.receipt, part), filled(own.log, part)
+        inputs = {key: filled(evaluated(paths, wildcards), part) for key, paths in inputs.items()}
+        receipt, log = filled([own.output.receipt, own.log[0]], part)
         jobs[part] = Job(
             TOP.out,
-            {name: filled(evaluated(paths, wildcards), part) for name, paths in inputs.items()},
+            {key: [spelled(path) for path in paths] for key, paths in inputs.items()},
             [path for path in filled(own.output, part) if path != receipt],
             receipt,
             log,
@@ -96,54 +103,66 @@ def jobs_of(stage):
     return jobs
 
 
+def spelled(path):
+    is_given = parents_rules() and path in given_files()
+    return (is_given and as_parent_names(path)) or path
+
+
 @cache
-def linked_jobs(closing=("record_run", "report")):
+def given_files():
+    return set(STUDY.given)
+
+
+@cache
+def linked_jobs(without=()):
     """The jobs by their receipts, each with the jobs that make its inputs."""
-    stages = [
-        stage for stage in DECLARED if stage in closing or stage not in ("record_run", "report")
-    ]
-    jobs = [job for stage in stages for job in jobs_of(stage).values()]
+    jobs = [job for stage in DECLARED if stage not in without for job in jobs_of(stage).values()]
     made = {path: job.receipt for job in jobs for path in (*job.outputs, job.receipt)}
+    tracked_stages = set(filter(is_tracked, our_rules()))
+    makers = lambda job: {path: made[path] for path in job.files if path in made}
     return {
-        job.receipt: replace(
-            job, makers={f: made[f] for f in job.files if f in made and is_tracked(job.stage)}
-        )
+        job.receipt: replace(job, makers=makers(job)) if job.stage in tracked_stages else job
         for job in jobs
     }
 
 
 def jobs_to_record():
-    return [*linked_jobs(closing=()).values()]
+    return [*linked_jobs(without=CLOSING).values()]
+
+
+def forced_jobs():
+    """The receipts of those that --forceall, --forcerun or --force names."""
+    asked = workflow.dag_settings
+    named = {*map(str, asked.forcerun), *(asked.targets if asked.forcetargets else ())}
+    files = {*map(os.path.abspath, named)}
+    return {
+        receipt
+        for receipt, job in linked_jobs().items()
+        if asked.forceall
+        or our_rules()[job.stage].name in named
+        or (files and not files.isdisjoint(map(os.path.abspath, job.outputs)))
+    }
 
 
 @cache
 def plan():
     """Made once, when Snakemake first asks for a rule's inputs: only then are all rules known."""
-    asked, executor, jobs = workflow.dag_settings, workflow.executor_plugin, linked_jobs()
-    named = {*map(str, asked.forcerun), *(asked.targets if asked.forcetargets else ())}
-    named |= {*map(os.path.abspath, named)}
-    forced = {
-        job.receipt
-        for job in jobs.values()
-        if asked.forceall
-        or our_rules()[job.stage].name in named
-        or (named and not named.isdisjoint(map(os.path.abspath, job.outputs)))
-    }
+    executor = workflow.executor_plugin and workflow.executor_plugin.common_settings
+    # Under any other trigger, Snakemake reruns a job whose list of inputs has changed.
+    may_mend = {trigger.name for trigger in workflow.dag_settings.rerun_triggers} == {"MTIME"}
+    about = {stage: each.docstring for stage, each in our_rules().items()}
     try:
-        if executor and executor.common_settings.touch_exec:
+        if executor and executor.touch_exec:
             raise GeneloomError(
                 "--touch has no effect here: receipts, not dates, say what is current"
             )
         if not IS_LAUNCHED:
             STUDY.check()
-        # Under any other trigger, Snakemake reruns a job whose list of inputs has changed.
-        may_mend = {trigger.name for trigger in asked.rerun_triggers} == {"MTIME"}
-        about = {stage: each.docstring for stage, each in our_rules().items()}
-        found = start_run(STUDY, jobs.values(), forced, may_mend, about)
+        found = start_run(STUDY, linked_jobs().values(), forced_jobs(), may_mend, about)
     except (GeneloomError, OSError) as error:
         sys.exit(f"{ERROR}{error}")  # Snakemake would wrap an exception in a traceback
-    if executor and not executor.common_settings.dryrun_exec:
+    if executor and not executor.dryrun_exec:
         for receipt in found.to_run:
-            if not is_tracked(jobs[receipt].stage):  # it has no trigger to start it
+            if not is_tracked(found.jobs[receipt].stage):  # it has no trigger to start it
                 Path(receipt).unlink(missing_ok=True)
     return found

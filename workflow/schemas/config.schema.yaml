@@ -25,6 +25,15 @@ properties:
     items:
       type: string
     default: []
+  genomes:
+    description: folders or files of bins or genomes, to count reads on the best of each species
+    type: array
+    items:
+      type: string
+    default: []
+  quality:
+    description: CheckM's or CheckM2's table of those genomes
+    type: string
   catalogue:
     description: a finished catalogue, to count reads on as it is
     type: string
@@ -50,7 +59,8 @@ properties:
     description: a table of facts about features, for the nodes and for sum_by
     type: string
   taxonomy:
-    description: 'a reference to classify by: FASTA with lineages, or QIIME 2''s two files (amplicon)'
+    description: 'a reference to name by. Amplicons: FASTA with lineages, or QIIME 2''s two files. Shotgun:
+      a folder of genomes and GTDB''s table of their lineages'
     type: array
     items:
       type: string
@@ -62,7 +72,7 @@ properties:
       type: string
     default: []
   co_abundance:
-    description: 'make nodes of co-abundant genes; default: for shotgun reads with no table of groups'
+    description: 'make nodes of co-abundant genes; default: for shotgun reads with no groups or genomes'
     type: boolean
   bam:
     description: keep each sample's alignments (shotgun)
@@ -161,6 +171,16 @@ properties:
         description: put its file's name before an id that several input files use, instead of stopping
         type: boolean
         default: false
+  dereplicate:
+    type: object
+    additionalProperties: false
+    properties:
+      ani:
+        description: the least average nucleotide identity between a genome and its representative
+        type: number
+        minimum: 0.85
+        maximum: 1
+        default: 0.95
   reads:
     type: object
     additionalProperties: false
@@ -508,19 +528,28 @@ properties:
         - mothur-taxonomy
         - featurecounts
         - metabat
+        - kaiju
+        - sylph
+        - singlem
+        - picrust2
+        - picrust2-wide
         - long
         - bracken
         - kraken
+        - taxpasta
+        - ranked
+        - squeezemeta
         - coverm
         - humann
+        - motus
         - metaphlan
         - emu
-        - ranked
         - qiime-barplot
         - dada2
         - otus-in-columns
         - qiime-collapsed
         - htseq
+        - pcl
         - flashweave
         - general
         - plain

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -62,6 +63,8 @@ def launch(
     settings.parent.mkdir(parents=True, exist_ok=True)
     refusal = f"another run is writing to {out}; wait for it to end"
     with locked(settings.with_name("geneloom.lock"), refusal) as lock:
+        if settings.is_symlink():  # in a copy made of links, Snakemake would write through them
+            shutil.rmtree(settings.with_name("metadata"), ignore_errors=True)
         files = {key: getattr(study.top, key) for key in FILES}
         write_json(settings, {**config, **files, "out": ".", "launched": True})
         is_done = _follow(command, lock, out, verbose)

@@ -50,7 +50,11 @@ def write_record(
         if "seconds" in note:
             devices[job.stage].add(note["device"])
             seconds[job.stage] += note["seconds"]
-    marks = {file: marks.get(file) or checksums.of_input(file) for file in given} | marks
+    by_place = {Path(file).absolute(): (file, mark) for file, mark in marks.items()}
+    inputs = {}
+    for file in given:
+        inputs[file] = by_place.pop(Path(file).absolute(), ("", ""))[1] or checksums.of_input(file)
+    inputs |= by_place.values()  # those that a parent workflow gave a rule
     record = {
         "format": "geneloom run",
         "version": 1,
@@ -59,7 +63,7 @@ def write_record(
         "devices": {stage: sorted(names) for stage, names in devices.items()},
         "seconds": {stage: round(total, 2) for stage, total in seconds.items()},
         "warnings": messages(job.log for job in jobs),
-        "inputs": {file: mark.partition(":")[2] for file, mark in marks.items()},
+        "inputs": {file: mark.partition(":")[2] for file, mark in inputs.items()},
     }
     write_json(path, record)
     pages = [out / name for name in PAGES if config["until"] == "report"]

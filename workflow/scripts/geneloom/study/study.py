@@ -115,8 +115,8 @@ class Study:
         return self.path("genes/pieces", piece.rpartition(".")[0]) if is_split else assembly.path
 
     def given_but_unread(self, jobs: Iterable[Job]) -> list[str]:
-        read = {path for job in jobs for path in job.given}
-        return [path for path in self.given if path not in read]
+        read = {Path(path).absolute() for job in jobs for path in job.given}
+        return [path for path in self.given if Path(path).absolute() not in read]
 
     @cached_property
     def given(self) -> list[str]:

@@ -45,10 +45,16 @@ def closing_summary(study: Study, outputs: Collection[str], logs: Sequence[str])
 
 
 def _catalogue(study: Study, outputs: Collection[str]) -> Headlines:
+    def rows(name: str) -> int:
+        with Path(study.path(name)).open("rb") as file:
+            return sum(block.count(b"
+") for block in iter(partial(file.read, 1 << 24), b"")) - 1
+
     for listing in {"catalogue/genes.tsv", "catalogue/ids.tsv"}.intersection(outputs):
-        with Path(study.path(listing)).open("rb") as file:
-            lines = sum(block.count(b"\n") for block in iter(partial(file.read, 1 << 24), b""))
-        yield "catalogue/catalogue.fa", plural(lines - 1, "sequence")
+        yield "catalogue/catalogue.fa", plural(rows(listing), "sequence")
+    if (clusters := "genomes/clusters.tsv") in outputs:
+        species = rows("genomes/representatives.tsv")
+        yield clusters, f"{species:,} species among {plural(rows(clusters), 'genome')}"
 
 
 def _reads(study: Study) -> tuple[int, int, float]:

@@ -6,7 +6,7 @@ from importlib import metadata
 
 from geneloom import __version__
 
-MODULES = ("snakemake", "numpy", "cupy", "pyrodigal", "pysam", "isal")
+MODULES = ("snakemake", "numpy", "cupy", "pyrodigal", "isal")
 OWN = {"geneloom": __version__, "python": platform.python_version()}
 
 

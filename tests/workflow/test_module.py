@@ -1,0 +1,87 @@
+"""geneloom's rules in another workflow, which may change them and make their inputs."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from geneloom.bundle import ROOT
+from guards.studies import Draws, write_fasta
+from runs import SNAKEMAKE, jobs_of, start, total
+
+COPY = "rule copy:\n    input: '{name}'\n    output: %s\n    shell: 'cp {input} {output}'\n"
+
+
+class Parent:
+    def __init__(self, folder):
+        self.folder, draw = folder, Draws(1)
+        self.genes = {f"g{n}": draw.bases(600) for n in range(6)}
+        relative = draw.mutated(self.genes["g0"], 0.07)
+        write_fasta(folder / "genes.fa", self.genes | {"relative": relative})
+
+    def write(self, text="", **config):
+        config = {"out": "out", "device": "cpu", "until": "catalogue", **config}
+        (self.folder / "Snakefile").write_text(
+            f"module geneloom:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n"
+            f"    config: {config!r}\n\nuse rule * from geneloom as loom_*\n\n{text}\n"
+        )
+
+    def run(self, *words, **options):
+        """Return the rules that ran."""
+        words = (*SNAKEMAKE, "loom_all", "--cores", 1, "--scheduler", "greedy", *words)
+        jobs = jobs_of(start(*words, cwd=self.folder, **options))
+        return {rule.removeprefix("loom_") for rule in jobs} - {"all"}
+
+    @property
+    def clusters(self):
+        return (self.folder / "out/catalogue/catalogue.fa").read_text().count(">")
+
+
+@pytest.fixture
+def parent(tmp_path):
+    return Parent(tmp_path)
+
+
+def override(rule, directive):
+    return f"use rule {rule} from geneloom as loom_{rule} with:\n    {directive}\n\n"
+
+
+def test_what_a_parent_replaces_runs_and_is_recorded(parent):
+    options = override("cluster", "params: cluster={'identity': 0.9}")
+    parent.write(
+        options + override("describe_catalogue", "resources: mem_mb=900"), genes="genes.fa"
+    )
+    parent.run()
+    recorded = json.loads((parent.folder / "out/run.json").read_text())["config"]["cluster"]
+    assert (parent.clusters, recorded["identity"], recorded["coverage"]) == (6, 0.9, 0.9)
+    shutil.rmtree(parent.folder / ".snakemake")
+    assert not parent.run("-n")
+
+    write_fasta(parent.folder / "few.fa", {"g1": parent.genes["g1"]})
+    os.utime(parent.folder / "few.fa", (0, 0))
+    parent.write(override("cluster", "input: genes=['few.fa']"), genes="genes.fa")
+    assert parent.run() == {"cluster", "describe_catalogue", "record_run"}
+    assert parent.clusters == 1 and not parent.run("-n")
+
+
+def test_a_parent_makes_the_genes_and_the_reads_and_later_others(parent):
+    def write_reads(count):
+        record = f"@r\n{parent.genes['g2'][:100]}\n+\n{'I' * 100}\n"
+        (parent.folder / "a.fq").write_text(record * count)
+
+    write_reads(3)
+    (parent.folder / "samples.tsv").write_text("sample\tfq1\na\tmade/a.fq\n")
+    keys = {"genes": "made/genes.fa", "samples": "samples.tsv", "until": "abundance"}
+    parent.write(COPY % "temp('made/{name}')", **keys)
+    parent.run()
+    assert (parent.clusters, total(parent.folder / "out")) == (7, 3)
+    assert not (parent.folder / "made/a.fq").exists() and not parent.run("-n")
+    write_reads(5)
+    assert parent.run() == {"copy", "align", "tabulate", "record_run"}
+    assert total(parent.folder / "out") == 5
+
+
+def test_a_parent_makes_the_contigs(parent):
+    parent.write(COPY % "'made/{name}'", contigs="made/genes.fa")
+    assert {"copy", "call_genes", "merge_genes", "cluster"} <= parent.run("-n")

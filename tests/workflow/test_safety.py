@@ -1,0 +1,123 @@
+"""No file of the user's is lost, and no stale result is kept."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from guards.studies import Draws, write_fasta
+from runs import GENELOOM, jobs_of, results, run, start
+
+pytestmark = pytest.mark.xdist_group("safety")
+WORDS = (
+    "--samples",
+    "samples.tsv",
+    "--genes",
+    "genes.fa",
+    "--until",
+    "abundance",
+    "--device",
+    "cpu",
+)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder, draw = tmp_path_factory.mktemp("finished"), Draws(1)
+    write_fasta(folder / "genes.fa", genes := {f"g{n}": draw.bases(600) for n in range(6)})
+    (folder / "a.fq").write_text(f"@r\n{genes['g2'][:100]}\n+\n{'I' * 100}\n")
+    (folder / "samples.tsv").write_text("sample\tfq1\na\ta.fq\n")
+    run(*WORDS, cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "study")
+
+
+def planned(study, *words):
+    return jobs_of(run(*WORDS, "--", "-n", *words, cwd=study)).keys() - {"record_run"}
+
+
+def test_the_users_files_are_named_before_any_job(study):
+    own = ["report.html", "logs/network.log", "batches/0001/counts/.notes"]
+    for name in own:
+        (study / "results" / name).write_text("mine")
+    printed = run(*WORDS, "--until", "report", "--min-identity", 0.9, cwd=study, succeeds=False)
+    assert all(f"results/{name}\n" in printed for name in own) and "[1/" not in printed
+    assert all((study / "results" / name).read_text() == "mine" for name in own)
+
+
+def test_the_demo_keeps_a_users_sheet(tmp_path):
+    (tmp_path / "demo/demo").mkdir(parents=True)
+    (tmp_path / "demo/demo/samples.tsv").write_text("mine")
+    assert "demo/samples.tsv" in start(*GENELOOM, "demo", cwd=tmp_path, succeeds=False)
+
+
+def test_reads_inside_a_folder_of_outputs_are_refused(study):
+    (study / "a.fq").rename(study / "results/batches/0001/counts/a.fa")
+    (study / "samples.tsv").write_text("sample\tfq1\na\tresults/batches/0001/counts/a.fa\n")
+    assert "would replace the input" in run(*WORDS, cwd=study, succeeds=False)
+
+
+def test_a_copy_of_links_uses_the_original_and_leaves_it_alone(finished, study):
+    def everything(folder):
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    before = everything(finished)
+    shutil.rmtree(study / "results")
+    shutil.copytree(finished / "results", study / "results", copy_function=os.symlink)
+    printed = run(*WORDS, "--min-identity", 0.9, "--verbose", cwd=study)
+    assert jobs_of(printed).keys() == {"align", "tabulate", "record_run"}
+    assert everything(finished) == before
+
+
+@pytest.mark.parametrize(
+    ("result", "edited", "fault"),
+    [
+        ("catalogue.fa", "genes.fa", "genes.fa changed while cluster read it"),
+        ("cluster.json", "results/catalogue/catalogue.fa", "has changed since it was made"),
+    ],
+)
+def test_a_file_that_changes_during_a_run_leaves_nothing_stale(study, result, edited, fault):
+    (study / "sitecustomize.py").write_text(
+        "import sys\n"
+        "def hook(event, args):\n"
+        f"    if event == 'os.rename' and str(args[1]).endswith('/{result}'):\n"
+        f"        open('{study / edited}', 'a').write('>new\\n{'ACCGT' * 40}\\n')\n"
+        "sys.addaudithook(hook)\n"
+    )
+    env = os.environ | {"PYTHONPATH": f"{study}:{os.environ['PYTHONPATH']}"}
+    assert fault in run(*WORDS, "--identity", 0.9, cwd=study, env=env, succeeds=False)
+    assert planned(study, "--until", "index") == {"cluster", "index"}
+
+
+def test_snakemakes_own_flags(finished, study):
+    assert planned(study, "--forcerun", "index") == {"index", "align", "tabulate"}
+    assert planned(study, "--forcerun", "abundance/counts.biom") == {"tabulate"}
+    assert "--touch has no effect" in run(*WORDS, "--", "--touch", cwd=study, succeeds=False)
+    run(*WORDS, "--", "--delete-all-output", cwd=study)
+    assert [*results(study / "results")] == ["batches/0001/members.json"]
+
+
+def test_a_profile_in_the_environment(study):
+    def threads(text):
+        (study / "site/config.yaml").write_text(text)
+        env = os.environ | {"SNAKEMAKE_PROFILE": "site"}
+        return run(*WORDS, "--threads", 14, "--", "-n", "-R", "tabulate", cwd=study, env=env)
+
+    (study / "site").mkdir()
+    assert "threads: 13" in threads("cores: 13\n")
+    assert "threads: 14" in threads("keep-going: true\n")
+
+
+def test_the_record_has_the_versions_that_the_jobs_imported(study):
+    note = study / "results/logs/cluster.json"
+    said = json.loads(note.read_text())
+    note.write_text(json.dumps(said | {"versions": {"numpy": "1.0"}}))
+    (study / "results/run.json").unlink()
+    run(*WORDS, cwd=study)
+    versions = json.loads((study / "results/run.json").read_text())["versions"]
+    assert versions["numpy"] == f"1.0, {said['versions']['numpy']}"
