@@ -30,7 +30,8 @@ with api.SnakemakeApi() as snakemake:
         ConfigSettings(config={"device": sys.argv[2]}),
         snakefile=pathlib.Path(sys.argv[1], "workflow/Snakefile"),
     )
-    rules = {rule.name: rule.ruleinfo.resources[1] for rule in workflow._workflow.rules if rule.script}
+    stages = [rule for rule in workflow._workflow.rules if rule.script]
+    rules = {rule.name: rule.ruleinfo.resources[1] for rule in stages}
     index = [rules["index"]["mem_mb"](None, {"sequences": size}, 1) for size in (1, 100)]
     print(json.dumps({"gpu": {name: rule["gpu"] for name, rule in rules.items()}, "index": index}))
 """

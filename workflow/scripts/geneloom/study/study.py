@@ -77,7 +77,7 @@ class Study:
             self.co_abundance = top.study == "shotgun" and not has_nodes
 
     def _genomes_in(self, given: Sequence[str]) -> dict[str, str]:
-        """The files by their genomes' names. What a parent workflow makes is searched by the job."""
+        """The files by their genomes' names. A folder that a parent makes is left to the job."""
         if not given or any(map(self.is_made, given)):
             return {Path(path).name + f"#{number}": path for number, path in enumerate(given)}
         files = genome_files(given, [self.top.out, self.path("genomes", COPIES)])

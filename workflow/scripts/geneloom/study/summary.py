@@ -47,8 +47,7 @@ def closing_summary(study: Study, outputs: Collection[str], logs: Sequence[str])
 def _catalogue(study: Study, outputs: Collection[str]) -> Headlines:
     def rows(name: str) -> int:
         with Path(study.path(name)).open("rb") as file:
-            return sum(block.count(b"
-") for block in iter(partial(file.read, 1 << 24), b"")) - 1
+            return sum(block.count(b"\n") for block in iter(partial(file.read, 1 << 24), b"")) - 1
 
     for listing in {"catalogue/genes.tsv", "catalogue/ids.tsv"}.intersection(outputs):
         yield "catalogue/catalogue.fa", plural(rows(listing), "sequence")
