@@ -196,17 +196,18 @@ def _amplicon(options: Config, results: Results) -> Iterator[str]:
     for file, mate in (("fq1", "Forward"), ("fq2", "Reverse")):
         if length := options.get(f"truncate_{file}"):
             yield f"{mate} reads were cut to {length} bases."
-    if results.fate and results.fate.in_pairs:
+    if results.fate and results.fate.in_pairs and options["max_differences"] is not None:
         yield (
             f"Paired reads were merged, given an overlap of at least {options['min_overlap']} "
             f"bases with at most {plural(options['max_differences'], 'difference')}."
         )
     cut = f"cut to {options['truncate']} bases and " if options["truncate"] else ""
-    yield (
-        f"Sequences were {cut}kept if they had {options['min_amplicon_length']:,} to "
-        f"{options['max_amplicon_length']:,} bases, no N and expected errors (Edgar and Flyvbjerg, "
-        f"2015) of at most {options['max_expected_errors']:g}."
-    )
+    if None not in (options["min_amplicon_length"], options["max_expected_errors"]):
+        yield (
+            f"Sequences were {cut}kept if they had {options['min_amplicon_length']:,} to "
+            f"{options['max_amplicon_length']:,} bases, no N and expected errors (Edgar and Flyvbjerg, "
+            f"2015) of at most {options['max_expected_errors']:g}."
+        )
     identity, denoised = _percent(options["otu_identity"]), options["method"] == "unoise"
     if own:
         least = options["min_abundance"] or (8 if denoised else 2)
