@@ -32,7 +32,7 @@ class Study:
             random.random(shape) < 0.5
         )
         self.lengths[0] = self.counts[0] = self.counts[:, 0] = 0
-        self.bases = self.counts * 150
+        self.bases = self.counts * random.integers(45, 300, shape)
         self.covered = (self.lengths * random.random(shape)).astype(int) * (self.counts > 0)
         self.files = [folder / f"{number}.counts" for number in range(len(names))]
         for name, file, *arrays in zip(
@@ -51,11 +51,12 @@ class Study:
     def expected(self, measure):
         lengths = np.maximum(self.lengths, 1)
         rates = self.counts / ONE / (lengths / 1000)
+        depths = self.bases / ONE / lengths
         return {
             "counts": self.counts / ONE,
             "per_kilobase": rates,
-            "tpm": 1e6 * rates / np.maximum(rates.sum(axis=1, keepdims=True), 1e-300),
-            "depth": self.bases / ONE / lengths,
+            "tpm": 1e6 * depths / np.maximum(depths.sum(axis=1, keepdims=True), 1e-300),
+            "depth": depths,
             "covered": self.covered / lengths,
         }[measure].T
 

@@ -36,7 +36,8 @@ def random_dna(size, seed=0):
 )
 def test_proteins_are_biopythons(cpu, tmp_path, monkeypatch, genes, code, block_bytes):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
-    text = "".join(f">g{n} # 1 # 9 # 1 # partial=10\n{gene}\n" for n, gene in enumerate(genes))
+    header = "# 1 # 9 # 1 # partial=10" + ";transl_table=11" * (code == 11)
+    text = "".join(f">g{n} {header}\n{gene}\n" for n, gene in enumerate(genes))
     proteins, _ = described(cpu, tmp_path, text, genetic_code=code)
     assert list(proteins) == [f"g{n}" for n in range(len(genes))]
     for gene, protein in zip(genes, proteins.values(), strict=True):
@@ -80,8 +81,8 @@ def test_cluster_sizes_count_the_members(cpu, tmp_path):
     ("genes", "warning"),
     [
         (["ATGAAATAA"], ""),
-        (["ATGTGATGATAA", "ATGTAA"], "1 of 2 proteins have inner stops by genetic code 11 (2 in"),
-        (["ATGTGATGATAA", "ATGTAA"], "--genetic-code 4"),
+        (["ATGTGATAGTAA", "ATGTAA"], "1 of 2 proteins have inner stops by genetic code 11 (2 in"),
+        (["ATGTGATGATAA", "ATGTAA"], ""),
         (["ATGTAGAAA", "ATGTAA", "ATGTAA"], "pseudogenes"),
         ([random_dna(900), random_dna(800)], "Are these contigs, not genes?"),
         ([random_dna(30_000), "ATGTAA", "ATGTAA"], "looks like genomes or contigs"),
@@ -89,9 +90,26 @@ def test_cluster_sizes_count_the_members(cpu, tmp_path):
     ids=range(6),
 )
 def test_inner_stops_are_counted_and_explained(cpu, tmp_path, caplog, genes, warning):
-    described(cpu, tmp_path, "".join(f">g{n}\n{gene}\n" for n, gene in enumerate(genes)))
+    text = "".join(f">g{n}\n{gene}\n" for n, gene in enumerate(genes))
+    described(cpu, tmp_path, text, genetic_code=11)
     warnings = [record.message for record in caplog.records if record.levelname == "WARNING"]
     assert [warning in message for message in warnings] == [True] * bool(warning)
+
+
+def test_a_given_gene_whose_only_inner_stops_are_tga_has_code_4(cpu, tmp_path):
+    genes = {
+        "a": "ATGTGAAAATAA",
+        "ends_in_tga": "ATGTGAAAATGA",
+        "cut_at_tga # 1 # 12 # 1 # partial=01": "ATGTGAAAATGA",
+        "other_stop": "ATGTGATAGTAA",
+        "no_stop": "ATGTGGAAATAA",
+        "told transl_table=11": "ATGTGAAAATAA",
+    }
+    text = "".join(f">{header}\n{bases}\n" for header, bases in genes.items())
+    proteins, rows = described(cpu, tmp_path, text, genetic_code=11)
+    assert list(proteins.values()) == ["MWK", "M*K", "MWKW", "M**", "MWK", "M*K"]
+    assert [row[7] for row in rows[1:]] == ["4", "11", "4", "11", "11", "11"]
+    assert described(cpu, tmp_path, text, genetic_code=1)[0]["a"] == "M*K"
 
 
 def test_a_code_that_ncbi_lacks_is_refused():
@@ -104,3 +122,5 @@ def test_called_genes_keep_their_genetic_code(cpu, shared, tmp_path):
     proteins, rows = described(cpu, tmp_path)
     assert len(proteins) == 26 and "*" not in "".join(proteins.values())
     assert {row[7] for row in rows[1:]} == {"4"}
+    unmarked = (tmp_path / "genes.fa").read_text().replace(";transl_table=4", "")
+    assert described(cpu, tmp_path, unmarked, genetic_code=11)[0] == proteins

@@ -9,7 +9,9 @@ from geneloom.errors import DeviceMemoryError, InputError
 from geneloom.exclusions import Exclusions
 from geneloom.kernels import Strings
 from geneloom.kernels.cpu import Cpu
-from geneloom.labels.groups import check_labels, given_groups
+from geneloom.labels.checks import check_labels
+from geneloom.labels.groups import given_groups
+from geneloom.labels.meaning import Meaning, meaning_by_name
 from geneloom.labels.membership import Groups
 from geneloom.labels.nodes import node_annotations
 from geneloom.labels.precheck import check_table
@@ -155,11 +157,31 @@ def test_the_bins_that_name_the_assemblies_may_be_in_any_column(grouped, assembl
     assert found == {"S1.bin.1": "S1_k1_1", "S1.b.bin.1": "S1.b_k1_1"}
 
 
-@pytest.mark.parametrize(("name", "warns"), [("bin.1", True), ("3", True), ("Blautia", False)])
-def test_bins_of_one_name_in_two_assemblies_get_a_warning(grouped, assemblies, caplog, name, warns):
-    rows = ("sample contig bin", f"S1 k1 {name}", "S1 k2 bin.2", f"7 k1 {name}")
-    grouped("S1_k1_1 S1_k2_1 7_k1_1", *rows, contigs=assemblies)
-    assert (f"1 bins ('{name}') have contigs of several assemblies" in caplog.text) == warns
+@pytest.mark.parametrize(
+    ("name", "title", "splits"),
+    [("bin.1", "bin", True), ("3", "x", True), ("Blautia", "bin", False), ("562", "taxid", False)],
+)
+def test_a_numbered_bin_of_two_assemblies_is_two(grouped, assemblies, name, title, splits):
+    features, expected = "S1_k1_1 S1_k2_1 7_k1_1", {"bin.2": "S1_k2_1"}
+    apart = {f"S1_{name}": "S1_k1_1", f"7_{name}": "7_k1_1"}
+    expected |= apart if splits else {name: "S1_k1_1 7_k1_1"}
+    rows = (f"sample contig {title}", f"S1 S1_k1 {name}", "S1 S1_k2 bin.2", f"7 7_k1 {name}")
+    assert grouped(features, *rows) == expected
+    assert grouped(features, *(x.split(" ", 1)[1] for x in rows), contigs=assemblies) == expected
+    rows = (f"gene {title}", f"S1_k1_1 {name}", "S1_k2_1 bin.2", f"7_k1_1 {name}")
+    assert grouped(features, *rows, contigs=assemblies) == expected
+
+
+def test_a_bin_of_one_assembly_is_annotated_under_any_of_its_names(cpu, tmp_path):
+    groups, features = Groups(["A_bin.1", "B_bin.1"], np.arange(2)), Strings.of(["g1", "g2"])
+    for rows in (
+        ("bin quality", "A_bin.1 90", "B_bin.1 80"),
+        ("bin quality", "A.bin.1 90", "B.bin.1 80"),
+        ("bin sample quality", "bin.1 A 90", "bin.1 B 80"),
+    ):
+        path = table(tmp_path / "notes.tsv", *rows)
+        found = node_annotations(cpu, path, features, {}, groups, np.arange(2))
+        assert found["quality"] == ["90", "80"]
 
 
 @pytest.mark.parametrize("rest", ["-1", "Unbinned", "S1.unbinned.fa", "bin.tooShort", "S1.noclass"])
@@ -169,14 +191,92 @@ def test_what_a_binner_left_over_is_no_bin(grouped, tmp_path, rest):
     assert grouped("a1_1 b1_1", *rows, members=members) == {"bin-1": "a1_1"}
 
 
-def test_a_bin_that_loses_its_genes_to_another_is_named(grouped, tmp_path, caplog):
-    rows = ("a1_1 a1_1", "a1_2 a1_2", "b1_1 a1_1", "b1_2 a1_2", "b1_3 b1_3")
-    members = table(tmp_path / "members.tsv", "member representative", *rows)
-    assert grouped("a1_1 a1_2 b1_3", "a1 A", "b1 B", members=members) == {
-        "A": "a1_1 a1_2",
-        "B": "b1_3",
-    }
-    assert "('B') have most of their genes in clusters of another group" in caplog.text
+def clustered(cpu, tmp_path, **genomes):
+    """Each genome has a gene in these clusters. The first to have one represents it."""
+    first, members, bins = {}, [], []
+    for name, clusters in genomes.items():
+        members += [f"{name}_{n} {first.setdefault(n, f'{name}_{n}')}" for n in clusters]
+        bins.append(f"{name} {name.upper()}")
+    members = table(tmp_path / "members.tsv", "member representative", *members)
+    path, features = table(tmp_path / "bins.tsv", "contig bin", *bins), Strings.of(first.values())
+    groups = given_groups(cpu, features, path, None, {}, Exclusions(), members=members)
+    markers = zip(
+        np.array([*first])[groups.markers], groups.of_feature[groups.markers], strict=True
+    )
+    found = {name: [] for name in groups.names}
+    for cluster, group in markers:
+        found[groups.names[group]].append(cluster)
+    return found
+
+
+def test_clusters_that_relatives_share_are_no_markers(cpu, tmp_path):
+    found = clustered(cpu, tmp_path, a=range(20), b=range(8, 28), c=range(30, 33))
+    assert found == {"A": [*range(8)], "B": [*range(20, 28)], "C": [30, 31, 32]}
+
+
+def test_bins_of_one_species_are_one_group_with_their_common_genes_as_markers(
+    cpu, tmp_path, caplog
+):
+    found = clustered(cpu, tmp_path, a=[*range(18), 50], b=range(20), c=range(12, 32))
+    assert found == {"B": [*range(12)], "C": [*range(20, 32)]}
+    assert "1 of 3 groups" in caplog.text and "'A' is in 'B'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "core", "other"),
+    [
+        ("gene_name msp_name gene_category", "core", "shared_core"),
+        ("gene species Role", "Core", "accessory"),
+        ("feature group role marker", "core yes", "core no"),
+    ],
+)
+def test_a_table_may_say_which_genes_are_core(cpu, tmp_path, header, core, other):
+    cells = [f"A {core}"] * 4 + [f"A {other}"] * 2 + [f"B {other}"] * 2
+    rows = (f"g{n} {cell}" for n, cell in enumerate(cells))
+    path, ids = (
+        table(tmp_path / "t.tsv", header, *rows, f"g0 B {core}"),
+        [f"g{n}" for n in range(8)],
+    )
+    groups = given_groups(cpu, Strings.of(ids), path, None, {}, Exclusions())
+    assert groups.of_marker.tolist() == [-1, 0, 0, 0, -1, -1, 1, 1] and groups.has_roles
+
+
+@pytest.mark.parametrize(
+    ("title", "label", "meaning"),
+    [
+        ("KEGG_ko", "x", Meaning.FUNCTION),
+        ("column 2", "K00001", Meaning.FUNCTION),
+        ("Family", "GH13", Meaning.FUNCTION),
+        ("protein_family", "Kinase", Meaning.FUNCTION),
+        ("Class", "BETA-LACTAM", None),
+        ("Family", "Lachnospiraceae", Meaning.TAXON),
+        ("taxonName", "x", Meaning.TAXON),
+        ("hit", LINEAGE, Meaning.TAXON),
+        ("Bin Id", "7", Meaning.GENOME),
+        ("msp_name", "msp_0001", Meaning.GENOME),
+        ("binding", "x", None),
+    ],
+)
+def test_a_title_or_its_labels_say_what_a_column_holds(title, label, meaning):
+    assert meaning_by_name(title, [label]) is meaning
+
+
+@pytest.mark.parametrize(
+    ("hits", "expected"),
+    [
+        ({"E": 1}, None),
+        ({"E": 5}, "E"),
+        ({"E": 6, "F": 6}, None),
+        ({"E": 15, "F": 2}, "E"),
+        ({LINEAGE.format("E"): 6, LINEAGE.format("F"): 6}, LINEAGE.partition(";g__")[0]),
+        ({LINEAGE.format("E"): 1}, None),
+    ],
+)
+def test_a_group_takes_a_label_only_from_enough_genes(cpu, hits, expected):
+    cells = [*Counter(hits).elements(), *[""] * 20][:20]
+    features, group = Strings.of(f"g{n}" for n in range(20)), Groups(["A"], np.zeros(20, int))
+    found = node_annotations(cpu, None, features, {"hit": Strings.of(cells)}, group, np.arange(1))
+    assert found == {"hit": [expected]}
 
 
 def test_a_tables_own_column_gives_groups(cpu):
@@ -199,7 +299,7 @@ def test_annotations_beyond_the_budget_are_read_some_columns_at_a_time(tmp_path)
         node_annotations(host, path, Strings.of(genes), {}, None, nodes)
 
 
-def test_a_node_has_its_own_annotation_or_its_genes_commonest(cpu, tmp_path):
+def test_a_node_has_its_own_annotation_or_its_genes_consensus(cpu, tmp_path):
     features = Strings.of(["k1_1", "k1_2", "k1_3", "k2_1", "k3_1"])
     groups = Groups(["bin.1.fa", "bin.2.fa", "bin.3.fa"], np.array([0, 0, 0, 1, 2]))
 
@@ -210,7 +310,7 @@ def test_a_node_has_its_own_annotation_or_its_genes_commonest(cpu, tmp_path):
     rows = ("gene KO", "k1_1 K1", "k1_2 K2", "k1_3 K2", "k2 K3", "k3_1 -")
     assert notes(groups, [1, 0, 2, -1], *rows) == {"KO": ["K3", "K2", None, None]}
     one = Groups(["k1_1"], np.zeros(5, int))
-    assert [notes(one, [0], *rows, given=given)["KO"] for given in (0, 1)] == [["K2"], ["K1"]]
+    assert [notes(one, [0], *rows, given=given)["KO"] for given in (0, 1)] == [[None], ["K1"]]
     own = {"KO": Strings.of(["x", "", "", "", "K9"])}
     assert notes(None, [0, 4, -1], *rows, own=own) == {"KO": ["K1", "K9", None]}
     rows = (

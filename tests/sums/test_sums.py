@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,8 @@ from geneloom.kernels import Strings
 from geneloom.kernels.cpu import Cpu
 from geneloom.labels.membership import Groups
 from geneloom.sums.tables import sum_annotations, sum_groups, write_sums
+from geneloom.taxonomy.group_sums import sum_group_taxa
+from geneloom.taxonomy.options import TaxonOptions
 
 
 class Study:
@@ -24,21 +27,25 @@ class Study:
         self.lengths = random.integers(100, 2**31, genes)
         self.counts = random.integers(0, 50 * ONE, shape) * (random.random(shape) < 0.6)
         self.counts[0] = 0
-        self.bases = self.counts * self.lengths // 7
+        self.bases = self.counts * self.lengths // random.integers(5, 9, shape)
         self.covered = random.integers(1, self.lengths, shape) * (self.counts > 0)
         self.files = [folder / f"{number}.counts" for number in range(4)]
         for file, *arrays in zip(self.files, self.counts, self.bases, self.covered, strict=True):
             SampleCounts.from_dense(*arrays, sample=f"s{file.stem}", fate={}).save(file)
         self.inputs = (Strings.of(self.ids), self.lengths), self.files
 
-    def expected(self, genes, markers):
+    def expected(self, genes, markers, depth_of):
+        """The depth is a sum over `depth_of`, which are lists of genes to lay end to end."""
         rates = self.counts / ONE / (self.lengths / 1000)
+        depths = self.bases / ONE / self.lengths
         bases = max(1, self.lengths[markers].sum())
         return {
             "counts": self.counts[:, genes].sum(axis=1) / ONE,
             "per_kilobase": rates[:, genes].sum(axis=1),
-            "tpm": 1e6 * rates[:, genes].sum(axis=1) / np.maximum(rates.sum(axis=1), 1e-300),
-            "depth": self.bases[:, markers].sum(axis=1) / ONE / bases,
+            "tpm": 1e6 * depths[:, genes].sum(axis=1) / np.maximum(depths.sum(axis=1), 1e-300),
+            "depth": sum(
+                self.bases[:, x].sum(axis=1) / ONE / self.lengths[x].sum() for x in depth_of
+            ),
             "covered": self.covered[:, markers].sum(axis=1) / bases,
         }
 
@@ -49,9 +56,11 @@ def rows_of(folder, measure="counts"):
     return {name: np.array(cells, float) for name, *cells in lines[1:]}
 
 
-def assert_sums(folder, study, genes_of, markers_of=None):
+def assert_sums(folder, study, genes_of, markers_of=None, depths_of=None):
     for name, genes in genes_of.items():
-        for measure, values in study.expected(genes, (markers_of or {}).get(name, genes)).items():
+        markers = (markers_of or {}).get(name, genes)
+        depth_of = (depths_of or {}).get(name, [markers])
+        for measure, values in study.expected(genes, markers, depth_of).items():
             rows = rows_of(folder, measure)
             assert list(rows) == list(genes_of)
             assert np.allclose(
@@ -72,7 +81,8 @@ def test_every_measure_follows_its_definition(cpu, tmp_path, cells, seed):
         "".join(map("{}\t{}\n".format, ["g", *study.ids], ["KO", *cells]))
     )
     sum_annotations(*study.inputs, tmp_path, cpu, tmp_path / "ko.tsv", ["KO"])
-    assert_sums(tmp_path / "by_KO", study, genes_of)
+    each_gene = {name: [[gene] for gene in genes] for name, genes in genes_of.items()}
+    assert_sums(tmp_path / "by_KO", study, genes_of, depths_of=each_gene)
 
 
 def test_a_species_depth_comes_from_its_markers_and_its_genes_take_its_taxon(cpu, tmp_path):
@@ -89,8 +99,27 @@ def test_a_species_depth_comes_from_its_markers_and_its_genes_take_its_taxon(cpu
 
     taxa.write_text("user_genome\tclassification\nk0_2\td__B;g__E;s__E a\nk1_1\td__B;g__E;s__\n")
     sum_annotations(*study.inputs, tmp_path, cpu, taxa, ["genus", "species"], found=found)
-    assert_sums(tmp_path / "by_genus", study, {"E": [0, 1, 2, 5], "unassigned": [3, 4]})
-    assert_sums(tmp_path / "by_species", study, {"E a": [0, 1, 5], "unassigned": [2, 3, 4]})
+    genus = {"E": [0, 1, 2, 5], "unassigned": [3, 4]}
+    assert_sums(tmp_path / "by_genus", study, genus, depths_of={"E": [[1, 5], [2]]})
+    species = {"E a": [0, 1, 5], "unassigned": [2, 3, 4]}
+    assert_sums(tmp_path / "by_species", study, species, depths_of={"E a": [[1, 5]]})
+
+    taxa.write_text(taxa.read_text().replace("user_genome\tclassification", "Feature ID\tTaxon"))
+    sum_group_taxa(
+        *study.inputs, tmp_path / "taxa", cpu, "genus", TaxonOptions(), taxa, found=found
+    )
+    named = next(iter(rows_of(tmp_path / "taxa")))
+    assert named.endswith("g__E")
+    assert_sums(
+        tmp_path / "taxa",
+        study,
+        {named: genus["E"], "unassigned": [3, 4]},
+        depths_of={named: [[1, 5], [2]]},
+    )
+    sum_groups(*study.inputs, tmp_path / "named", cpu, found=found, taxonomy=taxa)
+    with h5py.File(tmp_path / "named/counts.biom") as biom:
+        assert biom["observation/metadata/taxonomy"][:, 2].tolist() == [b"s__E a", b"s__", b""]
+    assert (tmp_path / "named/taxonomy.tsv").read_text() == taxa.read_text()
 
 
 def test_left_out_genes_need_be_in_no_row(cpu, tmp_path):

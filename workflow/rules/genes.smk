@@ -190,7 +190,12 @@ rule import_catalogue:
 rule describe_catalogue:
     """Write the catalogue's proteins and the table of its genes."""
     input:
-        tracked("describe_catalogue", when=IS_SHOTGUN, catalogue=CATALOGUE, members=MEMBERS),
+        tracked(
+            "describe_catalogue",
+            when=IS_SHOTGUN and not TOP.genomes,
+            catalogue=CATALOGUE,
+            members=MEMBERS,
+        ),
     output:
         proteins=result("catalogue/catalogue.faa"),
         genes=result("catalogue/genes.tsv"),
@@ -207,7 +212,7 @@ rule describe_catalogue:
         mem_mb=by_input_size(3000, members=2500),
         runtime=by_input_size(10, catalogue=2),
     params:
-        revision=1,
+        revision=2,
         genetic_code=None if STUDY.calls_genes else OPTIONS["coding"]["genetic_code"],
     script:
         "../scripts/describe_catalogue.py"

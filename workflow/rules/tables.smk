@@ -3,6 +3,8 @@
 from geneloom.abundance.options import MEASURES, TABLES, folder_of
 from geneloom.taxonomy.options import TaxonOptions
 
+# A study of genomes has tables of its own.
+HAS_FEATURES = STUDY.is_counted and not TOP.genomes
 COUNTS = dict(
     catalogue=CATALOGUE, fm_index=INDEX if IS_SHOTGUN else None, counts=of_batches("counts")
 )
@@ -17,7 +19,10 @@ SPECIES = (
 )
 BY_ANNOTATION = [f"abundance/{folder_of(column)}" for column in TOP.sum_by]
 RANK = OPTIONS["network"]["rank"] or "genus"
-HAS_TAXA = TAXONOMY or (OPTIONS["network"]["rank"] and ANNOTATIONS)
+# What gives the bins or species, and their lineages from reference genomes.
+GROUPING = dict(LABELS, annotations=None, found=SPECIES)
+GROUP_TAXONOMY = SPECIES_TAXONOMY if (GROUPS or SPECIES) and TOP.reaches("network") else None
+HAS_TAXA = TAXONOMY or GROUP_TAXONOMY or (OPTIONS["network"]["rank"] and ANNOTATIONS)
 
 
 rule check_labels:
@@ -25,7 +30,7 @@ rule check_labels:
     input:
         tracked(
             "check_labels",
-            when=STUDY.is_counted and LABELS and not JOINED,
+            when=HAS_FEATURES and LABELS and not JOINED,
             catalogue=EARLIEST_CATALOGUE,
             **LABELS,
         ),
@@ -54,7 +59,7 @@ rule check_labels:
 rule tabulate:
     """Join the samples' counts into tables."""
     input:
-        tracked("tabulate", when=STUDY.is_counted, **COUNTS, taxonomy=TAXONOMY),
+        tracked("tabulate", when=HAS_FEATURES, **COUNTS, taxonomy=TAXONOMY),
     output:
         tables_in(["abundance"], TABLES),
         receipt=result("receipts/tabulate.json"),
@@ -70,7 +75,7 @@ rule tabulate:
         mem_mb=by_input_size(8000, catalogue=300),
         runtime=by_input_size(15, counts=3),
     params:
-        revision=2,
+        revision=3,
         samples=as_typed([*STUDY.samples]),
         biom_type="OTU table" if IS_AMPLICON else "Gene table",
         richness_depth=OPTIONS["abundance"]["richness_depth"],
@@ -84,13 +89,14 @@ rule sum_groups:
     input:
         tracked(
             "sum_groups",
-            when=STUDY.is_counted and (GROUPS or SPECIES),
+            when=HAS_FEATURES and (GROUPS or SPECIES),
             **COUNTS,
-            **LABELS | {"annotations": None},
-            found=SPECIES,
+            **GROUPING,
+            taxonomy=GROUP_TAXONOMY,
         ),
     output:
         tables_in(["abundance/groups"], MEASURES),
+        taxonomy=result("abundance/groups/taxonomy.tsv") if GROUP_TAXONOMY else [],
         receipt=result("receipts/sum_groups.json"),
     log:
         result("logs/sum_groups.log"),
@@ -104,9 +110,10 @@ rule sum_groups:
         mem_mb=by_input_size(8000, members=4000, found=4000, groups=4000, annotations=4000),
         runtime=by_input_size(15, counts=3),
     params:
-        revision=1,
+        revision=2,
         samples=as_typed([*STUDY.samples]),
         group_column=as_typed(OPTIONS["network"]["group_column"]),
+        amplicons=IS_AMPLICON,
         extras=parts_in(["abundance/groups"]),
     script:
         "../scripts/sum_groups.py"
@@ -117,7 +124,7 @@ rule sum_annotations:
     input:
         tracked(
             "sum_annotations",
-            when=STUDY.is_counted and TOP.sum_by,
+            when=HAS_FEATURES and TOP.sum_by,
             **COUNTS,
             **LABELS,
             found=SPECIES,
@@ -137,10 +144,11 @@ rule sum_annotations:
         mem_mb=by_input_size(8000, members=4000, found=4000, groups=4000, annotations=4000),
         runtime=by_input_size(15, counts=3),
     params:
-        revision=1,
+        revision=2,
         samples=as_typed([*STUDY.samples]),
         group_column=as_typed(OPTIONS["network"]["group_column"]),
         sum_by=as_typed(TOP.sum_by),
+        amplicons=IS_AMPLICON,
         extras=parts_in(BY_ANNOTATION),
     script:
         "../scripts/sum_annotations.py"
@@ -151,10 +159,11 @@ rule sum_taxa:
     input:
         tracked(
             "sum_taxa",
-            when=STUDY.is_counted and HAS_TAXA and RANK not in map(str.lower, TOP.sum_by),
+            when=HAS_FEATURES and HAS_TAXA and RANK not in map(str.lower, TOP.sum_by),
             **COUNTS,
+            **(GROUPING if GROUP_TAXONOMY else dict(annotations=ANNOTATIONS)),
             taxonomy=TAXONOMY,
-            annotations=ANNOTATIONS,
+            group_taxonomy=GROUP_TAXONOMY,
         ),
     output:
         tables_in([f"abundance/{folder_of(RANK)}"], [*MEASURES, "left_out"]),
@@ -171,9 +180,10 @@ rule sum_taxa:
         mem_mb=by_input_size(8000, members=4000, found=4000, groups=4000, annotations=4000),
         runtime=by_input_size(15, counts=3),
     params:
-        revision=1,
+        revision=2,
         samples=as_typed([*STUDY.samples]),
         rank=RANK,
+        group_column=as_typed(OPTIONS["network"]["group_column"] if GROUP_TAXONOMY else None),
         taxa=section("network", fields(TaxonOptions)),
         extras=parts_in([f"abundance/{folder_of(RANK)}"]),
     script:

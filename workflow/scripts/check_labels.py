@@ -1,4 +1,4 @@
-from geneloom.labels.groups import check_labels
+from geneloom.labels.checks import check_labels
 from geneloom.study.job import job
 from geneloom.study.unpack import (
     optional_inputs,

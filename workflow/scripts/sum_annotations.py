@@ -19,6 +19,7 @@ with job(snakemake) as hardware:
         inputs.annotations,
         params.sum_by,
         group_column=params.group_column,
+        amplicons=params.amplicons,
         **optional_inputs(snakemake, "groups", "found", "members", "contigs"),
     )
     fill_in_biom(snakemake)

@@ -17,6 +17,7 @@ with job(snakemake) as hardware:
         Path(output[0]).parent,
         hardware.host,
         group_column=params.group_column,
-        **optional_inputs(snakemake, "groups", "found", "members", "contigs"),
+        amplicons=params.amplicons,
+        **optional_inputs(snakemake, "groups", "found", "members", "contigs", "taxonomy"),
     )
     fill_in_biom(snakemake)

@@ -22,7 +22,7 @@ from geneloom.abundance.table_rows import (
     Tally,
     block_of,
     for_each_sample,
-    total_rate,
+    total_depth,
 )
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic
@@ -84,7 +84,7 @@ def write_tables(
 
     def take_in(at: int) -> Spectrum:
         sample = files[at].load()
-        tally.add(at, sample.rows, sample.counts, total_rate(host, lengths, sample))
+        tally.add(at, sample.rows, sample.counts, total_depth(host, lengths, sample))
         return Spectrum.of(tally.whole_counts(at, sample))
 
     spectra = for_each_sample(host, take_in, range(len(files)), files)

@@ -2,7 +2,7 @@
 #include "measures.cuh"
 
 // Samples end to end: sample s has the entries from starts[s] to starts[s + 1], by rising row.
-// Genes have `covered_bases`. Sums of them have `rates` and `summed_covered_bases` instead.
+// Genes have `aligned_bases` and `covered_bases`. Groups have the four measures after those instead.
 struct Samples {
   const i64* starts;
   const u32* rows;
@@ -10,26 +10,30 @@ struct Samples {
   const u64* aligned_bases;
   const u32* covered_bases;
   const f64* rates;
-  const u64* summed_covered_bases;
-  const f64* total_rates;
+  const f64* summed_depths;
+  const f64* depths;
+  const f64* covered;
+  const f64* total_depths;
   const u64* cutoffs;
   i32 size;
 
   INLINE Amounts amounts(i64 at, i64 length) const {
-    if (rates) return {counts[at], rates[at], aligned_bases[at], summed_covered_bases[at]};
-    return {counts[at], per_kilobase(counts[at], length), aligned_bases[at], covered_bases[at]};
+    if (rates) return {counts[at], rates[at], summed_depths[at], depths[at], covered[at]};
+    f64 depth = depth_of(aligned_bases[at], length);
+    return {counts[at], per_kilobase(counts[at], length), depth, depth,
+            length ? covered_bases[at] / (f64)length : 0};
   }
 };
 
-// One item: sums a sample's counts per kilobase in row order. The sum is -1 if the rows do not
+// One item: sums a sample's depths in row order. The sum is -1 if the rows do not
 // rise within the catalogue.
-KERNEL(total_rate, const u32* rows, const u64* counts, i64 entries, const i64* lengths,
+KERNEL(total_depth, const u32* rows, const u64* aligned_bases, i64 entries, const i64* lengths,
        i64 catalogue_size, f64* sum) {
   FOR_EACH(item) {
     f64 total = 0;
     i64 at = 0;
     for (; at < entries && rows[at] < catalogue_size && (!at || rows[at - 1] < rows[at]); ++at)
-      total += per_kilobase(counts[at], lengths[rows[at]]);
+      total += depth_of(aligned_bases[at], lengths[rows[at]]);
     *sum = at == entries ? total : -1;
   }
 }
@@ -64,12 +68,12 @@ KERNEL(turn, Samples samples, const i64* lengths, i64 first_row, i64 end_row, i6
     for (i32 sample = 0; sample < samples.size; ++sample) {
       i64 at = samples.starts[sample], end = samples.starts[sample + 1];
       if (begin) at += upper_bound(samples.rows + at, end - at, (u32)(begin - 1));
-      Totals totals{samples.total_rates[sample], samples.cutoffs[sample]};
+      Totals totals{samples.total_depths[sample], samples.cutoffs[sample]};
       for (; at < end && samples.rows[at] < stop; ++at) {
         u32 row = samples.rows[at];
         i64 to = next[row - first_row]++;
         columns[to] = sample;
-        measures.put(to, samples.amounts(at, lengths[row]), row, lengths[row], totals);
+        measures.put(to, samples.amounts(at, lengths[row]), row, totals);
       }
     }
   }

@@ -19,8 +19,9 @@ from geneloom.kernels.runs import runs_within
 
 KERNELS = "abundance/table_rows.cpp"
 SUMMED_COLUMNS = {
-    **{"counts": "<u8", "aligned_bases": "<u8", "rates": "<f8"},
-    **{"summed_covered_bases": "<u8", "rows": "<u4"},
+    "counts": "<u8",
+    **dict.fromkeys(("rates", "summed_depths", "depths", "covered"), "<f8"),
+    "rows": "<u4",
 }
 TALLY_BYTES_PER_ENTRY = 48  # a sample as it is stored, its rounding keys and its whole counts
 ENTRIES_PER_ITEM = 1 << 14  # their measures stay in a core's cache
@@ -56,10 +57,10 @@ class Tally:
     def __init__(self, host: Device, lengths: Integers, samples: int) -> None:
         self._kernels, self.lengths = host.load(KERNELS), lengths
         self.entries_of_row = np.zeros(len(lengths), np.int32)
-        self.total_rates, self.cutoffs = np.zeros(samples), np.full(samples, NEVER, np.uint64)
+        self.total_depths, self.cutoffs = np.zeros(samples), np.full(samples, NEVER, np.uint64)
 
     def add(
-        self, sample: int, rows: NDArray[np.uint32], counts: NDArray[np.uint64], total_rate: float
+        self, sample: int, rows: NDArray[np.uint32], counts: NDArray[np.uint64], total_depth: float
     ) -> None:
         """The largest remainders are rounded up, as many as keep the sample's total."""
         keys, found = np.empty(len(rows), np.uint64), np.zeros(2, np.uint64)
@@ -68,7 +69,7 @@ class Tally:
         if raised := (remainders + ONE // 2) // ONE:
             keys[:size].partition(size - raised)
             self.cutoffs[sample] = keys[size - raised]
-        self.total_rates[sample] = total_rate
+        self.total_depths[sample] = total_depth
 
     def whole_counts(self, sample: int, counted: SampleCounts) -> NDArray[np.uint64]:
         whole, cutoff = np.empty_like(counted.counts), self.cutoffs[sample]
@@ -160,11 +161,11 @@ def for_each_sample(
         pool.shutdown(cancel_futures=True)
 
 
-def total_rate(host: Device, lengths: Integers, sample: SampleCounts) -> float:
-    """The sum of a sample's counts per kilobase. It must be of this catalogue."""
+def total_depth(host: Device, lengths: Integers, sample: SampleCounts) -> float:
+    """The sum of a sample's depths. It must be of this catalogue."""
     total = np.zeros(1)
-    host.load(KERNELS).total_rate(
-        1, sample.rows, sample.counts, len(sample.rows), lengths, len(lengths), total
+    host.load(KERNELS).total_depth(
+        1, sample.rows, sample.aligned_bases, len(sample.rows), lengths, len(lengths), total
     )
     if sample.catalogue_size != len(lengths) or total[0] < 0:
         raise InputError(
@@ -178,7 +179,7 @@ def block_of(host: Device, lengths: Integers, samples: Sequence[SampleCounts]) -
     """Every row, of samples in memory."""
     tally = Tally(host, lengths, len(samples))
     for at, sample in enumerate(samples):
-        tally.add(at, sample.rows, sample.counts, total_rate(host, lengths, sample))
+        tally.add(at, sample.rows, sample.counts, total_depth(host, lengths, sample))
     starts = np.cumsum([0, *(len(sample.rows) for sample in samples)])
     arrays = {name: np.concatenate([getattr(s, name) for s in samples]) for name in COLUMNS}
     row_starts = host.offsets(tally.entries_of_row)
@@ -190,7 +191,7 @@ def _samples(starts: Integers, arrays: Arrays, tally: Tally) -> SimpleNamespace:
     every = dict.fromkeys((*COLUMNS, *SUMMED_COLUMNS)) | arrays
     return SimpleNamespace(
         starts=starts,
-        total_rates=tally.total_rates,
+        total_depths=tally.total_depths,
         cutoffs=tally.cutoffs,
         size=len(starts) - 1,
         **every,

@@ -5,12 +5,14 @@
 // A genetic code has an amino acid, or '*', for each codon: 16 * first + 4 * second + third base.
 // From STARTS on, the same for a first codon. A code that is not offered is all 0.
 constexpr i32 CODONS = 64, STARTS = CODONS, CODE_BYTES = 2 * CODONS, TGA = 3 * 16 + 2 * 4;
+constexpr i32 BACTERIAL = 11, MYCOPLASMA = 4;  // they differ only in TGA: a stop, or tryptophan
 constexpr i32 UNKNOWN = -1, LEFT = 2, RIGHT = 1;
 
 struct Codes {
   const u8* tables;
   i32 size;
   i32 usual;  // for a gene whose header names none
+  bool may_infer;
 
   INLINE bool has(i64 code) const { return code >= 0 && code < size && tables[code * CODE_BYTES]; }
 };
@@ -22,7 +24,11 @@ struct Facts {
   i32 strand;
   i32 partial;  // LEFT and RIGHT on the contig, or UNKNOWN
   i32 code;
+  bool is_inferred;  // the code, from the gene's codons
 
+  INLINE bool lacks_stop() const {
+    return partial != UNKNOWN && (partial & (strand < 0 ? LEFT : RIGHT));
+  }
   INLINE bool lacks_start() const {
     return partial != UNKNOWN && (partial & (strand < 0 ? RIGHT : LEFT));
   }
@@ -53,23 +59,15 @@ struct Cursor {
 };
 
 INLINE Facts placed(Cursor text) {
-  Facts nowhere{0, 0, 0, UNKNOWN, 0};
+  Facts nowhere{0, 0, 0, UNKNOWN, 0, false};
   i64 start = text.take(" # ") ? text.number() : -1;
   i64 end = text.take(" # ") ? text.number() : -1;
   i32 strand = text.take(" # 1") ? 1 : text.take(" # -1") ? -1 : 0;
   if (start < 0 || end < 0 || !strand) return nowhere;
   i64 digits = text.take_next("partial=") ? text.number() : -1;
   bool valid = digits == 0 || digits == 1 || digits == 10 || digits == 11;
-  return {start, end, strand, valid ? (i32)(digits / 10 * LEFT + digits % 10 * RIGHT) : UNKNOWN, 0};
-}
-
-KERNEL(read_headers, Strings ids, Strings headers, Codes codes, Facts* facts) {
-  FOR_EACH(i) {
-    Cursor text{headers.begin(i) + ids.length(i), headers.begin(i + 1)};
-    facts[i] = placed(text);
-    i64 code = text.take_next("transl_table=") ? text.number() : -1;
-    facts[i].code = codes.has(code) ? (i32)code : codes.usual;
-  }
+  i32 partial = valid ? (i32)(digits / 10 * LEFT + digits % 10 * RIGHT) : UNKNOWN;
+  return {start, end, strand, partial, 0, false};
 }
 
 // As base_code, but so high for an unknown base that its codon's number is CODONS or more.
@@ -104,9 +102,33 @@ struct Gene {
   }
 };
 
-// Also counts each protein's inner stops, and those of them that are TGA.
+// Whether a gene has inner stops by code 11, all of them TGA, and does not end in TGA itself.
+INLINE bool reads_through_tga(const Gene& gene, i64 codons, const Facts& facts) {
+  i32 stops = 0;
+  for (i64 place = 0; place < gene.length; ++place) {
+    if (gene.amino_acid(place) != '*') continue;
+    if (gene.codon(place) != TGA) return false;
+    ++stops;
+  }
+  return stops && (gene.codon(codons - 1) != TGA || facts.lacks_stop());
+}
+
+// What the headers say. A gene whose header names no code gets 4 where its codons ask for that.
+KERNEL(read_facts, Strings ids, Strings headers, Strings genes, Codes codes, Facts* facts) {
+  FOR_EACH(i) {
+    Cursor text{headers.begin(i) + ids.length(i), headers.begin(i + 1)};
+    Facts& found = facts[i] = placed(text);
+    i64 code = text.take_next("transl_table=") ? text.number() : -1;
+    found.code = codes.has(code) ? (i32)code : codes.usual;
+    if (!codes.may_infer || codes.has(code) || codes.usual != BACTERIAL) continue;
+    found.is_inferred = reads_through_tga({genes, i, codes, found}, genes.length(i) / 3, found);
+    if (found.is_inferred) found.code = MYCOPLASMA;
+  }
+}
+
+// Also counts each protein's inner stops, and says whether its code was inferred.
 KERNEL(proteins, Strings ids, Strings genes, Codes codes, const Facts* facts, i32* stops,
-       i32* tga_stops, Texts texts) {
+       i32* inferred, Texts texts) {
   FOR_EACH(i)
     texts.make(i, [&](auto& out) {
       const Gene gene(genes, i, codes, facts[i]);
@@ -117,13 +139,9 @@ KERNEL(proteins, Strings ids, Strings genes, Codes codes, const Facts* facts, i3
       if (!out.WRITES) return;
       u8* protein = out.start + first;
       if (gene.length && !facts[i].lacks_start()) protein[0] = gene.amino_acid(0, STARTS);
-      stops[i] = tga_stops[i] = 0;
+      stops[i] = 0, inferred[i] = facts[i].is_inferred;
       if (!__builtin_memchr(protein, '*', gene.length)) return;
-      for (i64 place = 0; place < gene.length; ++place) {
-        if (protein[place] != '*') continue;
-        ++stops[i];
-        tga_stops[i] += gene.codon(place) == TGA;
-      }
+      for (i64 place = 0; place < gene.length; ++place) stops[i] += protein[place] == '*';
     });
 }
 

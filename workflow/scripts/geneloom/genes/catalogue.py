@@ -51,17 +51,17 @@ class Stops:
     bases: int = 0
     stops: int = 0
     stopped_genes: int = 0
-    only_tga: int = 0  # genes
+    of_code_4: int = 0  # genes whose only inner stops were TGA
     long_stopped_bases: int = 0
     example: str = ""
 
-    def add(self, genes: Sequences, stops: NDArray[np.int32], tga: NDArray[np.int32]) -> None:
+    def add(self, genes: Sequences, stops: NDArray[np.int32], inferred: NDArray[np.int32]) -> None:
         lengths, stopped = genes.letters.lengths, stops > 0
         self.genes += len(genes)
         self.bases += int(lengths.sum())
         self.stops += int(stops.sum())
         self.stopped_genes += int(stopped.sum())
-        self.only_tga += int((stopped & (tga == stops)).sum())
+        self.of_code_4 += int(inferred.sum())
         self.long_stopped_bases += int(lengths[stopped & (lengths >= LONG_FOR_A_GENE)].sum())
         if stopped.any() and not self.example:
             self.example = as_text(genes.ids[int(stopped.argmax())])
@@ -76,11 +76,6 @@ class Stops:
         as_contigs = "To call their genes, give them with --contigs (the key contigs) instead."
         if 2 * self.long_stopped_bases > self.bases:
             return f"the catalogue looks like genomes or contigs, not genes: {message} {as_contigs}"
-        if 2 * self.only_tga > self.stopped_genes:
-            return (
-                f"{message} In {self.only_tga:,} all are TGA, which Mycoplasma and its kin read as "
-                "tryptophan. For those, use --genetic-code 4 (the key coding.genetic_code)."
-            )
         if 2 * self.stopped_genes > self.genes:
             return f"{message} Are these contigs, not genes? {as_contigs}"
         return f"{message} They may be RNA genes, pseudogenes or out of frame."
@@ -97,11 +92,15 @@ def describe_catalogue(
     """Write the proteins of a FASTA file that geneloom wrote, and a row for each gene.
 
     `members` is the clustering's table. A header's `transl_table=N` goes before `genetic_code`.
+    Where that is 11, a gene whose only inner stops are TGA is read by code 4. None is for called
+    genes, whose headers name any code but 11.
     """
     usual = GeneOptions(genetic_code=genetic_code or BACTERIAL_CODE).genetic_code
     refuse_overwriting([catalogue, members], [proteins, table])
     tally, tables = Stops(), _translation_tables()
-    codes = SimpleNamespace(tables=tables, size=len(tables), usual=usual)
+    codes = SimpleNamespace(
+        tables=tables, size=len(tables), usual=usual, may_infer=bool(genetic_code)
+    )
     cluster_sizes = _cluster_sizes(members, host)
     core = Cpu(1, host.budget)  # a batch is too small to share out, so each thread takes its own
     kernels = core.load("genes/catalogue.cpp")
@@ -111,7 +110,7 @@ def describe_catalogue(
         genes = _parsed(catalogue, blocks, core)
         size, ids, letters = len(genes), genes.ids, genes.letters
         facts = np.empty(size * kernels.sizeof("Facts"), np.uint8)
-        kernels.read_headers(size, ids, genes.headers, codes, facts)
+        kernels.read_facts(size, ids, genes.headers, letters, codes, facts)
         stops = np.empty((2, size), np.int32)
         records = make_texts(core, kernels.proteins, size, ids, letters, codes, facts, *stops)
         names = map(SPREADSHEET.encode_all, (ids, contigs_of(core, ids)))
@@ -137,6 +136,12 @@ def describe_catalogue(
             tally.add(genes, *stops)
             advance(len(genes))
     log.info("translated %s genes", f"{tally.genes:,}")
+    if tally.of_code_4:
+        log.info(
+            "%s genes have no inner stop but TGA, and were translated by genetic code 4, as in "
+            "Mycoplasma",
+            f"{tally.of_code_4:,}",
+        )
     if warning := tally.warning(usual):
         log.warning("%s", warning)
 

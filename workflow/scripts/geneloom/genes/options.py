@@ -23,7 +23,7 @@ class GeneOptions(Options):
     )
     genetic_code: int = option(
         BACTERIAL_CODE,
-        "NCBI's translation table for given genes; called genes use the one they were called with",
+        "NCBI's translation table for given genes; with 11, those that read through TGA get 4",
     )
 
     def __post_init__(self) -> None:

@@ -13,7 +13,10 @@ from geneloom.formats.names import as_text
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.kernels.strings import concatenated
 from geneloom.labels.matching import GivenTable, NamedRows
-from geneloom.labels.text import NO_LABEL, group_in, taxon_in
+from geneloom.labels.text import taxon_in
+
+# Of a group's features, for a label to describe the group. One hit among many genes names nothing.
+LEAST_SUPPORT = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,7 @@ class Cells:
     @classmethod
     def of(cls, host: Device, cells: Strings) -> Self:
         index = NameIndex(host, cells)
-        blanks = index.find(Strings.of(["", NO_LABEL]))
-        return cls(cells, np.where(np.isin(index.firsts, blanks), -1, index.firsts))
+        return cls(cells, np.where(cells.lengths > 0, index.firsts, -1))
 
     def changed(self, host: Device, change: Callable[[str], str]) -> Self:
         """With `change` applied to each distinct text."""
@@ -54,24 +56,17 @@ class Labelled:
     of_group: Integers  # only where a row names the group
 
 
-def labelled(
-    table: GivenTable,
-    rows: NamedRows,
-    title: str,
-    rank: str | None,
-    groups: int = 0,
-    *,
-    are_groups: bool = False,
-) -> Labelled:
-    """The column `title` or, with `rank`, those taxa of its lineages."""
+def cells_of(host: Device, column: Strings, rank: str | None = None) -> Cells:
+    """A column or, with `rank`, those taxa of its lineages."""
+    cells = Cells.of(host, column)
+    return cells.changed(host, lambda lineage: taxon_in(lineage, rank)) if rank else cells
+
+
+def labelled(table: GivenTable, rows: NamedRows, cells: Cells) -> Labelled:
+    """Carries the `cells` of `rows` over to the genes, contigs and groups that those name."""
     genes = table.genes
-    host, size, features = genes.host, len(genes.ids), len(genes.features)
-    cells = Cells.of(host, rows.columns[title])
-    if rank:
-        cells = cells.changed(host, lambda lineage: taxon_in(lineage, rank))
-    elif are_groups:
-        cells = cells.changed(host, group_in)
-    cells = _by_subject(table, rows, cells, 2 * size + groups)
+    size, features = len(genes.ids), len(genes.features)
+    cells = _by_subject(table, rows, cells, 2 * size + table.group_count)
     of_gene = or_else(cells.codes[:size], cells.codes[size + genes.contigs.firsts])
     voted = commonest(genes.representatives, of_gene[features:], features)
     return Labelled(
@@ -79,17 +74,31 @@ def labelled(
     )
 
 
-def commonest(voter_of: Integers, codes: Integers, size: int) -> Integers:
-    """For each of `size` items, its voters' commonest code; of equals, the earliest's."""
-    voting = (codes >= 0) & (voter_of >= 0)
+def commonest(owners: Integers, codes: Integers, size: int) -> Integers:
+    """For each of `size` items, the commonest code among those that it owns; the first of equals.
+
+    An owner or a code of -1 is none.
+    """
+    valid = (codes >= 0) & (owners >= 0)
     width = int(codes.max(initial=0)) + 1
-    ballots = voter_of[voting] * width + codes[voting]
-    choices, earliest, votes = np.unique(ballots, return_index=True, return_counts=True)
-    items, code = np.divmod(choices[np.lexsort((earliest, -votes, choices // width))], width)
-    won = np.diff(items, prepend=-1) > 0
-    winners = np.full(size, -1)
-    winners[items[won]] = code[won]
-    return winners
+    pairs, first, counts = np.unique(
+        owners[valid] * width + codes[valid], return_index=True, return_counts=True
+    )
+    items, code = np.divmod(pairs[np.lexsort((first, -counts, pairs // width))], width)
+    is_best = np.diff(items, prepend=-1) > 0
+    found = np.full(size, -1)
+    found[items[is_best]] = code[is_best]
+    return found
+
+
+def consensus(owners: Integers, codes: Integers, size: int) -> Integers:
+    """As `commonest`, where that is most of the item's codes and `LEAST_SUPPORT` of all it owns."""
+    found = commonest(owners, codes, size)
+    owned, coded, agreeing = (
+        np.bincount(some + 1, minlength=size + 1)[1:]
+        for some in (owners, owners[codes >= 0], owners[codes == codes_at(found, owners)])
+    )
+    return np.where((2 * agreeing > coded) & (agreeing >= LEAST_SUPPORT * owned), found, -1)
 
 
 def _by_subject(table: GivenTable, rows: NamedRows, cells: Cells, size: int) -> Cells:

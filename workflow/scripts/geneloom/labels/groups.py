@@ -1,29 +1,30 @@
 """The groups that a table names: a user's bins or labels, or those found for a network."""
 
 import logging
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.errors import InputError
 from geneloom.exclusions import Exclusions, some_of, texts
 from geneloom.files import StrPath
 from geneloom.formats.annotation_header import read_titles
 from geneloom.formats.annotations import read_columns
-from geneloom.formats.fastx.sequences import read_lengths
 from geneloom.formats.lookup import NameIndex
-from geneloom.genes.names import contigs_of
-from geneloom.kernels import Device, Strings
-from geneloom.labels.columns import Cells, Labelled, labelled
+from geneloom.kernels import Device, Integers, Strings
+from geneloom.labels.bins import join_redundant, split_by_assembly
+from geneloom.labels.columns import Cells, cells_of, codes_at, consensus, labelled, or_else
+from geneloom.labels.markers import choose_markers, role_column
 from geneloom.labels.matching import Genes, GivenTable, NamedRows
+from geneloom.labels.meaning import Meaning, meaning_by_name
 from geneloom.labels.membership import Groups
-from geneloom.labels.text import column_for, labels_in, taxon_in
+from geneloom.labels.text import column_for, group_in, labels_in
 
 log = logging.getLogger(__name__)
 
-NUMBERED_BIN = re.compile(r"\A\d+(\.f\w+)?\Z|bin[\W_]?\d", re.IGNORECASE)
+LABELS_TO_JUDGE = 200
 
 
 def given_groups(
@@ -43,9 +44,7 @@ def given_groups(
     """
     if path is None:
         title, rank = column_for(column or "group", list(own_notes), "the table")
-        cells = Cells.of(host, own_notes[title])
-        if rank:
-            cells = cells.changed(host, lambda lineage: taxon_in(lineage, rank))
+        cells = cells_of(host, own_notes[title], rank).changed(host, group_in)
         groups = _groups_of(host, cells, title, f"the table's column {title!r}", exclusions)
     else:
         groups = groups_of_file(Genes(host, features, members, contigs), path, column, exclusions)
@@ -66,37 +65,49 @@ def given_groups(
 def groups_of_file(
     genes: Genes, path: StrPath, column: str | None, exclusions: Exclusions
 ) -> Groups:
+    """They are taken for genomes, unless the column's title or labels say otherwise."""
     table = GivenTable(path, genes)
     title, rank = column_for(column or table.first_title, table.titles, path)
-    rows = table.read([title])
-    found = labelled(table, rows, title, rank, are_groups=True)
+    roles = role_column(table.header)
+    rows = table.read([title, *(roles or ())[:1]])
     _note_unknown(table, rows, exclusions)
-    _warn_of_namesakes(genes, rows, found, exclusions)
-    _warn_of_lost_members(genes, found, exclusions)
-    cells = Cells(found.texts, found.of_feature)
-    return _groups_of(genes.host, cells, title, f"{path}, column {column or title!r},", exclusions)
+    cells = cells_of(genes.host, rows.columns[title], rank)
+    if not rank and not roles:  # a species may be named after a gene of an "unbinned" contig
+        cells = cells.changed(genes.host, group_in)
+    meaning = _meaning_of(table, rank or title, cells) or Meaning.GENOME
+    where = f"{path}, column {column or title!r},"
+    return _groups_of_column(table, rows, cells, title, meaning, where, exclusions)
 
 
 def groups_of_annotations(
     genes: Genes, path: StrPath, titles: Sequence[str], groups: Groups | None
-) -> Iterator[tuple[str, Groups]]:
-    """Each column's labels. A gene without one takes that of its first group among `groups`."""
+) -> Iterator[tuple[str, Groups, Integers]]:
+    """Each column's title, its labels, and the label of each of `groups` among those, or -1.
+
+    A gene without a label takes the one in its group's row. The labels are taken for functions if
+    the rows name genes, and else for taxa, unless the column's title or labels say otherwise.
+    """
     host, names, exclusions = genes.host, groups.names if groups else [], Exclusions()
     table = GivenTable(path, genes, names)
     sources = {title: column_for(title, table.titles, path) for title in titles}
     rows = table.read([source for source, _ in sources.values()])
     _note_unknown(table, rows, exclusions)
+    names_genes = np.mean(rows.subjects[rows.subjects >= 0] < len(genes.ids)) > 0.5
     for title, (source, rank) in sources.items():
-        found = labelled(table, rows, source, rank, len(names))
-        codes = found.of_feature
-        if groups:
-            codes = np.where(codes < 0, np.append(found.of_group, -1)[groups.of_feature], codes)
+        cells = cells_of(host, rows.columns[source], rank)
+        meaning = _meaning_of(table, rank or source, cells)
+        meaning = meaning or (Meaning.FUNCTION if names_genes else Meaning.TAXON)
+        meaning = Meaning.TAXON if rank and meaning is Meaning.FUNCTION else meaning
         where = f"{path}, column {title!r},"
-        yield title, _groups_of(host, Cells(found.texts, codes), source, where, exclusions)
+        labels = _groups_of_column(table, rows, cells, source, meaning, where, exclusions, groups)
+        of_groups = np.empty(0, np.int64)
+        if groups:
+            of_groups = consensus(groups.of_feature, labels.of_feature, len(names))
+        yield title, labels, of_groups
 
 
 def read_found_groups(genes: Genes, path: StrPath) -> Groups:
-    """From a network's .groups.tsv, with one group a gene. Of their roles only the markers."""
+    """From a network's .groups.tsv, with one group a gene. It keeps their markers, not roles."""
     host, size = genes.host, len(genes.features)
     titles = [title for title in ("group", "marker") if title in read_titles(path)]
     table = read_columns(path, host, titles=titles)
@@ -107,39 +118,59 @@ def read_found_groups(genes: Genes, path: StrPath) -> Groups:
     distinct, group = np.unique(NameIndex(host, names).firsts, return_inverse=True)
     of_feature, marker = np.full(size, -1), np.zeros(size, bool)
     of_feature[rows] = group
-    groups = Groups(texts(names.take(host, distinct)), of_feature)
-    if "marker" not in titles:
-        return groups
-    marker[rows] = table.column("marker").lengths == len("yes")
-    return replace(groups, markers=marker)
+    if "marker" in titles:
+        marker[rows] = table.column("marker").lengths == len("yes")
+    found = texts(names.take(host, distinct))
+    return Groups(found, of_feature, markers=marker, meaning=Meaning.GENOME, has_roles=True)
 
 
-def check_labels(
-    catalogue: StrPath,
-    host: Device,
-    *,
-    groups: StrPath | None = None,
-    group_column: str | None = None,
-    annotations: StrPath | None = None,
-    sum_by: Sequence[str] = (),
-    members: StrPath | None = None,
-    contigs: StrPath | None = None,
-) -> None:
-    """Refuse tables that do not fit a catalogue, before any read is aligned to it."""
-    genes, grouped = Genes(host, read_lengths(catalogue, host)[0], members, contigs), None
-    if groups is not None:
-        grouped = groups_of_file(genes, groups, group_column, Exclusions())
-        _log_reach(groups, grouped)
-    if annotations is not None and sum_by:
-        for title, labels in groups_of_annotations(genes, annotations, sum_by, grouped):
-            _log_reach(title, labels)
-    elif annotations is not None:
-        GivenTable(annotations, genes, grouped.names if grouped else ()).read([])
+def _meaning_of(table: GivenTable, title: str, cells: Cells) -> Meaning | None:
+    codes = cells.codes[cells.codes >= 0]
+    some = cells.texts.take(table.genes.host, codes[:: len(codes) // LABELS_TO_JUDGE + 1])
+    return meaning_by_name(title, texts(some), table.header.program.functions)
 
 
-def _log_reach(source: StrPath, groups: Groups) -> None:
-    counts = np.count_nonzero(groups.of_feature >= 0), len(groups.of_feature), len(groups.names)
-    log.info("%s: %s of %s genes are in %s groups", source, *(f"{n:,}" for n in counts))
+def _groups_of_column(
+    table: GivenTable,
+    rows: NamedRows,
+    cells: Cells,
+    title: str,
+    meaning: Meaning,
+    where: str,
+    exclusions: Exclusions,
+    named: Groups | None = None,
+) -> Groups:
+    """From a cell for each of `rows`, which may also name the groups `named`."""
+    genes, are_genomes = table.genes, meaning is Meaning.GENOME
+    if are_genomes and (assemblies := table.assemblies_of(rows)):
+        cells = split_by_assembly(genes.host, cells, Cells.of(genes.host, assemblies))
+    found = labelled(table, rows, cells)
+    if are_genomes and len(genes.representatives):
+        found = join_redundant(genes, found, exclusions)
+    codes = found.of_feature
+    if named:
+        codes = or_else(codes, codes_at(found.of_group, named.of_feature))
+    groups = _groups_of(genes.host, Cells(found.texts, codes), title, where, exclusions)
+    if not are_genomes:
+        return replace(groups, meaning=meaning)
+    core = _core_genes(table, rows)
+    markers = choose_markers(genes, groups, found.of_gene, core)
+    return replace(groups, meaning=meaning, markers=markers, has_roles=core is not None)
+
+
+def _core_genes(table: GivenTable, rows: NamedRows) -> NDArray[np.bool_] | None:
+    """By feature, if the rows have a column of roles that marks any."""
+    title, core_cell = role_column(table.header) or ("", "")
+    if title not in rows.columns:
+        return None
+    host = table.genes.host
+    roles = Cells.of(host, rows.columns[title]).changed(host, str.lower)
+    found = labelled(table, rows, roles)
+    core_code = NameIndex(host, found.texts).find(Strings.of([core_cell]))[0]
+    if core_code < 0:
+        return None
+    log.info("%s: abundances come from the genes with %r under %r", table.path, core_cell, title)
+    return found.of_feature == core_code
 
 
 def _groups_of(
@@ -147,7 +178,7 @@ def _groups_of(
 ) -> Groups:
     """A group for each label, in the order of their first features."""
     features = np.flatnonzero(cells.codes >= 0)
-    codes, first, kind_of = np.unique(cells.codes[features], return_index=True, return_inverse=True)
+    codes, first, cell_of = np.unique(cells.codes[features], return_index=True, return_inverse=True)
     order = np.argsort(first)
     places: dict[str, int] = {}
     lists = [
@@ -158,8 +189,8 @@ def _groups_of(
         raise InputError(f"{where} gives a group to no feature of the table: its cells are empty.")
     sizes = np.array([len(labels) for labels in lists])
     flat = np.array([place for labels in lists for place in labels], np.int64)
-    kind_of = np.argsort(order)[kind_of]
-    starts, sizes = host.offsets(sizes)[kind_of], sizes[kind_of]
+    cell_of = np.argsort(order)[cell_of]
+    starts, sizes = host.offsets(sizes)[cell_of], sizes[cell_of]
     of_feature = np.full(len(cells.codes), -1)
     of_feature[features[sizes > 0]] = flat[starts[sizes > 0]]
     more = np.maximum(sizes - 1, 0)
@@ -175,7 +206,7 @@ def _groups_of(
 
 
 def _note_unknown(table: GivenTable, rows: NamedRows, exclusions: Exclusions) -> None:
-    """Only beside a whole clustering is that odd: a table of abundances may be a selection."""
+    """A warning in a run, which knows every gene; a user's table may hold only some of them."""
     if len(rows.unknown):
         genes = table.genes
         message = (
@@ -183,37 +214,3 @@ def _note_unknown(table: GivenTable, rows: NamedRows, exclusions: Exclusions) ->
             f"contig or group here: {some_of(rows.names.take(genes.host, rows.unknown[:4]))}"
         )
         (exclusions.warn if genes.contig_table or len(genes.representatives) else log.info)(message)
-
-
-def _warn_of_namesakes(
-    genes: Genes, rows: NamedRows, found: Labelled, exclusions: Exclusions
-) -> None:
-    """Binners number each assembly's bins from the start, so joined tables have several bin.1."""
-    host, known, size = genes.host, genes.assemblies, len(genes.ids)
-    if known is None:
-        return
-    firsts = rows.subjects[rows.subjects >= size] - size  # a gene of each contig that has a row
-    firsts = firsts[found.of_gene[firsts] >= 0]
-    assembly = known.of_contig[known.ids.find(contigs_of(host, genes.ids.take(host, firsts)))]
-    pairs = np.unique(found.of_gene[firsts] * len(known.names) + assembly)
-    spread = np.flatnonzero(np.bincount(pairs // len(known.names)) > 1)
-    if bins := list(filter(NUMBERED_BIN.search, texts(found.texts.take(host, spread)))):
-        exclusions.warn(
-            f"{len(bins):,} bins ({some_of(bins)}) have contigs of several assemblies, and each is "
-            "summed as one group. If the assemblies were binned one by one, these are different "
-            "genomes: put the assembly's name in each bin's."
-        )
-
-
-def _warn_of_lost_members(genes: Genes, found: Labelled, exclusions: Exclusions) -> None:
-    """A strain's bin keeps few reads where another strain gives most of the representatives."""
-    own = found.of_gene[len(genes.features) :]
-    lost = own[(own >= 0) & (own != found.of_feature[genes.representatives])]
-    all_genes = np.bincount(found.of_gene[found.of_gene >= 0])
-    losers = np.flatnonzero(2 * np.bincount(lost, minlength=len(all_genes)) > all_genes)
-    if len(losers):
-        exclusions.warn(
-            f"{len(losers):,} groups ({some_of(found.texts.take(genes.host, losers[:4]))}) have "
-            "most of their genes in clusters of another group, which gets those genes' reads. If "
-            "they are strains of one species, give them one group."
-        )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from geneloom.errors import InputError
 from geneloom.exclusions import some_of, strings_of, texts
 from geneloom.files import StrPath
-from geneloom.formats.annotation_header import read_titles
+from geneloom.formats.annotation_header import read_header
 from geneloom.formats.annotations import read_columns
 from geneloom.formats.delimited import key
 from geneloom.formats.lookup import NameIndex
@@ -21,7 +21,6 @@ from geneloom.genes.names import contigs_of, with_prefixes
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.kernels.strings import concatenated
 
-FASTA_ENDING = re.compile(r"\.(fa|fna|fasta)(\.gz)?\Z")  # binners keep it, and GTDB-Tk drops it
 ASSEMBLY_TITLES = ("assembly", "sample", "sampleid")
 MOST_GENES_OF_A_WORD = 0.9  # "OTU" before nearly all ids is no contig, but may be a column's title
 
@@ -50,6 +49,11 @@ class Genes:
             self.representatives = found[others]
             del table, self.index
             self.index = NameIndex(host, self.ids)
+
+    @property
+    def clusters(self) -> Integers:
+        """For each of `ids`, the feature that its reads are counted on."""
+        return np.append(np.arange(len(self.features)), self.representatives)
 
     @cached_property
     def contigs(self) -> NameIndex:
@@ -110,10 +114,15 @@ class GivenTable:
     """A user's file, of which only the first rows have been read."""
 
     def __init__(self, path: StrPath, genes: Genes, groups: Sequence[str] = ()) -> None:
-        self.path, self.genes, self._group_count = path, genes, len(groups)
-        spellings = [*groups, *(FASTA_ENDING.sub("", name) for name in groups)]
+        self.path, self.genes, self.group_count = path, genes, len(groups)
+        # Users name the files of pooled bins S1_bin.1 or S1.bin.1.
+        spellings = [*groups, *(re.sub(r"_(?=[^_]*\Z)", ".", name) for name in groups)]
         self._groups = NameIndex(genes.host, strings_of(spellings))
-        self.titles = read_titles(path, self)
+        self.header = read_header(path, self)
+        self.titles = list(self.header.others)
+        self._assembly_titles = [title for title in self.titles if key(title) in ASSEMBLY_TITLES][
+            :1
+        ]
 
     def __contains__(self, name: object) -> bool:
         genes = self.genes
@@ -129,9 +138,14 @@ class GivenTable:
     def read(self, titles: Sequence[str]) -> NamedRows:
         """Refuses a table that names nothing."""
         genes = self.genes
-        table = read_columns(self.path, genes.host, self, list(dict.fromkeys(titles)))
+        wanted = list(dict.fromkeys((*titles, *self._assembly_titles)))
+        table = read_columns(self.path, genes.host, self, wanted)
         names = table.names
         subjects = self._subjects(names)
+        for title in self._assembly_titles if self.group_count else ():  # bins like ASSEMBLY_bin.1
+            prefixed = with_prefixes(genes.host, names, table.columns[title], np.arange(len(names)))
+            group = self._groups.find(prefixed)
+            subjects = np.where(group < 0, subjects, 2 * len(genes.ids) + group % self.group_count)
         if (known := genes.assemblies) and (subjects < 0).any():
             names = self._as_in_catalogue(names, subjects < 0, known, titles)
             subjects = self._subjects(names)
@@ -144,20 +158,32 @@ class GivenTable:
         unknown = (subjects < 0) & (known.ids.find(names) < 0 if known else True)
         return NamedRows(table.names, table.columns, subjects, np.flatnonzero(unknown))
 
+    def assemblies_of(self, rows: NamedRows) -> Strings | None:
+        """Each row's assembly, or nothing: from a column of them, or from its gene or contig."""
+        if self._assembly_titles:
+            return rows.columns[self._assembly_titles[0]]
+        host, ids, known = self.genes.host, self.genes.ids, self.genes.assemblies
+        if known is None:
+            return None
+        contig = known.ids.find(contigs_of(host, ids.take(host, rows.subjects % len(ids))))
+        is_known = (contig >= 0) & (rows.subjects >= 0) & (rows.subjects < 2 * len(ids))
+        names = concatenated([known.names, Strings.of([""])])
+        return names.take(host, np.where(is_known, known.of_contig[contig], len(known.names)))
+
     def _subjects(self, names: Strings) -> Integers:
         """A name with two meanings has the one that more of the table's names have."""
         size = len(self.genes.ids)
         gene = self.genes.index.find(names)
         contig = np.where(names.lengths > 0, self.genes.contigs.find(names), -1)
         group = self._groups.find(names)
-        kinds = [  # of two that are as common, the earlier
-            np.where(group < 0, -1, 2 * size + group % max(1, self._group_count)),
+        meanings = [  # of two that are as common, the earlier
+            np.where(group < 0, -1, 2 * size + group % max(1, self.group_count)),
             gene,
             np.where(contig < 0, -1, size + contig),
         ]
         subjects = np.full(len(names), -1)
-        for kind in sorted(kinds, key=lambda kind: -np.count_nonzero(kind >= 0)):
-            subjects = np.where(subjects < 0, kind, subjects)
+        for found in sorted(meanings, key=lambda found: -np.count_nonzero(found >= 0)):
+            subjects = np.where(subjects < 0, found, subjects)
         return subjects
 
     def _as_in_catalogue(
@@ -171,7 +197,7 @@ class GivenTable:
         assembly = np.where(contig < 0, -1, known.of_contig[contig])
         uses = np.bincount(known.own_ids.firsts, minlength=len(known.of_contig))
         if len(shared := np.flatnonzero((contig >= 0) & (uses[contig] > 1))):
-            assembly[shared] = self._assemblies_of(shared, known, titles)
+            assembly[shared] = self._assemblies_named(shared, known, titles)
             for row in shared[assembly[shared] < 0][:1].tolist():
                 name, example = as_text(names[row]), known.names[known.of_contig[contig[row]]]
                 raise InputError(
@@ -181,13 +207,15 @@ class GivenTable:
                 )
         return with_prefixes(host, names, known.names, assembly)
 
-    def _assemblies_of(self, rows: Integers, known: Assemblies, titles: Sequence[str]) -> Integers:
+    def _assemblies_named(
+        self, rows: Integers, known: Assemblies, titles: Sequence[str]
+    ) -> Integers:
         """From a column that names them, or else from the names of the bins: in the first column,
         or in the first of `titles`.
         """
         host = self.genes.host
-        own = [title for title in self.titles if key(title) in ASSEMBLY_TITLES]
-        sources = own[:1] or list(dict.fromkeys((self.first_title, *titles[:1])))
+        own = self._assembly_titles
+        sources = own or list(dict.fromkeys((self.first_title, *titles[:1])))
         find, found = known.called if own else known.named_in, np.full(len(rows), -1)
         for column in read_columns(self.path, host, self, sources).columns.values():
             cells = column.take(host, rows)
@@ -202,4 +230,4 @@ class GivenTable:
         if not self.titles:
             raise InputError(f"{self.path} needs two columns or more, parted by tabs or commas.")
         others = (title for title in self.titles if key(title) not in ASSEMBLY_TITLES)
-        return next(others, self.titles[0]) if self.genes.contig_table else self.titles[0]
+        return next(others, self.titles[0])

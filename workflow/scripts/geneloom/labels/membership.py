@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.kernels import Floats, Integers
+from geneloom.labels.meaning import Meaning
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Groups:
     roles: Roles | None = None  # only of species from co-abundance
     # The features that measure their group's abundance, if not all do: core genes of it alone.
     markers: NDArray[np.bool_] | None = None
+    meaning: Meaning = Meaning.TAXON
+    has_roles: bool = False  # so its markers are known to be core genes
     # Rows of (feature, group), by rising feature, for each of a feature's groups after its first.
     further: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
@@ -39,6 +42,12 @@ class Groups:
             np.insert(features, after, self.further[:, 0]),
             np.insert(self.of_feature[features], after, self.further[:, 1]),
         )
+
+    def marker_pairs(self) -> tuple[Integers, Integers]:
+        """As `pairs`, of the markers alone."""
+        features, groups = self.pairs()
+        kept = slice(None) if self.markers is None else self.markers[features]
+        return features[kept], groups[kept]
 
     @property
     def of_marker(self) -> Integers:

@@ -9,6 +9,7 @@ from geneloom.exclusions import Exclusions, texts
 from geneloom.files import StrPath
 from geneloom.kernels import Device, Hardware, Integers, Strings
 from geneloom.kernels.sort import sort_pairs
+from geneloom.labels.meaning import Meaning
 from geneloom.labels.membership import Groups, Roles
 from geneloom.species.background import without_background
 from geneloom.species.contigs import contig_prior, read_contigs
@@ -70,7 +71,8 @@ def found_groups(
     place = np.full(mixture.count + 1, NONE)
     place[species[representatives]] = np.arange(len(representatives))
     roles = Roles(core, np.where(species == NONE, 0, certainty))
-    groups = Groups(texts(ids.take(host, representatives)), place[species], roles, markers)
+    names = texts(ids.take(host, representatives))
+    groups = Groups(names, place[species], roles, markers, Meaning.GENOME, has_roles=True)
 
     log.info(
         "%s species hold %s of %s genes",

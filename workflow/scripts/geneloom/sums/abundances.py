@@ -8,12 +8,12 @@ from geneloom.labels.membership import Groups
 
 
 def group_abundances(table: SampleSubset, groups: Groups, kept: Integers) -> Floats:
-    """The sums, by sample, of the `kept` groups' markers; all features are, but for species."""
+    """The sums, by sample, of the `kept` groups' markers."""
     row_of = np.full(len(groups.names) + 1, -1)
     row_of[kept] = np.arange(len(kept))
     if not len(groups.further):
         return table.sums(row_of[groups.of_marker], len(kept))
-    features, group = groups.pairs()
+    features, group = groups.marker_pairs()
     return table.sums(row_of[group], len(kept), features)
 
 

@@ -3,12 +3,13 @@
 import logging
 import math
 import os
+import re
+import shutil
 import tempfile
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import IO
 
 import numpy as np
@@ -27,19 +28,21 @@ from geneloom.abundance.table_rows import (
     StudyRows,
     Tally,
     for_each_sample,
-    total_rate,
+    total_depth,
 )
-from geneloom.exclusions import Exclusions, strings_of
-from geneloom.files import StrPath
+from geneloom.exclusions import Exclusions, strings_of, texts
+from geneloom.files import StrPath, atomic
+from geneloom.formats.annotations import read_columns
 from geneloom.kernels import Device, Integers
 from geneloom.labels.groups import groups_of_annotations, groups_of_file, read_found_groups
 from geneloom.labels.matching import Genes
+from geneloom.labels.meaning import Meaning
 from geneloom.labels.membership import Groups
+from geneloom.sums.measures import GroupMeasures
 
 log = logging.getLogger(__name__)
 
-UNASSIGNED = "unassigned"
-BYTES_PER_GROUP = 100  # its sums in one sample, with their copies and rounding key
+BYTES_PER_GROUP = 150  # its sums in one sample, with their copies and rounding key
 
 
 def sum_groups(
@@ -53,13 +56,24 @@ def sum_groups(
     found: StrPath | None = None,
     members: StrPath | None = None,
     contigs: StrPath | None = None,
+    taxonomy: StrPath | None = None,
+    amplicons: bool = False,
 ) -> None:
-    """The tables of the user's `groups`, or else of those `found` for a network."""
+    """The tables of the user's `groups`, or else of those `found` for a network.
+
+    `taxonomy` is a table of the groups' lineages, under the title Taxon. `folder` gets a copy.
+    """
     ids, lengths = ids_and_lengths(catalogue, host)
-    grouped = _groups(Genes(host, ids, members, contigs), groups, group_column, found)
+    grouped = study_groups(
+        Genes(host, ids, members, contigs), groups, group_column, found, amplicons
+    )
     if grouped is None:
         raise ValueError("neither groups nor found is given")
-    write_sums((ids, lengths), count_files, folder, host, grouped, "Taxon table")
+    lineages = None if taxonomy is None else _lineages(host, taxonomy)
+    write_sums((ids, lengths), count_files, folder, host, grouped, "Taxon table", lineages=lineages)
+    if taxonomy is not None:
+        with atomic(Path(folder, "taxonomy.tsv")) as partial:
+            shutil.copyfile(taxonomy, partial)
 
 
 def sum_annotations(
@@ -75,14 +89,22 @@ def sum_annotations(
     found: StrPath | None = None,
     members: StrPath | None = None,
     contigs: StrPath | None = None,
+    amplicons: bool = False,
 ) -> None:
     """In `folder`, a folder for each column. A gene without a label takes that of its group."""
     ids, lengths = ids_and_lengths(catalogue, host)
     genes = Genes(host, ids, members, contigs)
-    grouped = _groups(genes, groups, group_column, found)
-    for title, labels in groups_of_annotations(genes, annotations, sum_by, grouped):
-        place = Path(folder, folder_of(title))
-        write_sums((ids, lengths), count_files, place, host, labels, "Function table")
+    grouped = study_groups(genes, groups, group_column, found, amplicons)
+    for title, labels, of_groups in groups_of_annotations(genes, annotations, sum_by, grouped):
+        is_function, genomes = labels.meaning is Meaning.FUNCTION, None
+        if grouped and grouped.meaning is Meaning.GENOME and not is_function:
+            genomes = grouped, of_groups
+        write_sums(
+            *((ids, lengths), count_files, Path(folder, folder_of(title)), host),
+            _of_amplicons(labels) if amplicons else labels,
+            "Function table" if is_function else "Taxon table",
+            genomes=genomes,
+        )
 
 
 def write_sums(
@@ -93,18 +115,21 @@ def write_sums(
     groups: Groups,
     biom_type: str,
     unassigned: bool = True,
+    *,
+    genomes: tuple[Groups, Integers] | None = None,
+    lineages: Mapping[str, str] | None = None,
 ) -> None:
     """Each measure's table, with a row for each group and a last one for the genes of none.
 
-    A gene counts in full towards each of its groups. Depth and covered fraction are those of a
-    group's markers, laid end to end. Without `unassigned`, the genes of no group are in no row and
-    no part of the TPM's total.
+    A gene counts in full towards each of its groups. Without `unassigned`, the genes of no group
+    are in no row and no part of the TPM's total. `genomes` are bins or species, with the place of
+    each among `groups`, or -1: a group that has any has the sum of their depths.
     """
     folder, files = Path(folder), counts_files(count_files)
     _, lengths = ids_and_lengths(catalogue, host)
-    names, membership, group_lengths = _rows_of(host, groups, lengths)
-    shown = len(names) - (not unassigned)
-    tally, kernels = Tally(host, group_lengths[:shown], len(files)), host.load("sums/tables.cpp")
+    measures = GroupMeasures(host, groups, lengths, genomes)
+    names = measures.names if unassigned else measures.names[:-1]
+    tally = Tally(host, measures.marker_lengths[: len(names)], len(files))
     reads = np.zeros((len(files), 2))  # of each sample: all, and those in no group
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=folder) as scratch:
@@ -112,56 +137,56 @@ def write_sums(
 
         def add_up(at: int) -> _Spilled:
             sample = files[at].load()
-            rate = total_rate(host, lengths, sample)
-            kinds = (pair for pair in SUMMED_COLUMNS.items() if pair[0] != "rows")
-            sums = {name: np.zeros(len(names), kind) for name, kind in kinds}
-            kernels.add_up(
-                1, sample, len(sample.rows), lengths, membership, SimpleNamespace(**sums)
-            )
+            total, sums = total_depth(host, lengths, sample), measures.of(sample)
             reads[at] = sample.counts.sum(), sums["counts"][-1]
-            rows = np.flatnonzero(sums["counts"][:shown]).astype(np.uint32)
-            rate = rate if unassigned else math.fsum(sums["rates"][rows])
+            rows = np.flatnonzero(sums["counts"][: len(names)]).astype(np.uint32)
+            total = total if unassigned else math.fsum(sums["summed_depths"][rows])
             arrays: Arrays = {"rows": rows, **{name: array[rows] for name, array in sums.items()}}
-            tally.add(at, rows, arrays["counts"], rate)
+            tally.add(at, rows, arrays["counts"], total)
             return spill.keep(arrays)
 
         summed = for_each_sample(
-            host, add_up, range(len(files)), files, BYTES_PER_GROUP * len(names)
+            host, add_up, range(len(files)), files, BYTES_PER_GROUP * len(measures.names)
         )
         rows = StudyRows(host, tally, summed, SUMMED_COLUMNS)
-        ids, samples = strings_of(names[:shown]), [file.sample for file in files]
-        write_folder(Tables(host, ids, samples, rows, biom_type), folder, {})
+        ids, samples = strings_of(names), [file.sample for file in files]
+        taxonomy = None if lineages is None else strings_of(lineages.get(x, "") for x in names)
+        write_folder(Tables(host, ids, samples, rows, biom_type, taxonomy), folder, {})
     total, in_none = reads.sum(axis=0)
-    share = (total - in_none) / max(total, 1)
-    log.info("%s: %s groups hold %.1f%% of the counts", folder, f"{len(names) - 1:,}", 100 * share)
+    log.info(
+        "%s: %s %s hold %.1f%% of the counts",
+        *(folder, f"{len(measures.names) - 1:,}", groups.meaning.value),
+        100 * (total - in_none) / max(total, 1),
+    )
 
 
-def _groups(
-    genes: Genes, given: StrPath | None, column: str | None, found: StrPath | None
+def study_groups(
+    genes: Genes,
+    given: StrPath | None,
+    column: str | None,
+    found: StrPath | None,
+    amplicons: bool = False,
 ) -> Groups | None:
+    """Those in the user's table, or else the species that a network found."""
     if given is not None:
-        return groups_of_file(genes, given, column, Exclusions())
-    return None if found is None else read_found_groups(genes, found)
+        groups = groups_of_file(genes, given, column, Exclusions())
+    elif found is not None:
+        groups = read_found_groups(genes, found)
+    else:
+        return None
+    return _of_amplicons(groups) if amplicons else groups
 
 
-def _rows_of(
-    host: Device, groups: Groups, lengths: Integers
-) -> tuple[list[str], SimpleNamespace, Integers]:
-    """The rows' names, the kernel's Membership, and the bases of each row's markers.
+def _of_amplicons(groups: Groups) -> Groups:
+    """Each amplicon is of another organism, so a group of them is never one genome."""
+    return replace(groups, meaning=Meaning.TAXON) if groups.meaning is Meaning.GENOME else groups
 
-    A group that is itself called "unassigned" joins the last row.
-    """
-    named = np.array([name != UNASSIGNED for name in groups.names], bool)
-    names = [*(name for name in groups.names if name != UNASSIGNED), UNASSIGNED]
-    row_of = np.where(named, np.cumsum(named) - 1, len(names) - 1)
-    genes, group = groups.pairs()
-    left = np.flatnonzero(groups.of_feature < 0)
-    places = np.searchsorted(genes, left)
-    genes, rows = np.insert(genes, places, left), np.insert(row_of[group], places, len(names) - 1)
-    markers = groups.of_marker == groups.of_feature
-    first = host.offsets(np.bincount(genes, minlength=len(lengths)))
-    bases = np.bincount(rows, (lengths * markers)[genes], len(names)).astype(np.int64)
-    return names, SimpleNamespace(first=first, groups=rows, markers=markers.view(np.uint8)), bases
+
+def _lineages(host: Device, path: StrPath) -> dict[str, str]:
+    """By group, with "; " between the ranks, as the BIOM writer takes them."""
+    table = read_columns(path, host, titles=["Taxon"])
+    lineages = (re.sub(r"; *", "; ", lineage) for lineage in texts(table.column("Taxon")))
+    return dict(zip(texts(table.names), lineages, strict=True))
 
 
 @dataclass(frozen=True)

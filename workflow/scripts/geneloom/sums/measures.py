@@ -1,0 +1,67 @@
+"""One sample's measures by group, from its counts by gene."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from geneloom.abundance.table_rows import Arrays
+from geneloom.formats.sample_counts import ONE, SampleCounts
+from geneloom.kernels import Device, Integers
+from geneloom.labels.meaning import Meaning
+from geneloom.labels.membership import Groups
+from geneloom.sums.genome_depths import GenomeDepths
+
+UNASSIGNED = "unassigned"
+
+
+class GroupMeasures:
+    """The rows are the groups, and then `unassigned`, which a group of that name joins.
+
+    A function's depth is the sum of its genes', and a genome's that of `GenomeDepths`. A taxon's is
+    that of its genes laid end to end. With `genomes`, which are bins or species and the place of
+    each among `groups`, a group that has any of them has the sum of their depths instead.
+    """
+
+    def __init__(
+        self,
+        host: Device,
+        groups: Groups,
+        lengths: Integers,
+        genomes: tuple[Groups, Integers] | None = None,
+    ) -> None:
+        self._kernels, self._lengths = host.load("sums/measures.cpp"), lengths
+        self._is_function = groups.meaning is Meaning.FUNCTION
+        self.names = [*(name for name in groups.names if name != UNASSIGNED), UNASSIGNED]
+        named, last = np.array([name != UNASSIGNED for name in groups.names]), len(self.names) - 1
+        row_of = np.append(np.where(named, np.cumsum(named) - 1, last), last).astype(np.int64)
+
+        genes, group = groups.pairs()
+        left = np.flatnonzero(groups.of_feature < 0)
+        places = np.searchsorted(genes, left)
+        genes, rows = np.insert(genes, places, left), row_of[np.insert(group, places, -1)]
+        markers = groups.of_marker == groups.of_feature
+        first = host.offsets(np.bincount(genes, minlength=len(lengths)))
+        self._membership = SimpleNamespace(first=first, groups=rows, markers=markers.view(np.uint8))
+        bases = np.bincount(rows, (lengths * markers)[genes], len(self.names))
+        self.marker_lengths = bases.astype(np.int64)
+
+        own = [(groups, np.arange(len(groups.names)))] * (groups.meaning is Meaning.GENOME)
+        self._genomes = [
+            (GenomeDepths(host, some, lengths), row_of[places])
+            for some, places in (*own, *filter(None, [genomes]))
+        ]
+
+    def of(self, sample: SampleCounts) -> Arrays:
+        """By row, the measures of `SUMMED_COLUMNS`."""
+        size, lengths = len(self.names), self.marker_lengths.clip(1)
+        counts, marker_bases, covered_bases = np.zeros((3, size), np.uint64)
+        sums: Arrays = {"counts": counts, "rates": np.zeros(size), "summed_depths": np.zeros(size)}
+        self._kernels.add_up(
+            *(1, sample, len(sample.rows), self._lengths, self._membership),
+            SimpleNamespace(**sums, marker_bases=marker_bases, covered_bases=covered_bases),
+        )
+        depths = sums["summed_depths"] if self._is_function else marker_bases / ONE / lengths
+        for genomes, rows in self._genomes:
+            named = rows[rows < size - 1]
+            depths[named] = np.bincount(rows, genomes.of(sample), size)[named]
+        return {**sums, "depths": depths, "covered": covered_bases / lengths}
