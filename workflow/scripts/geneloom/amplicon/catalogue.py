@@ -1,6 +1,8 @@
 """From every sample's uniques to the study's OTUs or sequence variants."""
 
 import logging
+from collections import Counter
+from itertools import compress
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,13 +14,18 @@ from geneloom.amplicon.fate import heavy_loss
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.orient import orient
 from geneloom.amplicon.pool import pool_samples
-from geneloom.amplicon.read_lengths import ReadLengths
+from geneloom.amplicon.uniques_file import SampleUniques, treatments_in
+from geneloom.amplicon.unknown_bases import fill_unknown_bases, with_unknown_bases
+from geneloom.amplicon.forms import join_forms
+from geneloom.amplicon import tags
+from geneloom.amplicon.explained import UNMERGED_NOTE
 from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.unoise import denoise
 from geneloom.cluster.files import write_clustering
 from geneloom.cluster.greedy import cluster_packed, order_of
 from geneloom.cluster.matches import MATCH, Clustering, Matches
 from geneloom.cluster.options import ClusterOptions
+from geneloom.consensus import find_consensuses
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.feature_ids import FeatureIds, md5_id, write_ids
@@ -36,11 +43,11 @@ def catalogue_files(
 ) -> None:
     """Write PREFIX.fa, its members in PREFIX.{clstr,uc,tsv}, PREFIX.chimeras.tsv, and
     ids.tsv beside them."""
-    uniques = _pooled(samples, options, hardware.host)
+    long = [any(lane.is_long for lane in treatments_in(path)[1]) for path in samples]
+    uniques = _candidates(samples, long, options, hardware)
     device, host = hardware.device, hardware.host
-    uniques = Uniques(orient(device, uniques.sequences), uniques.sizes)
-    letters = uniques.sequences.letters(host)
-    matches = _group(device, uniques, options)
+    letters = with_unknown_bases(host, uniques)
+    matches = _group(device, uniques, options, are_denoised=all(long))
 
     numbers = np.arange(len(uniques))
     leaders = np.where(matches.target < 0, numbers, matches.target)
@@ -50,7 +57,7 @@ def catalogue_files(
     if options.keep_chimeras:
         verdicts = Verdicts(*np.full((4, len(centroids)), -1))
     else:
-        clusters = Uniques(uniques.sequences.take(host, centroids), totals[centroids])
+        clusters = Uniques.untagged(uniques.sequences.take(host, centroids), totals[centroids])
         verdicts = find_chimeras(
             device, clusters, options.chimera_ratio, exact=options.method == "unoise"
         )
@@ -67,10 +74,14 @@ def catalogue_files(
         ids[number] = feature.id
     members, clustering = _clustering(matches, leaders, kept)
     sizes = np.where(totals > 0, totals, uniques.sizes)
+    unmerged = tags.has(uniques.tags, tags.UNMERGED)
+    if count := np.count_nonzero(unmerged[kept]):
+        log.info("%s features are forward reads alone, as their mates do not overlap", f"{count:,}")
+    notes = np.where(unmerged, f" {UNMERGED_NOTE}", "")[members].tolist()
+    names = [ids[number] for number in members.tolist()]
+    headers = map("{} size={}{}".format, names, sizes[members].tolist(), notes)
     sequences = Sequences(
-        Strings.of(ids[number] for number in members.tolist()),
-        Strings.of(f"{ids[number]} size={sizes[number]}" for number in members.tolist()),
-        letters.take(host, members),
+        Strings.of(names), Strings.of(headers), letters.take(host, members)
     )
     with (
         atomic(with_ending(prefix, ".chimeras.tsv")) as partial,
@@ -97,30 +108,63 @@ def _named(letters: Strings, options: AmpliconOptions) -> list[FeatureIds]:
     return features
 
 
-def _pooled(samples: Sequence[StrPath], options: AmpliconOptions, host: Device) -> Uniques:
-    least, lengths = options.least_abundance, ReadLengths(host)
-    uniques, fate = pool_samples(host, samples, least, lengths.add)
-    if mismatch := lengths.mismatch():
-        if options.method == "unoise":
-            raise InputError(mismatch)
-        log.warning("%s", mismatch)  # a shorter read still joins its OTU, if less surely
+def _candidates(
+    samples: Sequence[StrPath], long: Sequence[bool], options: AmpliconOptions, hardware: Hardware
+) -> Uniques:
+    """The sequences that are abundant enough for the catalogue: one for each organism's forms, on
+    one strand, by falling size. `long` says which samples need a consensus."""
+    least, host = options.least_abundance, hardware.host
+    exact = [path for path, is_long in zip(samples, long, strict=True) if not is_long]
+    # Forms that are each too rare may add up.
+    uniques, prevalence = pool_samples(host, exact, min(least, 2))
+    if any(long):
+        found = _consensuses(hardware.device, list(compress(samples, long)))
+        uniques = Uniques.join([uniques, found])
+        order = np.argsort(-uniques.sizes, kind="stable")
+        prevalence = np.concatenate([prevalence, np.ones_like(found.sizes)])[order]
+        uniques = uniques.take(host, order)
+    uniques = fill_unknown_bases(host, orient(hardware.device, uniques))
+    uniques = join_forms(hardware.device, uniques, prevalence)
+    uniques = uniques.take(host, np.flatnonzero(uniques.sizes >= least))
     if not len(uniques):
-        steps = ", ".join(f"{step} {left:,}" for step, left in fate.items())
-        cause = heavy_loss(fate) or "add reads, or lower min_abundance"
         raise InputError(
             f"there is no catalogue, since no sequence is seen {least} times or more "
-            f"(reads: {steps}); {cause}"
+            + _what_became_of(samples)
         )
     return uniques
 
 
-def _group(device: Device, uniques: Uniques, options: AmpliconOptions) -> Matches:
+def _consensuses(device: Device, samples: Sequence[StrPath]) -> Uniques:
+    loaded = (SampleUniques.load(path).uniques for path in samples)
+    passed = (u.take(device.host, np.flatnonzero(~tags.has(u.tags, tags.POOR))) for u in loaded)
+    return Uniques.untagged(*find_consensuses(device, ((u.sequences, u.sizes) for u in passed)))
+
+
+def _what_became_of(samples: Sequence[StrPath]) -> str:
+    """Words for a study's reads, when none makes a feature."""
+    fate, stored, warning = Counter[str](), 0, ""
+    for sample in map(SampleUniques.load, samples):
+        fate.update(sample.fate)
+        stored += int(sample.uniques.sizes.sum())
+        warning = max([warning, *(lane.warning for lane in sample.treatments)])
+    advice = "add reads, or lower min_abundance"
+    if 2 * fate["filtered"] < stored:
+        advice = "most reads fail the filter: leave out max_expected_errors and max_differences"
+    steps = ", ".join(f"{step} {left:,}" for step, left in fate.items())
+    return f"(reads: {steps}); {warning or heavy_loss(fate, stored) or advice}"
+
+
+def _group(
+    device: Device, uniques: Uniques, options: AmpliconOptions, *, are_denoised: bool
+) -> Matches:
     """Each sequence's match with its centroid; a centroid has none."""
     if options.method == "otus":
         rule = ClusterOptions(identity=options.otu_identity, coverage=1.0, order="abundance")
         packed = planes_of(device.host, uniques.sequences)
         order = order_of(packed, rule, uniques.sizes, fixed=0)
         return cluster_packed(device, packed, order, 0, rule).matches
+    if are_denoised:
+        return Matches.none(len(uniques))
     rows, lengths = np.zeros(len(uniques), MATCH), uniques.sequences.lengths
     rows["target"], rows["edits"] = denoise(device, uniques, options.unoise_alpha)
     rows["aligned"] = np.minimum(lengths, lengths[rows["target"]])

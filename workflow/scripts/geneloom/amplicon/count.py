@@ -1,4 +1,4 @@
-"""Every filtered read, counted on its best end-to-end match in the catalogue.
+"""Every read, poor ones too, counted on its best end-to-end match in the catalogue.
 
 On a sequence variant, it counts only if the denoising rule explains it.
 """
@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.amplicon.explained import catalogue_sizes, keep_explained
+from geneloom.amplicon.explained import Variants, keep_explained
 from geneloom.amplicon.options import AmpliconOptions
+from geneloom.consensus import match_reads
 from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.cluster.matches import Matches
 from geneloom.cluster.options import MatchOptions
@@ -34,20 +35,25 @@ def count_samples(
     hardware: Hardware,
 ) -> None:
     """Write the SampleCounts of each file of uniques to its path among `outs`."""
-    sequences = read_sequences([catalogue], hardware.host)
-    targets, sizes = sequences.letters, catalogue_sizes(sequences.headers)
-    known = pack_nucleotides(hardware.host, targets, "the catalogue's sequence")
-    rule = MatchOptions(identity=options.otu_identity, coverage=1.0)
+    host, sequences = hardware.host, read_sequences([catalogue], hardware.host)
+    targets, identity = sequences.letters, options.otu_identity
+    known = pack_nucleotides(host, targets, "the catalogue's sequence")
+    variants = Variants.of(host, sequences) if options.method == "unoise" else None
+    rule = MatchOptions(identity=identity, coverage=1.0)
     paths = iter(outs)
     with progress("counting", len(samples), "samples") as advance:
         for group in _groups(samples):
-            queries = planes_of(hardware.host, TwoBit.join([s.uniques.sequences for s in group]))
+            short = [sample.uniques.sequences for sample in group if not sample.has_long_reads]
+            queries = planes_of(host, TwoBit.join(short))
             matches, start = search_packed(hardware.device, queries, known, rule), 0
             for sample in group:
-                rows = slice(start, start := start + len(sample.uniques))
-                own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
-                if options.method == "unoise":
-                    keep_explained(hardware.host, sample.uniques, own, sizes, options.unoise_alpha)
+                if sample.has_long_reads:
+                    own = match_reads(hardware.device, sample.uniques.sequences, targets, identity)
+                else:
+                    rows = slice(start, start := start + len(sample.uniques))
+                    own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
+                    if variants:
+                        keep_explained(host, sample.uniques, own, variants, options.unoise_alpha)
                 _counts(sample, own, targets.offsets).save(next(paths))
             advance(len(group))
 

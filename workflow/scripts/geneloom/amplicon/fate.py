@@ -1,37 +1,22 @@
-"""The steps that drop reads, and what to try when one drops too many."""
+"""The steps of the read fate, and words for one that drops most reads."""
 
 from itertools import pairwise
 
-ADVICE = {
+# Reads that do not merge, or fail the filter, may still count. So only these steps lose any.
+LOSSES = {
     "trimmed": "are mostly adapter",
     "not_host": "match the host",
-    "with_primers": "lack the primers: give each 5' to 3', and none if they are already cut off",
-    "merged": "do not merge: cut poor ends with truncate_fq1 and truncate_fq2, raise "
-    "max_differences, or give only fq1 if mates do not overlap",
-    "filtered": "fail the filters: see max_expected_errors, truncate and the length limits",
+    "with_primers": "lack the primers: treatments.tsv says which were sought",
+    "of_length": "are too short or too long: see truncate and the limits of length",
 }
-STEPS = ("input", *ADVICE)
+STEPS = ("input", "trimmed", "not_host", "with_primers", "merged", "filtered")
 
 
-def fails_quality(fate: dict[str, int]) -> bool:
-    """Whether merging and the filters together drop most of the reads that reach them."""
-    *_, reached, _, kept = fate.values()
-    return 2 * kept < reached
-
-
-def heavy_loss(fate: dict[str, int]) -> str | None:
-    """Advice on the step that keeps the least share of its reads, if that is under a half."""
-    kept = {step: left / had for (_, had), (step, left) in pairwise(fate.items()) if had}
+def heavy_loss(fate: dict[str, int], stored: int) -> str | None:
+    """Words for the step that keeps the least share of its reads, if that is under a half.
+    `stored` reads came through all steps."""
+    left = {step: n for step, n in fate.items() if step in ("input", *LOSSES)}
+    steps = pairwise((left | {"of_length": stored}).items())
+    kept = {step: after / before for (_, before), (step, after) in steps if before}
     step = min(kept, key=kept.__getitem__, default=None)
-    return f"most reads {ADVICE[step]}" if step and kept[step] < 0.5 else None
-
-
-def losses(fate: dict[str, int], remedy: str | None) -> list[str]:
-    """Warnings for a sample. A `remedy` that was tried replaces advice on merging and filters."""
-    if not (remedy and fails_quality(fate)):
-        return [loss] if (loss := heavy_loss(fate)) else []
-    earlier = dict([*fate.items()][:-2])
-    return [
-        *filter(None, [heavy_loss(earlier)]),
-        f"most reads fail merging or the filters: {remedy}",
-    ]
+    return f"most reads {LOSSES[step]}" if step and kept[step] < 0.5 else None

@@ -1,14 +1,20 @@
 """From reads to what lies between their primers."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from types import SimpleNamespace
 
 import numpy as np
 
 from geneloom.amplicon.options import AmpliconOptions, reverse_complement
+from geneloom.amplicon.treatment import FORWARD_READS_ONLY, Treatment
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array, Device
 from geneloom.reads.patterns import Patterns
+
+# A fragment's flags: it is not dropped; its first read is from the reverse primer; it is a single
+# read that reaches the far primer.
+KEPT, TURNED, COMPLETE = 1, 2, 4
 
 
 @dataclass(frozen=True)
@@ -20,31 +26,37 @@ class Fragments:
     bases_start: Array
     quality_start: Array
     length: Array
+    flags: Array  # int32, one for each fragment
     paired: bool
 
     def __len__(self) -> int:
-        return len(self.length) // 2
+        return len(self.flags)
 
 
-class PrimerTrimmer:
-    """Without primers among the options, it keeps every read whole."""
+def cut_primers(
+    device: Device, reads: Reads, treatment: Treatment, options: AmpliconOptions
+) -> Fragments:
+    """A fragment for each pair or single read."""
+    count, chosen = len(reads) >> reads.paired, treatment.primers
+    starts, qualities, lengths = device.empty((3, 2 * count), np.uint32)
+    flags = device.empty(count, np.int32)
+    fragments = Fragments(reads.text, starts, qualities, lengths, flags, reads.paired)
+    primers = SimpleNamespace(
+        **vars(chosen),
+        patterns=both_strands(device, chosen.forward + chosen.reverse, chosen.error_rate),
+        forward_count=len(chosen.forward),
+        either_suffices=treatment.is_long,
+        drop_turned=treatment.orientation == FORWARD_READS_ONLY,
+    )
+    cuts = SimpleNamespace(
+        single=treatment.truncate, fq1=options.truncate_fq1 or 0, fq2=options.truncate_fq2 or 0
+    )
+    device.load("amplicon/primers.cu").trim(count, reads, primers, cuts, fragments, flags)
+    return fragments
 
-    def __init__(self, device: Device, options: AmpliconOptions) -> None:
-        self._device, self._keep_without = device, options.keep_without_primers
-        self._cuts = SimpleNamespace(
-            single=options.truncate or 0,
-            fq1=options.truncate_fq1 or 0,
-            fq2=options.truncate_fq2 or 0,
-        )
-        strands = [s for primer in options.primers for s in (primer, reverse_complement(primer))]
-        self._primers = Patterns.of(device, strands, options.primer_error_rate)
 
-    def trim(self, reads: Reads) -> tuple[Fragments, Array]:
-        """A fragment for each pair or single read, and 1 for each that had its primers."""
-        device, count = self._device, len(reads) >> reads.paired
-        starts, qualities, lengths = (device.empty(2 * count, np.uint32) for _ in range(3))
-        fragments = Fragments(reads.text, starts, qualities, lengths, reads.paired)
-        found = device.empty(count, np.int32)
-        kernels = device.load("amplicon/primers.cu")
-        kernels.trim(count, reads, self._primers, self._keep_without, self._cuts, fragments, found)
-        return fragments, found
+@lru_cache(maxsize=32)
+def both_strands(device: Device, primers: tuple[str, ...], error_rate: float) -> Patterns:
+    """Patterns 2p and 2p + 1 are primer p and its reverse complement."""
+    strands = [strand for primer in primers for strand in (primer, reverse_complement(primer))]
+    return Patterns.of(device, strands, error_rate)

@@ -3,6 +3,7 @@
 // With an insert of length L, the forward read covers [0, its length) and the reverse read
 // [L - its length, L). What either has outside [0, L) ran through into primer or adapter.
 #include "fragments.cuh"
+#include "tags.cuh"
 #include "../sequence/two_bit.cuh"
 
 #ifndef LONGEST_MATE
@@ -15,12 +16,19 @@ struct Rules {
   const i32* scores;
   const i64* errors;
   i32 least_overlap;
-  i32 most_differences;
+  i32 most_merged_differences;
   i32 least_score;
-  i32 truncate;  // 0 for none
+  i32 truncate;         // 0 for none
+  i32 unmerged_length;  // the most bases kept of the forward read of an unmerged pair; 0 for all
   i32 shortest;
   i32 longest;
+  i32 unknown_quality;  // a call of this quality or less says nothing
+  i64 one_error;
+  // The filter.
+  i32 most_differences;
+  i32 most_unknown;
   i64 most_errors;
+  i64 most_reverse_errors;  // for each base of the reverse read of an unmerged pair; < 0 for any
 };
 
 struct Call {
@@ -78,17 +86,18 @@ INLINE bool may_overlap(const MateWords& ahead, i32 shift, const MateWords& behi
 // rule's most; an N is a difference. The one with the highest log-odds score wins, unless another
 // reaches both the least score and half of the winner's. `overlong` is raised to the length of a
 // mate that is too long to merge.
-KERNEL(find_inserts, Fragments fragments, Rules rules, i32* inserts, i32* overlong) {
+KERNEL(find_inserts, Fragments fragments, Rules rules, i32* inserts, i32* differences,
+       i32* overlong) {
   FOR_EACH(i) {
     Mate forward = fragments.forward(i), reverse = fragments.reverse(i);
-    inserts[i] = 0;
+    inserts[i] = differences[i] = 0;
     if (i32 length = greater(forward.length, reverse.length); length > LONGEST_MATE) {
       atomic_max(overlong, length);
       continue;
     }
     if (lesser(forward.length, reverse.length) < rules.least_overlap) continue;
     MateWords one(forward, false), two(reverse, true);
-    i32 best = 0, best_score = 0, second_score = 0;
+    i32 best = 0, best_differences = 0, best_score = 0, second_score = 0;
     i32 longest = forward.length + reverse.length - rules.least_overlap;
     for (i32 insert = rules.least_overlap; insert <= longest; ++insert) {
       // Seeking and scoring are loops of their own, so that a warp's threads score together.
@@ -96,57 +105,88 @@ KERNEL(find_inserts, Fragments fragments, Rules rules, i32* inserts, i32* overlo
       for (; insert <= longest; ++insert) {
         i32 shift = insert - reverse.length;
         begin = greater(shift, 0), end = lesser(insert, forward.length);
-        most = lesser(rules.most_differences, (end - begin) >> 2);
+        most = lesser(rules.most_merged_differences, (end - begin) >> 2);
         if (shift >= 0 ? may_overlap(one, shift, two, end - begin, most)
                        : may_overlap(two, -shift, one, end - begin, most))
           break;
       }
       if (insert > longest) break;
-      i32 score = 0;
+      i32 score = 0, unequal = 0;
       for (i32 at = begin; at < end; ++at) {
         Call a = call(forward, at), b = reverse_call(reverse, insert, at);
-        score += rules.scores[cell(a, b)], most -= (a.base != b.base) | (a.base == BASE_N);
+        score += rules.scores[cell(a, b)], unequal += (a.base != b.base) | (a.base == BASE_N);
       }
-      if (most < 0) continue;
+      if (unequal > most) continue;
       second_score = greater(second_score, lesser(score, best_score));
-      if (score > best_score) best_score = score, best = insert;
+      if (score > best_score) best_score = score, best = insert, best_differences = unequal;
     }
     bool ambiguous = second_score >= rules.least_score && 2 * second_score >= best_score;
-    if (best_score >= rules.least_score && !ambiguous) inserts[i] = best;
+    if (best_score >= rules.least_score && !ambiguous)
+      inserts[i] = best, differences[i] = best_differences;
   }
 }
 
-// The words that each insert takes. A single read is its own insert.
-KERNEL(count_words, Fragments fragments, bool paired, i32* inserts, i32* words) {
+// The length of a fragment's sequence, or 0 if it is outside the limits.
+INLINE i32 sequence_length(Mate forward, i32 insert, const Rules& rules) {
+  i32 length = insert ? insert : forward.length;
+  if (!insert && rules.unmerged_length) length = lesser(length, rules.unmerged_length);
+  if (rules.truncate) length = length < rules.truncate ? 0 : rules.truncate;
+  return length < rules.shortest || length > rules.longest ? 0 : length;
+}
+
+// Each sequence's length, and the words that it takes. A single read is its own insert, and a pair
+// that does not merge is its forward read.
+KERNEL(measure, Fragments fragments, bool paired, Rules rules, i32* inserts, i32* lengths,
+       i32* words) {
   FOR_EACH(i) {
     if (!paired) inserts[i] = fragments.forward(i).length + fragments.reverse(i).length;
-    words[i] = words_for(inserts[i]);
+    lengths[i] = sequence_length(fragments.forward(i), inserts[i], rules);
+    words[i] = words_for(lengths[i]);
   }
 }
 
-// Writes fragment i's merged bases at `words + starts[i]`, and its length, which is 0 if a filter
-// drops it. The call of higher quality wins; at a tie, the forward read's.
-KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, Rules rules, const i64* starts,
-       u64* words, i32* lengths) {
+// Whether an unmerged pair's reverse read is so poor that an overlap may have gone unseen.
+INLINE bool hides_overlap(Mate reverse, const Rules& rules) {
+  if (rules.most_reverse_errors < 0) return false;
+  i64 errors = 0;
+  for (i32 at = 0; at < reverse.length; ++at)
+    errors += rules.errors[cell(call(reverse, at), {BASE_N, 0})];
+  return !reverse.length || errors > rules.most_reverse_errors * reverse.length;
+}
+
+// Writes fragment i's bases at `words + starts[i]`, and its tag. The call of higher quality wins;
+// at a tie, the forward read's. Unknown bases that the tag can list add no expected errors.
+KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, const i32* differences,
+       Rules rules, const i32* lengths, const i64* starts, u64* words, i64* tags) {
   FOR_EACH(i) {
     Mate forward = fragments.forward(i), reverse = fragments.reverse(i);
-    i32 insert = inserts[i];
-    i32 length = rules.truncate ? rules.truncate : insert;
-    lengths[i] = 0;
-    if (length > insert || length < rules.shortest || length > rules.longest) continue;
-    i64 errors = 0;
-    u32 seen = 0;
-    for (i32 start = 0; start < length && errors <= rules.most_errors; start += WORD_BASES) {
+    i32 insert = inserts[i], length = lengths[i], unknown = 0;
+    i32 reverse_start = insert ? insert - reverse.length : length;
+    i64 errors = 0, unknown_errors = 0, tag = 0;
+    u64* out = words + starts[i];
+    for (i32 start = 0; start < length; start += WORD_BASES) {
       u64 word = 0;
       for (i32 at = start, end = lesser(start + WORD_BASES, length); at < end; ++at) {
         Call none{BASE_N, 0}, a = at < forward.length ? call(forward, at) : none;
-        Call b = at >= insert - reverse.length ? reverse_call(reverse, insert, at) : none;
-        u32 base = a.base == BASE_N || b.quality > a.quality ? b.base : a.base;
-        errors += rules.errors[cell(a, b)], seen |= base;
-        word |= (u64)(base & 3) << 2 * (at - start);
+        Call b = at >= reverse_start ? reverse_call(reverse, insert, at) : none;
+        Call best = a.base == BASE_N || b.quality > a.quality ? b : a;
+        errors += rules.errors[cell(a, b)];
+        word |= (u64)(best.base & 3) << 2 * (at - start);
+        if ((i32)best.quality <= rules.unknown_quality && unknown++ < MOST_UNKNOWN)
+          tag = tag << PLACE_BITS | (at + 1), unknown_errors += rules.errors[cell(a, b)];
       }
-      words[starts[i] + start / WORD_BASES] = word;
+      out[start / WORD_BASES] = word;
     }
-    if (errors <= rules.most_errors && !(seen & BASE_N)) lengths[i] = length;
+    if (unknown <= MOST_UNKNOWN) errors -= unknown_errors;
+    else tag = 0;
+    for (i64 places = tag; places; places >>= PLACE_BITS) {
+      i32 at = (i32)(places & PLACE_MASK) - 1;
+      out[at / WORD_BASES] &= ~(3ull << 2 * (at % WORD_BASES));
+    }
+    if (errors > rules.one_error) tag |= ((errors - 1) / rules.one_error + 1) << ERRORS_SHIFT;
+    bool poor = errors > rules.most_errors || unknown > rules.most_unknown ||
+                (differences && differences[i] > rules.most_differences);
+    if (length && !insert) tag |= UNMERGED, poor = poor || hides_overlap(reverse, rules);
+    tags[i] = poor ? tag | POOR : tag;
   }
 }

@@ -1,11 +1,14 @@
 """Merging mates with posterior qualities, and filtering by expected errors, N and length."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from types import SimpleNamespace
 
 import numpy as np
 
 from geneloom.amplicon.fragments import Fragments
-from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.options import LONGEST_AMPLICON, AmpliconOptions
+from geneloom.amplicon.treatment import Treatment
 from geneloom.errors import InputError
 from geneloom.kernels import Array, Device
 from geneloom.sequence.two_bit import TwoBit
@@ -13,58 +16,76 @@ from geneloom.sequence.two_bit import TwoBit
 LONGEST_MATE = 1024
 QUALITIES = 94
 LEAST_SCORE_BITS = 16
+MOST_MERGED_DIFFERENCES = 40  # pairs merge with up to so many, though they fail the filter
+UNKNOWN_QUALITY = 3  # such a call is wrong more often than right, and is taken for an N
+MOST_REVERSE_ERROR_RATE = 0.04  # above it, mates may fail to merge although they overlap
 # Sums are of integers. Errors count in a decimal unit, so that ten bases of Q10 make exactly one.
 ONE_BIT, ONE_ERROR = 1 << 10, 10**12
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Rules:
-    scores: Array
-    errors: Array
-    least_overlap: int
-    most_differences: int
-    least_score: int
-    truncate: int
-    shortest: int
-    longest: int
-    most_errors: int
+@dataclass(frozen=True)
+class Merged:
+    """On the device, with an entry for each fragment."""
+
+    sequences: TwoBit  # empty if dropped, or outside the limits of length
+    tags: Array  # int64, as tags.py describes
+    inserts: Array  # int32, the length before any limit; 0 if the mates do not merge
 
 
-class Merger:
-    def __init__(self, device: Device, options: AmpliconOptions) -> None:
-        self._device = device
-        scores, errors = map(device.upload, _quality_tables())
-        self._rules = _Rules(
-            scores=scores,
-            errors=errors,
-            least_overlap=options.min_overlap,
-            most_differences=options.max_differences,
-            least_score=LEAST_SCORE_BITS * ONE_BIT,
-            truncate=options.truncate or 0,
-            shortest=options.min_amplicon_length,
-            longest=options.max_amplicon_length,
-            most_errors=round(options.max_expected_errors * ONE_ERROR),
-        )
+def merge(
+    device: Device, fragments: Fragments, treatment: Treatment, options: AmpliconOptions
+) -> Merged:
+    """A pair that does not merge gives its forward read. Reads that fail the filter are kept,
+    and tagged as poor."""
+    count, rules = len(fragments), _rules(device, treatment, options)
+    kernels = device.load("amplicon/merge.cu", LONGEST_MATE=LONGEST_MATE)
+    inserts, lengths, sizes = device.empty((3, count), np.int32)
+    differences = device.empty(count, np.int32) if fragments.paired else None
+    if fragments.paired:
+        overlong = device.zeros(1, np.int32)
+        kernels.find_inserts(count, fragments, rules, inserts, differences, overlong)
+        if longest := int(overlong[0]):
+            raise InputError(
+                f"a paired read has {longest:,} bases, and mates of up to {LONGEST_MATE:,} can "
+                "be merged. Give long reads as single-end."
+            )
+    kernels.measure(count, fragments, fragments.paired, rules, inserts, lengths, sizes)
+    starts = device.offsets(sizes)
+    words, tags = device.empty(int(starts[-1]), np.uint64), device.empty(count, np.int64)
+    kernels.merge_and_filter(
+        count, fragments, inserts, differences, rules, lengths, starts, words, tags
+    )
+    return Merged(TwoBit(words, starts, lengths), tags, inserts)
 
-    def merge(self, fragments: Fragments) -> tuple[TwoBit, Array]:
-        """On the device: a sequence for each fragment, empty if it does not merge or is filtered
-        out; and its length before the filters, which is 0 if it does not merge."""
-        device, count = self._device, len(fragments)
-        kernels = device.load("amplicon/merge.cu", LONGEST_MATE=LONGEST_MATE)
-        inserts, lengths = device.empty(count, np.int32), device.empty(count, np.int32)
-        if fragments.paired:
-            overlong = device.zeros(1, np.int32)
-            kernels.find_inserts(count, fragments, self._rules, inserts, overlong)
-            if longest := int(overlong[0]):
-                raise InputError(
-                    f"a paired read has {longest:,} bases, and mates of up to {LONGEST_MATE:,} can "
-                    "be merged. Give long reads as single-end."
-                )
-        kernels.count_words(count, fragments, fragments.paired, inserts, lengths)
-        starts = device.offsets(lengths)
-        words = device.empty(int(starts[-1]), np.uint64)
-        kernels.merge_and_filter(count, fragments, inserts, self._rules, starts, words, lengths)
-        return TwoBit(words, starts, lengths), inserts
+
+def _rules(device: Device, treatment: Treatment, options: AmpliconOptions) -> SimpleNamespace:
+    """The struct Rules of merge.cu."""
+    scores, errors = _tables_on(device)
+    most_errors = treatment.max_expected_errors
+    reverse_error_rate = MOST_REVERSE_ERROR_RATE if treatment.mates_overlap else -1
+    return SimpleNamespace(
+        scores=scores,
+        errors=errors,
+        least_overlap=options.min_overlap,
+        most_merged_differences=max(MOST_MERGED_DIFFERENCES, treatment.max_differences),
+        least_score=LEAST_SCORE_BITS * ONE_BIT,
+        truncate=options.truncate or 0,
+        unmerged_length=treatment.truncate,
+        shortest=treatment.min_length,
+        longest=options.max_amplicon_length,
+        unknown_quality=0 if treatment.is_long else UNKNOWN_QUALITY,
+        one_error=ONE_ERROR,
+        most_differences=treatment.max_differences,
+        most_unknown=treatment.max_n,
+        most_errors=round((LONGEST_AMPLICON if most_errors is None else most_errors) * ONE_ERROR),
+        most_reverse_errors=round(reverse_error_rate * ONE_ERROR),
+    )
+
+
+@lru_cache(maxsize=2)
+def _tables_on(device: Device) -> tuple[Array, Array]:
+    scores, errors = _quality_tables()
+    return device.upload(scores), device.upload(errors)
 
 
 def _quality_tables() -> tuple[Array, Array]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from geneloom.errors import InputError
 from geneloom.formats.oligos import sequence_of
 from geneloom.options import Options, option
-from geneloom.reads.options import LONGEST_PATTERN, nucleotides
+from geneloom.reads.options import nucleotides
 
-SHORTEST_PRIMER = 10
+SHORTEST_PRIMER, LONGEST_PRIMER = 10, 200  # the longest has its adapter, index and pad
+NO_PRIMERS = ("none",)
 SHORTEST_AMPLICON, LONGEST_AMPLICON = 32, 10_000
 LEAST_OVERLAP = 8
 COMPLEMENTS = str.maketrans("ACGTRYKMBDHV", "TGCAYRMKVHDB")
@@ -27,15 +28,26 @@ CATALOGUE_OPTIONS = (*COUNT_OPTIONS, "min_abundance", "keep_chimeras", "chimera_
 class AmpliconOptions(Options):
     primers: tuple[str, ...] = option(
         (),
-        "the forward primer and the reverse one, each 5' to 3', in IUPAC letters, or their names "
-        "in resources/",
+        "the forward primer and the reverse one, in IUPAC letters or by their names in resources/; "
+        "join a pool's with commas; none cuts nothing (default: those found in the reads)",
     )
-    primer_error_rate: float = option(0.1, "edits allowed per base of a primer", least=0, most=0.25)
+    primer_error_rate: float | None = option(
+        None,
+        "edits allowed per base of a primer (default: 0.1, or 0.2 in long reads)",
+        least=0,
+        most=0.25,
+    )
     keep_without_primers: bool = option(False, "keep reads in which the primers are not found")
     min_overlap: int = option(
         10, "bases by which mates must overlap", least=LEAST_OVERLAP, most=1000
     )
-    max_differences: int = option(10, "differences allowed in the overlap", least=0, most=1000)
+    max_differences: int | None = option(
+        None,
+        "most differences in the overlap of a pair that passes the filter (default: 10, or more in "
+        "a poor sample)",
+        least=0,
+        most=1000,
+    )
     truncate_fq1: int | None = option(
         None,
         "before merging, cut the reads of fq1 to this many bases after their primer",
@@ -54,11 +66,19 @@ class AmpliconOptions(Options):
         least=SHORTEST_AMPLICON,
         most=LONGEST_AMPLICON,
     )
-    max_expected_errors: float = option(
-        1.0, "most expected errors in a read", least=0, most=LONGEST_AMPLICON
+    max_expected_errors: float | None = option(
+        None,
+        "most expected errors in a read that passes the filter, and so may enter the catalogue "
+        "(default: 1, or more in a poor sample)",
+        least=0,
+        most=LONGEST_AMPLICON,
     )
-    min_amplicon_length: int = option(
-        100, "shortest merged or single read kept", least=SHORTEST_AMPLICON, most=LONGEST_AMPLICON
+    min_amplicon_length: int | None = option(
+        None,
+        "shortest merged or single read kept (default: half of the sample's median, within 50 to "
+        "100)",
+        least=SHORTEST_AMPLICON,
+        most=LONGEST_AMPLICON,
     )
     max_amplicon_length: int = option(
         LONGEST_AMPLICON,
@@ -92,11 +112,13 @@ class AmpliconOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if isinstance(self.primers, str) or len(self.primers) > 2:
+        if isinstance(self.primers, str):
             raise InputError("primers must be a list of the forward primer and the reverse one")
-        object.__setattr__(self, "primers", tuple(map(_plain_primer, self.primers)))
+        words = tuple(word.strip().casefold() for word in self.primers)
+        pools = NO_PRIMERS if words == NO_PRIMERS else tuple(map(_plain_pool, self.primers))
+        object.__setattr__(self, "primers", pools)
         for name in ("max_amplicon_length", "truncate"):
-            if (length := getattr(self, name)) and length < self.min_amplicon_length:
+            if (length := getattr(self, name)) and length < (self.min_amplicon_length or 0):
                 raise InputError(
                     f"{name} ({length}) is below min_amplicon_length "
                     f"({self.min_amplicon_length}), so no read could be kept"
@@ -107,14 +129,18 @@ class AmpliconOptions(Options):
         return self.min_abundance or (8 if self.method == "unoise" else 2)
 
 
+def _plain_pool(typed: str) -> str:
+    return ",".join(map(_plain_primer, re.split("[,;]", typed.strip(",; "))))
+
+
 def _plain_primer(typed: str) -> str:
     """A primer as papers print it, such as `5'-gtg yca gcm gcc gcg gta a-3'`, in plain capitals."""
     typed = sequence_of(typed, "primer")
     primer = nucleotides(re.sub(r"^\s*5\W*|\W*3\W*$", "", typed), "primer").replace("U", "T")
-    if not SHORTEST_PRIMER <= len(primer) <= LONGEST_PATTERN:
+    if not SHORTEST_PRIMER <= len(primer) <= LONGEST_PRIMER:
         raise InputError(
             f"the primer {typed[:100]!r} has {len(primer)} bases, not {SHORTEST_PRIMER} to "
-            f"{LONGEST_PATTERN}. Give only the part that binds the target, without its adapter."
+            f"{LONGEST_PRIMER}. Give the part that binds the target."
         )
     return primer
 

@@ -2,20 +2,21 @@
 
 import numpy as np
 
+from geneloom.amplicon import tags
+from geneloom.amplicon.uniques import Uniques
 from geneloom.kernels import Device
-from geneloom.sequence.two_bit import TwoBit
 
 KMERS = 4**12
 
 
-def orient(device: Device, sequences: TwoBit) -> TwoBit:
-    """Host sequences, each turned to the strand of its relatives among the earlier ones.
+def orient(device: Device, uniques: Uniques) -> Uniques:
+    """The sequences, each turned to the strand of its relatives among the earlier ones.
 
     They go in batches that double in size, and a batch is compared with those before it. If that
     would turn most of them, the others are turned instead.
     """
-    kernels, count = device.load("amplicon/orient.cu"), len(sequences)
-    sequences = sequences.upload(device)
+    kernels, count = device.load("amplicon/orient.cu"), len(uniques)
+    sequences = uniques.sequences.upload(device)
     seen, reverse = device.zeros(KMERS // 32, np.uint32), device.zeros(count, bool)
     first = 0
     while size := min(max(first, 1), count - first):
@@ -23,4 +24,10 @@ def orient(device: Device, sequences: TwoBit) -> TwoBit:
         kernels.learn(size, sequences, first, reverse, seen)
         first += size
     reverse = device.download(reverse)
-    return sequences.take(device, np.arange(count), reverse ^ (2 * reverse.sum() > count))
+    reverse ^= 2 * reverse.sum() > count
+    if not reverse.any():
+        return uniques
+    turned_tags = np.where(
+        reverse, tags.after_turning(uniques.tags, uniques.sequences.lengths), uniques.tags
+    )
+    return Uniques(sequences.take(device, np.arange(count), reverse), uniques.sizes, turned_tags)

@@ -1,20 +1,20 @@
-"""From each sample's raw reads to its filtered, dereplicated sequences."""
+"""From each sample's raw reads to its dereplicated sequences."""
 
 import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 
-from geneloom.amplicon.fate import STEPS, fails_quality, losses
-from geneloom.amplicon.fragments import PrimerTrimmer
-from geneloom.amplicon.leftovers import leftover_primers
-from geneloom.amplicon.merge import Merger
+from geneloom.amplicon import tags
+from geneloom.amplicon.fate import STEPS, heavy_loss
+from geneloom.amplicon.fragments import cut_primers
+from geneloom.amplicon.merge import merge
 from geneloom.amplicon.options import AmpliconOptions
-from geneloom.amplicon.remedies import remedy
+from geneloom.amplicon.survey import SURVEYED_FRAGMENTS, as_given, survey
 from geneloom.amplicon.tally import Tally
+from geneloom.amplicon.treatment import Treatment
 from geneloom.amplicon.uniques import Uniques, combine, dereplicate
 from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.errors import InputError
@@ -23,6 +23,7 @@ from geneloom.formats.records import Reads, Sample
 from geneloom.kernels import Device, Hardware
 from geneloom.progress import progress
 from geneloom.reads.options import ReadOptions
+from geneloom.reads.selection import join_reads
 from geneloom.reads.stream import stream_samples
 from geneloom.reads.trim import trim_adapters
 
@@ -42,97 +43,122 @@ def dereplicate_samples(
     hardware: Hardware,
     host_index: StrPath | None = None,
 ) -> None:
-    """Write each sample's uniques and read fate to its path among `outs`."""
-    stored: dict[int, Future[list[str]]] = {}
+    """Write each sample's uniques, read fate and treatments to its path among `outs`."""
+    # Lanes may come from different runs, so each is streamed and surveyed on its own.
+    streamed = [Sample(sample.name, (lane,)) for sample in samples for lane in sample.lanes]
+    lanes = [[_Lane(lane.second is not None) for lane in sample.lanes] for sample in samples]
+    owners = [(number, lane) for number, own in enumerate(lanes) for lane in own]
+    warnings: dict[str, list[str]] = {sample.name: [] for sample in samples}
     with (
-        closing(stream_samples(hardware, samples, read_options)) as batches,
+        closing(stream_samples(hardware, streamed, read_options)) as batches,
         ThreadPoolExecutor(WRITERS) as writers,
         progress("merging and filtering", len(samples), "samples") as advance,
     ):
-        steps = ReadSteps(hardware.device, options, read_options, host_index)
-        parts: defaultdict[int, list[Uniques]] = defaultdict(list)
-        fates = [Counter(dict.fromkeys(steps.names, 0)) for _ in samples]
-        merged = [True] * len(samples)
-        writing: deque[Future[list[str]]] = deque()
-        for number, reads in batches:
+        steps = _Steps(hardware, options, read_options, host_index)
+        writing: deque[Future[None]] = deque()
+        for at, reads in batches:
+            number, lane = owners[at]
             name = samples[number].name
-            if reads is not None:
-                merged[number] &= reads.paired
-                try:
-                    parts[number].append(steps.run(reads, fates[number]))
-                except InputError as error:
-                    raise InputError(f"sample {name}: {error}") from error
-                continue
-            uniques = combine(hardware.device, hardware.host, parts.pop(number, []))
-            sample = SampleUniques(name, uniques, dict(fates[number]))
-            store = partial(_store, hardware.host, sample, outs[number], merged=merged[number])
-            stored[number] = writers.submit(store)
-            writing.append(stored[number])
-            if len(writing) > 2 * WRITERS:
-                writing.popleft().result()
-            advance(1)
-    warnings = {sample.name: stored[number].result() for number, sample in enumerate(samples)}
-    failing = [sample for sample, fate in zip(samples, fates, strict=True) if fails_quality(fate)]
-    words = remedy(hardware.device, failing, options, steps.read_options) if failing else None
-    for name, fate in zip(warnings, fates, strict=True):
-        warnings[name][:0] = losses(fate, words)
+            try:
+                steps.add(lane, reads)
+            except InputError as error:
+                raise InputError(f"sample {name}: {error}") from error
+            if all(own.is_over for own in lanes[number]):
+                sample = steps.collect(name, lanes[number])
+                warnings[name] = _warnings(sample)
+                writing.append(writers.submit(sample.save, outs[number]))
+                if len(writing) > 2 * WRITERS:
+                    writing.popleft().result()
+                advance(1)
+        for written in writing:
+            written.result()
     _warn(warnings)
 
 
-class ReadSteps:
-    """What is done to every batch of reads. `names` are the steps as the read fate calls them."""
+@dataclass
+class _Lane:
+    """A lane on its way through the steps."""
+
+    paired: bool
+    treatment: Treatment | None = None
+    waiting: list[Reads] = field(default_factory=list)  # until there are enough to survey
+    parts: list[Uniques] = field(default_factory=list)
+    tally: Tally | None = None
+    fate: Counter[str] = field(default_factory=Counter)
+    is_over: bool = False
+
+
+class _Steps:
+    """What is done to every batch of reads."""
 
     def __init__(
         self,
-        device: Device,
+        hardware: Hardware,
         options: AmpliconOptions,
         read_options: ReadOptions,
-        host_index: StrPath | None = None,
+        host_index: StrPath | None,
     ) -> None:
-        self._device = device
+        self._device: Device = hardware.device
+        self._host, self._options = hardware.host, options
         overlap = max(read_options.adapter_overlap, LEAST_ADAPTER_OVERLAP)
-        self.read_options = replace(read_options, adapter_overlap=overlap)
-        self._primers, self._merger = PrimerTrimmer(device, options), Merger(device, options)
+        self._read_options = replace(read_options, adapter_overlap=overlap)
         self._contaminants = None
         if host_index:
             from geneloom.reads.decontamination import ContaminantFilter
 
-            self._contaminants = ContaminantFilter(device, host_index)
-        wanted = {
-            "trimmed": read_options.trim,
-            "not_host": host_index,
-            "with_primers": options.primers and not options.keep_without_primers,
-        }
-        self.names = [name for name in STEPS if wanted.get(name, True)]
+            self._contaminants = ContaminantFilter(self._device, host_index)
+        wanted = {"trimmed": read_options.trim, "not_host": host_index}
+        self._names = [name for name in STEPS if wanted.get(name, True)]
 
-    def run(self, reads: Reads, fate: Counter[str]) -> Uniques:
-        """The batch's filtered sequences. Adds to `fate` how many reads each step leaves."""
-        tally, count = Tally(self._device), len(reads) >> reads.paired
-        reads = trim_adapters(self._device, reads, self.read_options)
+    def add(self, lane: _Lane, reads: Reads | None) -> None:
+        """Take a lane's next batch, or None after its last."""
+        tally = lane.tally = lane.tally or Tally(self._device)
+        lane.is_over = reads is None
+        if reads is not None:
+            lane.fate["input"] += len(reads) >> reads.paired
+            if len(reads := self._clean(reads, tally)):
+                lane.waiting.append(reads)
+        if lane.waiting and not lane.treatment:
+            fragments = sum(len(reads) >> reads.paired for reads in lane.waiting)
+            if fragments < SURVEYED_FRAGMENTS and not lane.is_over:
+                return
+            first = [reads.slice(0, SURVEYED_FRAGMENTS << reads.paired) for reads in lane.waiting]
+            lane.treatment = survey(self._device, join_reads(self._device, first), self._options)
+        while lane.treatment and lane.waiting:
+            lane.parts.append(self._dereplicate(lane.waiting.pop(0), lane.treatment, tally))
+        if lane.is_over:
+            lane.fate.update(tally.counts())
+
+    def collect(self, name: str, lanes: Sequence[_Lane]) -> SampleUniques:
+        """A sample whose lanes are over. They give up their parts."""
+        uniques = combine(self._device, self._host, [part for x in lanes for part in x.parts])
+        for lane in lanes:
+            lane.parts, lane.tally = [], None
+        fate = {step: sum(lane.fate[step] for lane in lanes) for step in self._names}
+        fate["filtered"] = int(uniques.sizes[~tags.has(uniques.tags, tags.POOR)].sum())
+        treatments = (x.treatment or as_given(self._options, paired=x.paired) for x in lanes)
+        return SampleUniques(name, uniques, fate, tuple(treatments))
+
+    def _clean(self, reads: Reads, tally: Tally) -> Reads:
+        reads = trim_adapters(self._device, reads, self._read_options)
         tally.add("trimmed", reads.length, pairs=reads.paired)
         if self._contaminants:
             reads = self._contaminants.remove(reads)
             tally.add("not_host", reads.length, pairs=reads.paired)
-        fragments, found = self._primers.trim(reads)
-        tally.add("with_primers", found)
-        sequences, inserts = self._merger.merge(fragments)
-        tally.add("merged", inserts)
-        uniques = dereplicate(self._device, sequences)
-        left = tally.counts() | {"input": count, "filtered": int(uniques.sizes.sum())}
-        fate.update({name: left[name] for name in self.names})
-        return uniques
+        return reads
+
+    def _dereplicate(self, reads: Reads, treatment: Treatment, tally: Tally) -> Uniques:
+        fragments = cut_primers(self._device, reads, treatment, self._options)
+        tally.add("with_primers", fragments.flags)
+        merged = merge(self._device, fragments, treatment, self._options)
+        tally.add("merged", merged.inserts)
+        return dereplicate(self._device, merged.sequences, merged.tags)
 
 
-def _store(host: Device, sample: SampleUniques, out: StrPath, *, merged: bool) -> list[str]:
-    """Save a sample, and return what there is to warn about."""
-    sample.save(out)
-    found = []
-    if primers := leftover_primers(host, sample.uniques, merged):
-        found.append(
-            f"the reads seem to start with {' and '.join(primers)}. Left on, primers split "
-            "sequences and lose OTUs: give the study's own as primers (--primers FORWARD REVERSE)"
-        )
-    return found
+def _warnings(sample: SampleUniques) -> list[str]:
+    found = [lane.warning for lane in sample.treatments if lane.warning]
+    loss = heavy_loss(sample.fate, int(sample.uniques.sizes.sum()))
+    return list(dict.fromkeys(found or filter(None, [loss])))
 
 
 def _warn(warnings_by_sample: dict[str, list[str]]) -> None:

@@ -13,7 +13,7 @@ class Tally:
         self._device, self._counts = device, device.zeros(len(STEPS), np.int64)
 
     def add(self, step: str, values: Array, *, pairs: bool = False) -> None:
-        """Count the 32-bit `values` that are not 0, or the `pairs` of them of which neither is."""
+        """Count the 32-bit `values` that are not 0, or of `pairs` the first ones."""
         self._device.load("amplicon/tally.cu").count_left(
             len(values) >> pairs,
             values,

@@ -1,5 +1,6 @@
 // Dereplication. Sequences are compared in full, so the hash decides nothing.
 #include "../sequence/two_bit.cuh"
+#include "tags.cuh"
 
 INLINE u64 hash(Bases bases, bool reversed) {
   u64 sum = bases.length;
@@ -16,14 +17,18 @@ INLINE bool equal(Bases a, Bases b, bool reversed) {
 
 // Gives equal sequences the same slot of `table`, which has `mask + 1` slots and starts as zeros.
 // A slot ends up holding the complement of the lowest of their numbers. Empty sequences get none.
-KERNEL(find_slots, TwoBit sequences, bool both_strands, u64* table, u64 mask, i64* slots) {
+// Their `tags` must be equal too, and one with unknown bases has no other strand.
+KERNEL(find_slots, TwoBit sequences, const i64* tags, bool both_strands, u64* table, u64 mask,
+       i64* slots) {
   FOR_EACH(i) {
     Bases bases = sequences[i];
     if (!bases.length) continue;
     u64 slot = (hash(bases, false) + (both_strands ? hash(bases, true) : 0)) & mask, mine = ~(u64)i;
     for (u64 held; (held = atomic_cas(table + slot, 0ull, mine)); slot = (slot + 1) & mask) {
       Bases other = sequences[~held];
-      if (equal(bases, other, false) || (both_strands && equal(bases, other, true))) {
+      if (tags[i] != tags[~held]) continue;
+      bool may_turn = both_strands && !(tags[i] & UNKNOWN_BASES);
+      if (equal(bases, other, false) || (may_turn && equal(bases, other, true))) {
         if (mine > held) atomic_max(table + slot, mine);
         break;
       }
@@ -44,12 +49,13 @@ KERNEL(measure_firsts, TwoBit sequences, const i64* totals, i32* kept, i32* word
 }
 
 // Copies those sequences together, to the running sums of both measures.
-KERNEL(gather_firsts, TwoBit sequences, const i64* totals, const i64* places, const i64* starts,
-       u64* words, i32* lengths, i64* sizes) {
+KERNEL(gather_firsts, TwoBit sequences, const i64* tags, const i64* totals, const i64* places,
+       const i64* starts, u64* words, i32* lengths, i64* sizes, i64* kept_tags) {
   FOR_EACH(i) {
     if (!totals[i]) continue;
     Bases bases = sequences[i];
     lengths[places[i]] = bases.length, sizes[places[i]] = totals[i];
+    kept_tags[places[i]] = tags[i];
     for (i32 w = 0; w < words_for(bases.length); ++w) words[starts[i] + w] = bases.words[w];
   }
 }

@@ -1,21 +1,28 @@
-"""One sample's filtered reads, dereplicated, as a file: a NumPy archive, which has checksums."""
+"""One sample's reads, dereplicated, as a file: a NumPy archive, which has checksums.
+
+Version 1 has only the reads that passed the filter, with no tags and no treatments.
+"""
 
 import json
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
+from geneloom.amplicon.treatment import Treatment, write_treatments
 from geneloom.amplicon.uniques import Uniques
 from geneloom.files import StrPath, atomic
 from geneloom.formats.container import Container
 from geneloom.sequence.two_bit import TwoBit
 
 SIGNATURE = "geneloom uniques"
-FORMAT = Container(b"PK", 1, "a file of dereplicated reads", "Delete it and run again.")
+FORMAT = Container(b"PK", 2, "a file of dereplicated reads", "Delete it and run again.")
+FAULTS = BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError
 
 
 @dataclass(frozen=True)
@@ -23,10 +30,15 @@ class SampleUniques:
     sample: str
     uniques: Uniques
     fate: dict[str, int]  # reads left after each step, in order; a pair is one read
+    treatments: tuple[Treatment, ...] = ()  # one for each lane
+
+    @property
+    def has_long_reads(self) -> bool:
+        return any(lane.is_long for lane in self.treatments)
 
     def save(self, path: StrPath) -> None:
-        about = {"format": SIGNATURE, "version": FORMAT.version}
-        about |= {"sample": self.sample, "fate": self.fate}
+        about = {"format": SIGNATURE, "version": FORMAT.version, "sample": self.sample}
+        about |= {"fate": self.fate, "treatments": list(map(asdict, self.treatments))}
         with atomic(path) as partial, partial.open("wb") as file:
             np.savez(
                 file,
@@ -34,18 +46,44 @@ class SampleUniques:
                 words=self.uniques.sequences.words,
                 lengths=self.uniques.sequences.lengths,
                 sizes=self.uniques.sizes,
+                tags=self.uniques.tags,
             )
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        version = FORMAT.version
-        faults = BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError
-        with Path(path).open("rb") as file, suppress(*faults):
-            arrays = np.lib.npyio.NpzFile(file)
-            stored = json.loads(arrays["about"].tobytes())
-            if (stored["format"], version := stored["version"]) == (SIGNATURE, FORMAT.version):
-                packed = TwoBit.of(arrays["words"], arrays["lengths"])
-                if packed.starts[-1] == len(packed.words):
-                    return cls(stored["sample"], Uniques(packed, arrays["sizes"]), stored["fate"])
-        FORMAT.check_version(path, version)
-        raise FORMAT.damaged(path, f"it cannot be read as {FORMAT.kind}")
+        with _opened(path) as (about, arrays):
+            packed, sizes = TwoBit.of(arrays["words"], arrays["lengths"]), arrays["sizes"]
+            if packed.starts[-1] != len(packed.words):
+                raise ValueError
+            tags = arrays["tags"] if about["version"] > 1 else np.zeros_like(sizes)
+            uniques = Uniques(packed, sizes, tags)
+            return cls(about["sample"], uniques, about["fate"], _treatments(about))
+
+
+def treatments_in(path: StrPath) -> tuple[str, tuple[Treatment, ...]]:
+    """The name and the treatments of a stored sample, without reading its sequences."""
+    with _opened(path) as (about, _):
+        return about["sample"], _treatments(about)
+
+
+def list_treatments(samples: Sequence[StrPath], out: StrPath) -> None:
+    """Write the table of treatments for these files of uniques."""
+    write_treatments(out, map(treatments_in, samples))
+
+
+def _treatments(about: dict[str, Any]) -> tuple[Treatment, ...]:
+    return tuple(map(Treatment.from_json, about.get("treatments", ())))
+
+
+@contextmanager
+def _opened(path: StrPath) -> Iterator[tuple[dict[str, Any], NpzFile]]:
+    """A file's header and its arrays. Any fault in reading them is reported as damage."""
+    version = FORMAT.version
+    with Path(path).open("rb") as file, suppress(*FAULTS):
+        arrays = NpzFile(file)
+        about = json.loads(arrays["about"].tobytes())
+        if about["format"] == SIGNATURE and 1 <= (version := about["version"]) <= FORMAT.version:
+            yield about, arrays
+            return
+    FORMAT.check_version(path, version)
+    raise FORMAT.damaged(path, f"it cannot be read as {FORMAT.kind}")

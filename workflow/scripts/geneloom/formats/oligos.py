@@ -1,9 +1,18 @@
 """The lists of named adapters and primers under resources/, which users may extend."""
 
 from functools import cache
+from typing import NamedTuple
 
 from geneloom.bundle import ROOT
 from geneloom.formats.metadata import Metadata, read_metadata
+
+
+class KnownPrimer(NamedTuple):
+    name: str
+    sequence: str
+    is_forward: bool
+    # The gene's own bases before the primer's site, where a read from another primer may pass it.
+    gene_before: str
 
 
 @cache
@@ -21,3 +30,13 @@ def default_adapters() -> tuple[str, ...]:
     adapters = _list_of("adapter")
     wanted = (name for name, use in adapters.column("by_default").items() if use.lower() == "yes")
     return tuple(sequence_of(name, "adapter") for name in wanted)
+
+
+@cache
+def known_primers() -> tuple[KnownPrimer, ...]:
+    primers = _list_of("primer")
+    directions, before = primers.column("direction"), primers.columns.get("gene_before", {})
+    return tuple(
+        KnownPrimer(name, bases.upper(), directions.get(name) != "reverse", before.get(name, ""))
+        for name, bases in primers.column("sequence").items()
+    )

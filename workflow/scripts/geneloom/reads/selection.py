@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from geneloom.formats.alignments import Alignments
-from geneloom.formats.fastx.batches import SPARE_BYTES
+from geneloom.formats.fastx.batches import SPARE_BYTES, batch_of
 from geneloom.formats.records import ABSENT, Reads
 from geneloom.kernels import Array, Device
 
@@ -100,3 +100,19 @@ class Retrier:
             else:
                 start += size
                 yield result
+
+
+def join_reads(device: Device, batches: Sequence[Reads]) -> Reads:
+    """Small batches of one lane as one, by way of the host. Their marks are left out."""
+    if len(batches) == 1:
+        return batches[0]
+    texts, columns, size = [], [], 0
+    for reads in batches:
+        own = select_reads(device, device.upload(np.ones(len(reads), np.uint8)), reads)
+        places = np.array([device.download(getattr(own, name)) for name in READ_COLUMNS])
+        places[[name.endswith("start") for name in READ_COLUMNS]] += size
+        texts.append(device.download(own.text))
+        columns.append(places)
+        size += len(own.text)
+    text, rows = np.concatenate(texts), np.concatenate(columns, axis=1)
+    return batch_of(device.upload(text), [*map(device.upload, rows)], batches[0].paired)

@@ -1,0 +1,119 @@
+"""One sequence for an organism whose reads start and end at different places.
+
+Two sequences are forms of one if they agree, without gaps, in an overlap of three quarters of the
+shorter. A form joins its most abundant one, which is then cut to what its common forms share; so
+all their reads are exact copies of it, and every run is read over the same stretch.
+
+A fragment cuts nothing, and simply joins the most abundant sequence that it is part of. It is the
+forward read of an unmerged pair, or under two thirds as long as the other; unless it is over
+eight times as abundant, as an organism is beside its chimeras.
+"""
+
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+
+import numpy as np
+
+from geneloom.amplicon import tags
+from geneloom.amplicon.options import SHORTEST_AMPLICON
+from geneloom.amplicon.uniques import Uniques
+from geneloom.kernels import Device, Integers
+from geneloom.sequence.two_bit import WORD_BASES, TwoBit
+
+FILTER_BITS, SHIFT_BITS = 24, 16  # as in forms.cu
+# A form inside its leader is common with so many reads, and an eighth of the leader's.
+LEAST_INNER_READS, INNER_RATIO = 8, 8
+# One that sticks out would not count as exact unless the leader is cut. So it needs fewer, and a
+# small run will do: where it occurs, a sixteenth as many as the leader has where that occurs.
+LEAST_SHIFTED_READS, SHIFTED_RATIO = 4, 16
+
+
+@dataclass(frozen=True)
+class _Links:
+    """Sequence `members[i]` starts `shifts[i]` bases into sequence `leaders[i]`."""
+
+    members: Integers
+    leaders: Integers
+    shifts: Integers
+
+    @classmethod
+    def to_roots(cls, partners: Integers) -> "_Links":
+        """Of the kernel's partners, those that have none themselves. The rest must wait."""
+        members = np.flatnonzero(partners >= 0)
+        members = members[partners[partners[members] >> SHIFT_BITS] < 0]
+        leaders, shifts = np.divmod(partners[members], 1 << SHIFT_BITS)
+        return cls(members, leaders, shifts - (1 << SHIFT_BITS - 1))
+
+
+def join_forms(device: Device, uniques: Uniques, prevalence: Integers) -> Uniques:
+    """`uniques` come on one strand and by falling size, and so does the result. `prevalence` is
+    the number of samples that have each."""
+    host, ranks = device.host, np.arange(len(uniques))
+    settled, settled_ranks = [], []
+    while True:
+        wholes, forms, related = _find_partners(device, uniques)
+        are_fragments = bool((wholes >= 0).any())
+        links = _Links.to_roots(wholes if are_fragments else forms)
+        if not len(links.members):
+            break
+        sizes = uniques.sizes.copy()
+        np.add.at(sizes, links.leaders, sizes[links.members])
+        if not are_fragments:
+            uniques = _cut_to_shared(host, uniques, prevalence, links)
+        uniques = replace(uniques, sizes=sizes)
+        settled.append(uniques.take(host, np.flatnonzero(~related)))
+        settled_ranks.append(ranks[~related])
+        related[links.members] = False
+        left = np.flatnonzero(related)
+        left = left[np.lexsort((ranks[left], -sizes[left]))]
+        uniques, ranks, prevalence = uniques.take(host, left), ranks[left], prevalence[left]
+    if not settled:
+        return uniques
+    joined = Uniques.join([*settled, uniques])
+    return joined.take(host, np.lexsort((np.concatenate([*settled_ranks, ranks]), -joined.sizes)))
+
+
+def _find_partners(device: Device, uniques: Uniques) -> tuple[Integers, Integers, np.ndarray]:
+    """The struct Partners of forms.cu, on the host, with -1 for none."""
+    kernels, count = device.load("amplicon/forms.cu"), len(uniques)
+    sequences = uniques.sequences.upload(device)
+    keys, bits = device.empty(count, np.uint64), device.zeros((1 << FILTER_BITS) // 32, np.uint32)
+    kernels.list_starts(count, sequences, keys, bits)
+    keys = device.download(keys)
+    order = np.argsort(keys)
+    starts = SimpleNamespace(
+        keys=device.upload(keys[order]), order=device.upload(order), count=count, filter=bits
+    )
+    pool = SimpleNamespace(
+        sequences=sequences, sizes=device.upload(uniques.sizes), tags=device.upload(uniques.tags)
+    )
+    partners = device.upload(np.full((2, count), np.iinfo(np.uint64).max))
+    out = SimpleNamespace(
+        wholes=partners[0], forms=partners[1], related=device.zeros(count, np.uint8)
+    )
+    kernels.find_partners(count, pool, starts, out, block=64)
+    wholes, forms = device.download(partners).view(np.int64)
+    return wholes, forms, device.download(out.related) > 0
+
+
+def _cut_to_shared(host: Device, uniques: Uniques, prevalence: Integers, links: _Links) -> Uniques:
+    """Each leader, cut to the bases that its common forms have too."""
+    lengths = uniques.sequences.lengths.astype(np.int64)
+    own, leading = uniques.sizes[links.members], uniques.sizes[links.leaders]
+    ends = links.shifts + lengths[links.members]
+    is_common = np.where(
+        (links.shifts >= 0) & (ends <= lengths[links.leaders]),
+        (own >= LEAST_INNER_READS) & (INNER_RATIO * own >= leading),
+        (own >= LEAST_SHIFTED_READS)
+        & (SHIFTED_RATIO * own * prevalence[links.leaders] >= leading * prevalence[links.members]),
+    )
+    firsts, stops = np.zeros_like(lengths), lengths.copy()
+    np.maximum.at(firsts, links.leaders[is_common], links.shifts[is_common])
+    np.minimum.at(stops, links.leaders[is_common], ends[is_common])
+    too_short = stops - firsts < np.maximum(lengths // 2, SHORTEST_AMPLICON)
+    firsts[too_short], stops[too_short] = 0, lengths[too_short]
+    lengths = stops - firsts
+    words = np.empty(int((-(-lengths // WORD_BASES)).sum()), np.uint64)
+    kept = TwoBit.of(words, lengths.astype(np.int32))
+    host.load("amplicon/forms.cu").cut(len(kept), uniques.sequences, firsts, kept, words)
+    return Uniques(kept, uniques.sizes, tags.after_cutting(uniques.tags, firsts, lengths))

@@ -1,0 +1,231 @@
+"""The first reads of a lane settle how all its reads are treated.
+
+Each step tries the treatment so far on those reads, and changes what the result calls for. An
+option that is given is never changed. No other lane or sample has a say.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geneloom.amplicon import tags
+from geneloom.amplicon.fragments import COMPLETE, KEPT, TURNED, cut_primers
+from geneloom.amplicon.merge import MOST_MERGED_DIFFERENCES, merge
+from geneloom.amplicon.options import NO_PRIMERS, SHORTEST_AMPLICON, AmpliconOptions
+from geneloom.amplicon.primer_search import choose_primers
+from geneloom.amplicon.treatment import FORWARD_READS_ONLY, Treatment
+from geneloom.amplicon.unknown_primers import degenerate_start
+from geneloom.formats.records import Reads
+from geneloom.kernels import Device, Integers
+from geneloom.sequence.two_bit import WORD_BASES, TwoBit
+
+SURVEYED_FRAGMENTS = 1000
+LEAST_LONG = 700  # bases in the median read
+# Nanopore also reads short amplicons: longer than Illumina's reads, of many lengths, and noisy.
+LONGEST_ILLUMINA, LEAST_NOISY_ERROR_RATE = 310, 0.005
+LEAST_ORIENTED_SHARE = 0.1  # of the reads, in each orientation of a mixed lane
+MIN_LENGTHS = 50, 100  # primer dimers are shorter than the first
+LENGTH_STEP = 10  # lanes of one run should be cut alike
+MOST_RAGGED_SHARE = 0.2  # of the reads: those that may end elsewhere than their equals, or too soon
+# A lane is poor if under half of its reads pass; its limits are then raised for two thirds to.
+LEAST_PASSING_SHARE, WANTED_PASSING_SHARE = 1 / 2, 2 / 3
+
+
+def survey(device: Device, reads: Reads, options: AmpliconOptions) -> Treatment:
+    """`reads` are a lane's first, without adapters; any past SURVEYED_FRAGMENTS are ignored."""
+    return _Survey(device, reads.slice(0, SURVEYED_FRAGMENTS << reads.paired), options).settle()
+
+
+def as_given(options: AmpliconOptions, *, paired: bool) -> Treatment:
+    """The usual treatment, with the options that are given."""
+    given = {
+        "truncate": options.truncate,
+        "min_length": options.min_amplicon_length,
+        "max_expected_errors": options.max_expected_errors,
+        "max_differences": options.max_differences,
+    }
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return replace(Treatment(paired=paired), **chosen)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """What a treatment makes of the reads, on the host. Entries are of the sequences left."""
+
+    sequences: TwoBit
+    tags: Integers
+    flags: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    @property
+    def unmerged(self) -> NDArray[np.bool_]:
+        return tags.has(self.tags, tags.UNMERGED)
+
+    @property
+    def passing(self) -> NDArray[np.bool_]:
+        return ~tags.has(self.tags, tags.POOR)
+
+
+class _Survey:
+    def __init__(self, device: Device, reads: Reads, options: AmpliconOptions) -> None:
+        self._device, self._reads, self._options = device, reads, options
+        self._try = cache(partial(_try, device, reads, options))
+
+    def settle(self) -> Treatment:
+        options, usual = self._options, as_given(self._options, paired=self._reads.paired)
+        treatment = self._platform(replace(usual, min_length=SHORTEST_AMPLICON))
+        primers, warning = choose_primers(
+            self._device, self._reads, options, is_long=treatment.is_long
+        )
+        treatment = replace(treatment, primers=primers)
+        if not len(self._try(treatment)):
+            return replace(treatment, min_length=usual.min_length, warning=warning)
+        if not treatment.is_long:
+            treatment = self._ragged_ends(self._overlap(self._unknown_primers(treatment)))
+            treatment = self._quality(self._poor_ends(self._unknown_bases(treatment)))
+        treatment = self._lengths(self._orientation(treatment))
+        return replace(treatment, warning=warning)
+
+    def _platform(self, treatment: Treatment) -> Treatment:
+        if treatment.paired:
+            return treatment
+        lengths = self._device.download(self._reads.length)
+        lengths = lengths[lengths > 0]
+        median = np.median(lengths) if len(lengths) else 0
+        is_long = median >= LEAST_LONG
+        if LONGEST_ILLUMINA < median < LEAST_LONG and len(trial := self._try(treatment)):
+            error_rate = np.median(tags.expected_errors(trial.tags) / trial.sequences.lengths)
+            is_ragged = 4 * np.bincount(lengths).max() < len(lengths)
+            is_long = is_ragged and error_rate >= LEAST_NOISY_ERROR_RATE
+        if not is_long:
+            return treatment
+        return replace(
+            treatment, is_long=True, max_expected_errors=self._options.max_expected_errors
+        )
+
+    def _unknown_primers(self, treatment: Treatment) -> Treatment:
+        primers, trial = treatment.primers, self._try(treatment)
+        if self._options.primers == NO_PRIMERS or (primers.forward and primers.reverse):
+            return treatment
+        whole = np.flatnonzero(~trial.unmerged)
+        ends = trial.sequences.take(self._device.host, whole, np.ones(len(whole), bool))
+        forward = 0 if primers.forward else degenerate_start(trial.sequences)
+        reverse = 0 if primers.reverse or self._options.truncate else degenerate_start(ends)
+        if not (forward or reverse):
+            return treatment
+        origin = "given, found" if "given" in primers.origin else "found"
+        clipped = replace(primers, forward_clip=forward, reverse_clip=reverse, origin=origin)
+        return replace(treatment, primers=clipped)
+
+    def _overlap(self, treatment: Treatment) -> Treatment:
+        trial = self._try(treatment)
+        return replace(treatment, mates_overlap=bool(2 * trial.unmerged.sum() <= len(trial)))
+
+    def _ragged_ends(self, treatment: Treatment) -> Treatment:
+        """Reads that were each trimmed at their own place are cut alike, so that they are equal."""
+        if treatment.truncate:
+            return treatment
+        trial = self._try(treatment)
+        open_ended = np.flatnonzero(self._open_ended(treatment, trial))
+        if not len(open_ended):
+            return treatment
+        sequences = trial.sequences.take(self._device.host, open_ended)
+        reached = int(np.quantile(sequences.lengths, MOST_RAGGED_SHARE, method="lower"))
+        turned = (trial.flags[open_ended] & TURNED != 0) & (not treatment.paired)
+        as_read = sequences.take(self._device.host, np.arange(len(sequences)), turned)
+        if _ragged_share(as_read, reached) <= MOST_RAGGED_SHARE:
+            return treatment
+        return replace(treatment, truncate=max(_stepped(reached), SHORTEST_AMPLICON))
+
+    def _unknown_bases(self, treatment: Treatment) -> Treatment:
+        trial = self._try(treatment)
+        few = tags.has(trial.tags, tags.UNKNOWN_BASES)
+        if few.sum() > LEAST_PASSING_SHARE * len(trial):
+            return replace(treatment, max_n=tags.MOST_UNKNOWN)
+        return treatment
+
+    def _poor_ends(self, treatment: Treatment) -> Treatment:
+        """Reads that stop short of the amplicon's end anyway may lose a third more, if that lets
+        half of them pass. Reads of many lengths may be whole amplicons, and are left alone."""
+        trial = self._try(treatment)
+        open_ended = self._open_ended(treatment, trial)
+        if self._options.truncate or not open_ended.any():
+            return treatment
+        lengths = trial.sequences.lengths[open_ended]
+        length = int(np.median(lengths))
+        is_cut_off = treatment.paired or 2 * (lengths == lengths.max()).sum() >= len(lengths)
+        if not is_cut_off or trial.passing[open_ended].mean() >= LEAST_PASSING_SHARE:
+            return treatment
+        if treatment.paired and 10 * open_ended.sum() < len(trial):
+            return treatment
+        for cut in range(_stepped(length - 1), max(2 * length // 3, MIN_LENGTHS[1]), -LENGTH_STEP):
+            trial = self._try(shorter := replace(treatment, truncate=cut))
+            if trial.passing[self._open_ended(shorter, trial)].mean() >= LEAST_PASSING_SHARE:
+                return shorter
+        return treatment
+
+    def _quality(self, treatment: Treatment) -> Treatment:
+        trial = self._try(treatment)
+        if trial.passing.sum() >= LEAST_PASSING_SHARE * len(trial):
+            return treatment
+        if self._options.max_differences is None:
+            treatment = replace(treatment, max_differences=MOST_MERGED_DIFFERENCES)
+        if self._options.max_expected_errors is None:
+            errors = tags.expected_errors(trial.tags)
+            wanted = int(np.quantile(errors, WANTED_PASSING_SHARE, method="lower"))
+            treatment = replace(treatment, max_expected_errors=1 << max(wanted - 1, 0).bit_length())
+        return treatment
+
+    def _orientation(self, treatment: Treatment) -> Treatment:
+        trial = self._try(treatment)
+        if not (len(trial) and (treatment.primers.forward or treatment.primers.reverse)):
+            return treatment
+        turned = trial.flags & TURNED != 0
+        if turned.mean() < LEAST_ORIENTED_SHARE:
+            return replace(treatment, orientation="forward")
+        if turned.mean() > 1 - LEAST_ORIENTED_SHARE:
+            return replace(treatment, orientation="reverse")
+        meet = treatment.paired or treatment.is_long or (trial.flags & COMPLETE != 0).mean() > 0.9
+        return replace(treatment, orientation="mixed" if meet else FORWARD_READS_ONLY)
+
+    def _lengths(self, treatment: Treatment) -> Treatment:
+        lengths, options = self._try(treatment).sequences.lengths, self._options
+        median = int(np.median(lengths)) if len(lengths) else 0
+        usual = int(np.clip(median // 2, *MIN_LENGTHS))
+        usual = min(usual, options.truncate or usual, options.max_amplicon_length)
+        return replace(
+            treatment, median_length=median, min_length=options.min_amplicon_length or usual
+        )
+
+    @staticmethod
+    def _open_ended(treatment: Treatment, trial: _Trial) -> NDArray[np.bool_]:
+        """The sequences that are not known to reach the amplicon's far end."""
+        return trial.unmerged if treatment.paired else trial.flags & COMPLETE == 0
+
+
+def _try(device: Device, reads: Reads, options: AmpliconOptions, treatment: Treatment) -> _Trial:
+    fragments = cut_primers(device, reads, treatment, options)
+    merged = merge(device, fragments, treatment, options)
+    words, lengths = map(device.download, (merged.sequences.words, merged.sequences.lengths))
+    flags, left = device.download(fragments.flags) & ~KEPT, lengths > 0
+    return _Trial(TwoBit.of(words, lengths[left]), device.download(merged.tags)[left], flags[left])
+
+
+def _stepped(length: int) -> int:
+    return length // LENGTH_STEP * LENGTH_STEP
+
+
+def _ragged_share(sequences: TwoBit, length: int) -> float:
+    """Of the pairs of reads that agree in their first `length` bases, about the share that end at
+    different places. Amplicons of many lengths differ in their bases too, and so give 0."""
+    long_enough = sequences.lengths >= length
+    starts, lengths = sequences.starts[:-1][long_enough], sequences.lengths[long_enough]
+    heads = sequences.words[starts + np.arange(max(length // WORD_BASES, 1))[:, None]]
+    order = np.lexsort(heads)
+    same = (heads[:, order[1:]] == heads[:, order[:-1]]).all(axis=0)
+    unequal = np.diff(lengths[order])[same] != 0
+    return float(unequal.mean()) if len(unequal) >= 10 else 0

@@ -1,0 +1,111 @@
+"""How the reads of one lane are treated, and the table that says so for a study."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from geneloom.files import StrPath, atomic
+from geneloom.formats.feature_ids import write_rows
+from geneloom.formats.oligos import known_primers
+
+FORWARD_READS_ONLY = "forward reads only"
+COLUMNS = (
+    *("sample", "lane", "platform", "layout", "forward_primer", "reverse_primer", "primers_from"),
+    *("orientation", "median_length", "merging", "truncate", "min_length"),
+    *("max_expected_errors", "max_differences", "max_n", "notes"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Primers:
+    """The primers that a lane's reads have, each 5' to 3' as it starts a read."""
+
+    forward: tuple[str, ...] = ()
+    reverse: tuple[str, ...] = ()
+    origin: str = ""  # "given", "found" or "given, found"
+    required: bool = False  # a read without them is dropped
+    error_rate: float = 0.1
+    reach: int = 0  # they lie within so many bases of a read's end; 0 for anywhere
+    # Bases that are cut for a primer that shows only by its degenerate positions.
+    forward_clip: int = 0
+    reverse_clip: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("forward", "reverse"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Treatment:
+    """The defaults suit clean short reads that have no primers."""
+
+    is_long: bool = False  # PacBio or Nanopore reads, which become features by their consensus
+    paired: bool = True
+    primers: Primers = field(default_factory=Primers)
+    orientation: str = ""  # by the primers: "forward", "reverse", "mixed" or FORWARD_READS_ONLY
+    mates_overlap: bool = True  # in most pairs
+    median_length: int = 0
+    truncate: int = 0  # the most bases kept of a read that stops short of the amplicon's end
+    min_length: int = 100
+    max_expected_errors: float | None = 1.0
+    max_differences: int = 10
+    max_n: int = 0
+    warning: str = ""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"primers": Primers(**stored["primers"])})
+
+
+def primer_names(primers: Iterable[str]) -> str:
+    """Each primer's letters, after its name if it has one."""
+    names = {known.sequence: known.name for known in known_primers()}
+    return ", ".join(f"{names.get(primer, '')} {primer}".strip() for primer in primers)
+
+
+def write_treatments(path: StrPath, samples: Iterable[tuple[str, Sequence[Treatment]]]) -> None:
+    """A row for each lane of each (name, its lanes' treatments)."""
+    rows = [
+        (name, str(lane), *_cells(treatment))
+        for name, treatments in samples
+        for lane, treatment in enumerate(treatments, 1)
+    ]
+    with atomic(path) as partial:
+        write_rows(partial, [COLUMNS, *rows])
+
+
+def _cells(treatment: Treatment) -> list[str]:
+    primers, paired, most_errors = (
+        treatment.primers,
+        treatment.paired,
+        treatment.max_expected_errors,
+    )
+    pools = (primers.forward, primers.forward_clip), (primers.reverse, primers.reverse_clip)
+    cells = [
+        "long" if treatment.is_long else "short",
+        "paired" if paired else "single",
+        *(f"unknown, {clip} bases" if clip else primer_names(pool) for pool, clip in pools),
+        primers.origin,
+        treatment.orientation,
+        treatment.median_length,
+        ("merged" if treatment.mates_overlap else "forward reads") * paired,
+        treatment.truncate or "",
+        treatment.min_length,
+        "" if most_errors is None else f"{most_errors:g}",
+        treatment.max_differences if paired else "",
+        treatment.max_n,
+        " ".join(_notes(treatment)),
+    ]
+    return list(map(str, cells))
+
+
+def _notes(treatment: Treatment) -> Iterable[str]:
+    primers = treatment.primers
+    if treatment.warning:
+        yield f"{treatment.warning[0].upper()}{treatment.warning[1:]}."
+    if (primers.forward or primers.reverse) and not primers.required:
+        yield "Reads without primers are kept."
+    if treatment.orientation == FORWARD_READS_ONLY:
+        yield "Reads from the reverse primer cover another part of the amplicon, and are dropped."
+    if treatment.max_n:
+        yield "Most reads have an N, as after a failed cycle."

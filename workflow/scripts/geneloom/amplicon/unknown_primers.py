@@ -1,0 +1,28 @@
+"""A primer that no list has still shows, if it is degenerate: reads of one template then differ
+at the same few places near their start, far more often than errors make them."""
+
+import numpy as np
+
+from geneloom.sequence.two_bit import WORD_BASES, TwoBit
+
+TEMPLATE_WORDS = 2  # after the first word; reads that share them are taken for one template's
+LEAST_TEMPLATES = 3
+LEAST_DISAGREEMENT = 0.15  # two equally common bases give 0.5
+
+
+def degenerate_start(sequences: TwoBit) -> int:
+    """The bases up to the last such place among the first 32 of host sequences, or 0."""
+    starts = sequences.starts[:-1][sequences.lengths >= (1 + TEMPLATE_WORDS) * WORD_BASES]
+    heads, *templates = (sequences.words[starts + word] for word in range(1 + TEMPLATE_WORDS))
+    order = np.lexsort(templates)
+    same = np.all([words[order[1:]] == words[order[:-1]] for words in templates], axis=0)
+    if not same.any():
+        return 0
+    # Each read is compared with the next of its template, and each template weighs the same.
+    unequal = (heads[order[1:]] ^ heads[order[:-1]])[same]
+    differs = (unequal[:, None] >> np.arange(0, 64, 2, dtype=np.uint64)) & np.uint64(3) != 0
+    _, firsts, pairs = np.unique(np.cumsum(~same)[same], return_index=True, return_counts=True)
+    shares = np.add.reduceat(differs, firsts, axis=0, dtype=np.int64) / pairs[:, None]
+    varying = (shares >= LEAST_DISAGREEMENT).sum(axis=0)
+    degenerate = (varying >= LEAST_TEMPLATES) & (shares.mean(axis=0) >= LEAST_DISAGREEMENT)
+    return int(np.flatnonzero(degenerate).max(initial=-1)) + 1
