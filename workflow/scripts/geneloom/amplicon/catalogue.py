@@ -2,24 +2,24 @@
 
 import logging
 from collections import Counter
-from itertools import compress
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from geneloom.amplicon import tags
 from geneloom.amplicon.chimeras import Verdicts, find_chimeras
+from geneloom.amplicon.explained import UNMERGED_NOTE
 from geneloom.amplicon.fate import heavy_loss
+from geneloom.amplicon.forms import join_forms
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.orient import orient
 from geneloom.amplicon.pool import pool_samples
+from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.uniques_file import SampleUniques, treatments_in
 from geneloom.amplicon.unknown_bases import fill_unknown_bases, with_unknown_bases
-from geneloom.amplicon.forms import join_forms
-from geneloom.amplicon import tags
-from geneloom.amplicon.explained import UNMERGED_NOTE
-from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.unoise import denoise
 from geneloom.cluster.files import write_clustering
 from geneloom.cluster.greedy import cluster_packed, order_of
@@ -80,9 +80,7 @@ def catalogue_files(
     notes = np.where(unmerged, f" {UNMERGED_NOTE}", "")[members].tolist()
     names = [ids[number] for number in members.tolist()]
     headers = map("{} size={}{}".format, names, sizes[members].tolist(), notes)
-    sequences = Sequences(
-        Strings.of(names), Strings.of(headers), letters.take(host, members)
-    )
+    sequences = Sequences(Strings.of(names), Strings.of(headers), letters.take(host, members))
     with (
         atomic(with_ending(prefix, ".chimeras.tsv")) as partial,
         atomic(Path(prefix).with_name("ids.tsv")) as listed,

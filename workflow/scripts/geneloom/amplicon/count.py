@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from geneloom.amplicon.explained import Variants, keep_explained
 from geneloom.amplicon.options import AmpliconOptions
-from geneloom.consensus import match_reads
 from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.cluster.matches import Matches
 from geneloom.cluster.options import MatchOptions
 from geneloom.cluster.searching import search_packed
+from geneloom.consensus import match_reads
 from geneloom.files import StrPath
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts

@@ -5,6 +5,7 @@
 // A sequence's key is a hash of its first KEY_WORDS words, or of its first word if it is shorter.
 constexpr i32 KEY_WORDS = 3, KEY_BASES = KEY_WORDS * WORD_BASES, FILTER_BITS = 24;
 constexpr i32 FRAGMENT_RATIO = 8;
+constexpr i64 PARTIAL = UNMERGED | SHORTENED;
 constexpr i32 SHIFT_BITS = 16, NO_SHIFT = 1 << (SHIFT_BITS - 1);
 
 // `order` lists the sequences by rising key, and `keys` are theirs. `filter` has a bit for each
@@ -59,10 +60,10 @@ struct Pool {
   const i64* tags;
 
   INLINE bool is_fragment(i64 one, i64 other, bool inside) const {
-    bool unmerged = tags[one] & UNMERGED, other_unmerged = tags[other] & UNMERGED;
-    bool is_short = inside && 3 * sequences.lengths[one] < 2 * sequences.lengths[other];
-    return (unmerged == other_unmerged ? is_short : unmerged) &&
-           sizes[one] <= FRAGMENT_RATIO * sizes[other];
+    i32 length = sequences.lengths[one], other_length = sequences.lengths[other];
+    if (length >= other_length || sizes[one] > FRAGMENT_RATIO * sizes[other]) return false;
+    bool is_partial = tags[one] & PARTIAL && !(tags[other] & PARTIAL);
+    return is_partial || (inside && 3 * length < 2 * other_length);
   }
 };
 

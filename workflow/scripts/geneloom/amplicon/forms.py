@@ -5,8 +5,8 @@ shorter. A form joins its most abundant one, which is then cut to what its commo
 all their reads are exact copies of it, and every run is read over the same stretch.
 
 A fragment cuts nothing, and simply joins the most abundant sequence that it is part of. It is the
-forward read of an unmerged pair, or under two thirds as long as the other; unless it is over
-eight times as abundant, as an organism is beside its chimeras.
+forward read of an unmerged pair, a read that the survey cut short, or under two thirds as long as
+the other; unless it is over eight times as abundant, as an organism is beside its chimeras.
 """
 
 from dataclasses import dataclass, replace

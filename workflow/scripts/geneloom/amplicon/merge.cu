@@ -24,6 +24,7 @@ struct Rules {
   i32 longest;
   i32 unknown_quality;  // a call of this quality or less says nothing
   i64 one_error;
+  i64 lane_tag;  // bits that every sequence gets
   // The filter.
   i32 most_differences;
   i32 most_unknown;
@@ -187,6 +188,6 @@ KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, const i32* dif
     bool poor = errors > rules.most_errors || unknown > rules.most_unknown ||
                 (differences && differences[i] > rules.most_differences);
     if (length && !insert) tag |= UNMERGED, poor = poor || hides_overlap(reverse, rules);
-    tags[i] = poor ? tag | POOR : tag;
+    tags[i] = tag | rules.lane_tag | (poor ? POOR : 0);
   }
 }

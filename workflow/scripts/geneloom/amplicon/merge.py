@@ -8,6 +8,7 @@ import numpy as np
 
 from geneloom.amplicon.fragments import Fragments
 from geneloom.amplicon.options import LONGEST_AMPLICON, AmpliconOptions
+from geneloom.amplicon.tags import SHORTENED
 from geneloom.amplicon.treatment import Treatment
 from geneloom.errors import InputError
 from geneloom.kernels import Array, Device
@@ -17,7 +18,7 @@ LONGEST_MATE = 1024
 QUALITIES = 94
 LEAST_SCORE_BITS = 16
 MOST_MERGED_DIFFERENCES = 40  # pairs merge with up to so many, though they fail the filter
-UNKNOWN_QUALITY = 3  # such a call is wrong more often than right, and is taken for an N
+UNKNOWN_QUALITY = 3  # where a cycle failed, such a call is taken for an N too
 MOST_REVERSE_ERROR_RATE = 0.04  # above it, mates may fail to merge although they overlap
 # Sums are of integers. Errors count in a decimal unit, so that ten bases of Q10 make exactly one.
 ONE_BIT, ONE_ERROR = 1 << 10, 10**12
@@ -63,6 +64,7 @@ def _rules(device: Device, treatment: Treatment, options: AmpliconOptions) -> Si
     scores, errors = _tables_on(device)
     most_errors = treatment.max_expected_errors
     reverse_error_rate = MOST_REVERSE_ERROR_RATE if treatment.mates_overlap else -1
+    is_shortened = bool(treatment.truncate and not options.truncate and not treatment.paired)
     return SimpleNamespace(
         scores=scores,
         errors=errors,
@@ -73,8 +75,9 @@ def _rules(device: Device, treatment: Treatment, options: AmpliconOptions) -> Si
         unmerged_length=treatment.truncate,
         shortest=treatment.min_length,
         longest=options.max_amplicon_length,
-        unknown_quality=0 if treatment.is_long else UNKNOWN_QUALITY,
+        unknown_quality=UNKNOWN_QUALITY if treatment.max_n else 0,
         one_error=ONE_ERROR,
+        lane_tag=SHORTENED * is_shortened,
         most_differences=treatment.max_differences,
         most_unknown=treatment.max_n,
         most_errors=round((LONGEST_AMPLICON if most_errors is None else most_errors) * ONE_ERROR),

@@ -15,14 +15,15 @@ from geneloom.kernels import Device
 from geneloom.reads.options import LONGEST_PATTERN
 
 SEARCHED_FRAGMENTS = 400
-ERROR_RATE, LONG_ERROR_RATE = 0.1, 0.2
+ERROR_RATE, NOISY_ERROR_RATE = 0.1, 0.2
 # Bases at a read's end that may hold a primer, with its barcode and pad; Nanopore's adapter too.
 REACH, LONG_REACH = 96, 150
 BINDING_BASES = 15  # a given primer's last bases, which no overhang is part of
 # Shares of the reads. With fewer than LEAST_GIVEN, the reads were delivered without that primer.
 LEAST_GIVEN, LEAST_FOUND, LEAST_IN_POOL = 0.1, 0.25, 0.01
 LEAST_FAR = 0.05  # only short amplicons bring a single read to the far primer
-LEAST_REQUIRED = 0.75  # of found primers, for the reads that lack them to be dropped
+LEAST_REQUIRED = 0.85  # of found primers, for the reads that lack them to be dropped
+WHOLE_SHARE = 0.97  # of the reads with those last bases; if fewer have it all, it has an overhang
 LONGEST_SPACER = 7
 
 Flags = NDArray[np.bool_]
@@ -71,7 +72,9 @@ def choose_primers(
     present = [search.share(pool) >= search.least(pool, LEAST_GIVEN) for pool in given]
     known = [[], []] if all(present) else search.known()
     warning, pools = "", []
-    for role, own, other, is_present in zip(("forward", "reverse"), given, known, present, strict=True):
+    for role, own, other, is_present in zip(
+        ("forward", "reverse"), given, known, present, strict=True
+    ):
         if own and other and not is_present:
             names = primer_names(primer.sequence for primer in other)
             warning = f"the reads lack the {role} primer that is given, but have {names}"
@@ -87,7 +90,7 @@ def choose_primers(
         starting = search.share([*pools[0], *pools[1]], ends=1)
         required = starting >= (LEAST_GIVEN if named else LEAST_REQUIRED)
     anywhere = any(primer.is_deep for pool in pools for primer in pool)
-    error_rate = LONG_ERROR_RATE if is_long and not anywhere else ERROR_RATE
+    error_rate = NOISY_ERROR_RATE if is_long and not anywhere else ERROR_RATE
     primers = Primers(
         forward=tuple(primer.sequence for primer in pools[0]),
         reverse=tuple(primer.sequence for primer in pools[1]),
@@ -171,7 +174,7 @@ class _Search:
         )
         primer, whole, binding = strands[is_turned], hits[int(is_turned)], hits[2 + is_turned]
         edits = binding.median(binding.edits)
-        if binding.share >= LEAST_IN_POOL and not _matches_as_well(whole, binding.share, edits):
+        if binding.share >= LEAST_IN_POOL and whole.share < WHOLE_SHARE * binding.share:
             endings = [primer[-size:] for size in range(len(primer), BINDING_BASES - 1, -1)]
             hits = self._locate(endings, 0)
             primer, whole = next(

@@ -99,7 +99,7 @@ INLINE Kept trim_single(const Primers& primers, const u8* letters, i32 length, i
   start = lesser(greater(start, primers.clip(turned)), end < 0 ? length : end);
   if (end < 0) end = primers.start_of_partial(!turned, letters, start, length);
   bool complete = end < length;
-  if (!complete && turned && primers.drop_turned) return {};
+  if (!complete && turned && primers.drop_turned) return {0, 0, 0, 0, KEPT};
   if (!complete) end = greater(start, end - primers.clip(!turned));
   if (!complete && longest) end = lesser(end, start + longest);
   return {start, end, 0, 0, KEPT | turned * TURNED | complete * COMPLETE};

@@ -14,7 +14,7 @@ from geneloom.amplicon import tags
 from geneloom.amplicon.fragments import COMPLETE, KEPT, TURNED, cut_primers
 from geneloom.amplicon.merge import MOST_MERGED_DIFFERENCES, merge
 from geneloom.amplicon.options import NO_PRIMERS, SHORTEST_AMPLICON, AmpliconOptions
-from geneloom.amplicon.primer_search import choose_primers
+from geneloom.amplicon.primer_search import NOISY_ERROR_RATE, choose_primers
 from geneloom.amplicon.treatment import FORWARD_READS_ONLY, Treatment
 from geneloom.amplicon.unknown_primers import degenerate_start
 from geneloom.formats.records import Reads
@@ -25,10 +25,13 @@ SURVEYED_FRAGMENTS = 1000
 LEAST_LONG = 700  # bases in the median read
 # Nanopore also reads short amplicons: longer than Illumina's reads, of many lengths, and noisy.
 LONGEST_ILLUMINA, LEAST_NOISY_ERROR_RATE = 310, 0.005
+LEAST_FAILED_SHARE = 1 / 3  # of the reads, with an unknown base or a few
+LEAST_PRIMER_GAIN = 0.05  # of the reads
 LEAST_ORIENTED_SHARE = 0.1  # of the reads, in each orientation of a mixed lane
 MIN_LENGTHS = 50, 100  # primer dimers are shorter than the first
 LENGTH_STEP = 10  # lanes of one run should be cut alike
 MOST_RAGGED_SHARE = 0.2  # of the reads: those that may end elsewhere than their equals, or too soon
+MOST_UNCUT_ERRORS = 3  # expected in the median read, which leaves one in twenty right
 # A lane is poor if under half of its reads pass; its limits are then raised for two thirds to.
 LEAST_PASSING_SHARE, WANTED_PASSING_SHARE = 1 / 2, 2 / 3
 
@@ -85,10 +88,11 @@ class _Survey:
         if not len(self._try(treatment)):
             return replace(treatment, min_length=usual.min_length, warning=warning)
         if not treatment.is_long:
-            treatment = self._ragged_ends(self._overlap(self._unknown_primers(treatment)))
+            treatment = self._unknown_primers(self._noisy_primers(treatment))
+            treatment = self._ragged_ends(self._overlap(treatment))
             treatment = self._quality(self._poor_ends(self._unknown_bases(treatment)))
         treatment = self._lengths(self._orientation(treatment))
-        return replace(treatment, warning=warning)
+        return replace(treatment, warning=warning or treatment.warning)
 
     def _platform(self, treatment: Treatment) -> Treatment:
         if treatment.paired:
@@ -107,14 +111,28 @@ class _Survey:
             treatment, is_long=True, max_expected_errors=self._options.max_expected_errors
         )
 
+    def _noisy_primers(self, treatment: Treatment) -> Treatment:
+        """Allow a primer more edits, if errors hide it in many reads."""
+        primers, kept = treatment.primers, len(self._try(treatment))
+        gain = LEAST_PRIMER_GAIN * (len(self._reads) >> treatment.paired)
+        is_free = self._options.primer_error_rate is None and primers.required and primers.reach
+        if not is_free or kept + gain > len(self._reads) >> treatment.paired:
+            return treatment
+        lenient = replace(treatment, primers=replace(primers, error_rate=NOISY_ERROR_RATE))
+        return lenient if len(self._try(lenient)) >= kept + gain else treatment
+
     def _unknown_primers(self, treatment: Treatment) -> Treatment:
         primers, trial = treatment.primers, self._try(treatment)
         if self._options.primers == NO_PRIMERS or (primers.forward and primers.reverse):
             return treatment
-        whole = np.flatnonzero(~trial.unmerged)
-        ends = trial.sequences.take(self._device.host, whole, np.ones(len(whole), bool))
-        forward = 0 if primers.forward else degenerate_start(trial.sequences)
-        reverse = 0 if primers.reverse or self._options.truncate else degenerate_start(ends)
+        forward = reverse = 0
+        if not primers.forward:
+            forward = degenerate_start(trial.sequences)
+        # The end of a single read has errors as common as a primer's variants.
+        if treatment.paired and not primers.reverse and not self._options.truncate:
+            merged = np.flatnonzero(~trial.unmerged)
+            turned = trial.sequences.take(self._device.host, merged, np.ones(len(merged), bool))
+            reverse = degenerate_start(turned)
         if not (forward or reverse):
             return treatment
         origin = "given, found" if "given" in primers.origin else "found"
@@ -142,31 +160,31 @@ class _Survey:
         return replace(treatment, truncate=max(_stepped(reached), SHORTEST_AMPLICON))
 
     def _unknown_bases(self, treatment: Treatment) -> Treatment:
-        trial = self._try(treatment)
+        """After a failed cycle, most reads have an N or a worthless call at one place."""
+        lenient = replace(treatment, max_n=tags.MOST_UNKNOWN)
+        trial = self._try(lenient)
         few = tags.has(trial.tags, tags.UNKNOWN_BASES)
-        if few.sum() > LEAST_PASSING_SHARE * len(trial):
-            return replace(treatment, max_n=tags.MOST_UNKNOWN)
-        return treatment
+        return lenient if few.sum() > LEAST_FAILED_SHARE * len(trial) else treatment
 
     def _poor_ends(self, treatment: Treatment) -> Treatment:
-        """Reads that stop short of the amplicon's end anyway may lose a third more, if that lets
-        half of them pass. Reads of many lengths may be whole amplicons, and are left alone."""
+        """Reads that stop short of the amplicon's end anyway may lose up to half, if their ends
+        are so poor that few are right. Reads of many lengths may be whole, and are left alone."""
+
+        def are_poor(tried: Treatment) -> bool:
+            trial = self._try(tried)
+            errors = tags.expected_errors(trial.tags[self._open_ended(tried, trial)])
+            return bool(len(errors) and np.median(errors) > MOST_UNCUT_ERRORS)
+
         trial = self._try(treatment)
-        open_ended = self._open_ended(treatment, trial)
-        if self._options.truncate or not open_ended.any():
+        lengths = trial.sequences.lengths[self._open_ended(treatment, trial)]
+        if self._options.truncate or 10 * len(lengths) < len(trial) or not are_poor(treatment):
             return treatment
-        lengths = trial.sequences.lengths[open_ended]
+        if not treatment.paired and 2 * (lengths == lengths.max()).sum() < len(lengths):
+            return treatment
         length = int(np.median(lengths))
-        is_cut_off = treatment.paired or 2 * (lengths == lengths.max()).sum() >= len(lengths)
-        if not is_cut_off or trial.passing[open_ended].mean() >= LEAST_PASSING_SHARE:
-            return treatment
-        if treatment.paired and 10 * open_ended.sum() < len(trial):
-            return treatment
-        for cut in range(_stepped(length - 1), max(2 * length // 3, MIN_LENGTHS[1]), -LENGTH_STEP):
-            trial = self._try(shorter := replace(treatment, truncate=cut))
-            if trial.passing[self._open_ended(shorter, trial)].mean() >= LEAST_PASSING_SHARE:
-                return shorter
-        return treatment
+        cuts = range(_stepped(length - 1), max(length // 2, MIN_LENGTHS[1]), -LENGTH_STEP)
+        shorter = (replace(treatment, truncate=cut) for cut in cuts)
+        return next((tried for tried in shorter if not are_poor(tried)), treatment)
 
     def _quality(self, treatment: Treatment) -> Treatment:
         trial = self._try(treatment)
@@ -175,7 +193,10 @@ class _Survey:
         if self._options.max_differences is None:
             treatment = replace(treatment, max_differences=MOST_MERGED_DIFFERENCES)
         if self._options.max_expected_errors is None:
-            errors = tags.expected_errors(trial.tags)
+            unlimited = self._try(replace(treatment, max_expected_errors=None))
+            errors = tags.expected_errors(unlimited.tags[unlimited.passing])
+            if not len(errors):
+                return treatment
             wanted = int(np.quantile(errors, WANTED_PASSING_SHARE, method="lower"))
             treatment = replace(treatment, max_expected_errors=1 << max(wanted - 1, 0).bit_length())
         return treatment
@@ -190,7 +211,10 @@ class _Survey:
         if turned.mean() > 1 - LEAST_ORIENTED_SHARE:
             return replace(treatment, orientation="reverse")
         meet = treatment.paired or treatment.is_long or (trial.flags & COMPLETE != 0).mean() > 0.9
-        return replace(treatment, orientation="mixed" if meet else FORWARD_READS_ONLY)
+        if meet:
+            return replace(treatment, orientation="mixed")
+        warning = "reads from the reverse primer are dropped, as they cover another part of the gene"
+        return replace(treatment, orientation=FORWARD_READS_ONLY, warning=warning)
 
     def _lengths(self, treatment: Treatment) -> Treatment:
         lengths, options = self._try(treatment).sequences.lengths, self._options

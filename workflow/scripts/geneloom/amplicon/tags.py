@@ -4,6 +4,7 @@ bits 0-41   up to three unknown bases (N), each as its place plus 1; the sequenc
 bits 42-55  the expected errors, rounded up, if they are over 1
 bit 56      the sequence is the forward read of a pair that did not merge
 bit 57      the read failed the filter: it may count, but not enter the catalogue
+bit 58      it is a single read of a lane whose reads the survey cut shorter
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ MOST_UNKNOWN, PLACE_BITS = 3, 14
 ERRORS_SHIFT = MOST_UNKNOWN * PLACE_BITS
 PLACE_MASK = (1 << PLACE_BITS) - 1
 UNKNOWN_BASES, ERRORS = (1 << ERRORS_SHIFT) - 1, PLACE_MASK << ERRORS_SHIFT
-UNMERGED, POOR = 1 << 56, 1 << 57
+UNMERGED, POOR, SHORTENED = 1 << 56, 1 << 57, 1 << 58
 _SHIFTS = PLACE_BITS * np.arange(MOST_UNKNOWN)
 
 

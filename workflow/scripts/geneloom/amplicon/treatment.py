@@ -105,7 +105,5 @@ def _notes(treatment: Treatment) -> Iterable[str]:
         yield f"{treatment.warning[0].upper()}{treatment.warning[1:]}."
     if (primers.forward or primers.reverse) and not primers.required:
         yield "Reads without primers are kept."
-    if treatment.orientation == FORWARD_READS_ONLY:
-        yield "Reads from the reverse primer cover another part of the amplicon, and are dropped."
     if treatment.max_n:
-        yield "Most reads have an N, as after a failed cycle."
+        yield "Many reads have an N, as after a failed cycle."

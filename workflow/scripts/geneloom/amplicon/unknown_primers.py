@@ -5,18 +5,21 @@ import numpy as np
 
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
-TEMPLATE_WORDS = 2  # after the first word; reads that share them are taken for one template's
-LEAST_TEMPLATES = 3
-LEAST_DISAGREEMENT = 0.15  # two equally common bases give 0.5
+TEMPLATE_WORDS = 2, 4  # fewest and most after the first, that tell templates apart
+LEAST_TEMPLATES, LEAST_PAIRS = 3, 30
+LEAST_DISAGREEMENT = 0.3  # two equally common bases give 0.5, and three to one gives 0.375
 
 
 def degenerate_start(sequences: TwoBit) -> int:
     """The bases up to the last such place among the first 32 of host sequences, or 0."""
-    starts = sequences.starts[:-1][sequences.lengths >= (1 + TEMPLATE_WORDS) * WORD_BASES]
-    heads, *templates = (sequences.words[starts + word] for word in range(1 + TEMPLATE_WORDS))
+    if not len(sequences):
+        return 0
+    words = int(np.clip(np.median(sequences.lengths) // WORD_BASES - 1, *TEMPLATE_WORDS))
+    starts = sequences.starts[:-1][sequences.lengths >= (1 + words) * WORD_BASES]
+    heads, *templates = (sequences.words[starts + word] for word in range(1 + words))
     order = np.lexsort(templates)
-    same = np.all([words[order[1:]] == words[order[:-1]] for words in templates], axis=0)
-    if not same.any():
+    same = np.all([column[order[1:]] == column[order[:-1]] for column in templates], axis=0)
+    if same.sum() < LEAST_PAIRS:
         return 0
     # Each read is compared with the next of its template, and each template weighs the same.
     unequal = (heads[order[1:]] ^ heads[order[:-1]])[same]
