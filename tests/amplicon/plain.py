@@ -1,10 +1,14 @@
 """Plain strings in and out of the amplicon steps."""
 
 import numpy as np
+from Bio.Data.IUPACData import ambiguous_dna_values
 from Bio.Seq import reverse_complement
 
+from geneloom.amplicon.fragments import cut_primers
+from geneloom.amplicon.merge import merge
 from geneloom.amplicon.uniques import Uniques
 from geneloom.formats.records import Lane, Sample
+from geneloom.reads.stream import reads_of
 from geneloom.sequence.two_bit import TwoBit
 
 
@@ -34,7 +38,9 @@ def unpack(device, packed):
 
 
 def uniques_of(sized):
-    return Uniques(pack([bases for bases, _ in sized]), np.array([n for _, n in sized], np.int64))
+    """Of (bases, size) or (bases, size, tag)."""
+    sizes, tags = (np.array([(*row, 0)[at] for row in sized], np.int64) for at in (1, 2))
+    return Uniques(pack([row[0] for row in sized]), sizes, tags)
 
 
 def sized(cpu, uniques):
@@ -48,6 +54,23 @@ def write_sample(folder, name, molecules, read_length=100, paired=True, beyond="
         reads = ((strand(molecule) + beyond)[:read_length] for molecule in molecules)
         path.write_text("".join(f"@r{i}\n{r}\n+\n{'I' * len(r)}\n" for i, r in enumerate(reads)))
     return Sample(name, (Lane(*paths),))
+
+
+def instance(rng, primer):
+    return "".join(rng.choice(ambiguous_dna_values[letter]) for letter in primer)
+
+
+def batch(device, reads, paired):
+    """Of bases, or of (bases, qualities as numbers)."""
+    reads = [(read, [40] * len(read)) if isinstance(read, str) else read for read in reads]
+    return reads_of(device, [("r", b, bytes(33 + q for q in own)) for b, own in reads], paired)
+
+
+def sequences_of(device, reads, treatment, options):
+    """What each fragment of a batch becomes, with its tag and its insert's length."""
+    merged = merge(device, cut_primers(device, reads, treatment, options), treatment, options)
+    columns = (device.download(column).tolist() for column in (merged.tags, merged.inserts))
+    return list(zip(unpack(device, merged.sequences), *columns, strict=True))
 
 
 def fasta(text):

@@ -1,28 +1,33 @@
 import math
 import random
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from Bio.Seq import reverse_complement
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amplicon.plain import random_bases, substitute, unpack
-from geneloom.amplicon.fragments import PrimerTrimmer
-from geneloom.amplicon.merge import Merger
+from amplicon.plain import batch, random_bases, sequences_of, substitute
+from geneloom.amplicon import tags
 from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.survey import as_given
 from geneloom.errors import InputError
-from geneloom.reads.stream import reads_of
 
 INSERT = random_bases(random.Random(0), 140)
 
 
-def merged(device, reads, paired=True, **changes):
+def outcomes(device, reads, paired=True, max_n=0, **changes):
     options = AmpliconOptions(**{"min_amplicon_length": 32, **changes})
-    records = [("r", bases, bytes(33 + q for q in qualities)) for bases, qualities in reads]
-    fragments, _ = PrimerTrimmer(device, options).trim(reads_of(device, records, paired))
-    sequences, inserts = Merger(device, options).merge(fragments)
-    count = (device.download(inserts) > 0).sum()
-    return unpack(device, sequences), count
+    treatment = replace(as_given(options, paired=paired), max_n=max_n)
+    return sequences_of(device, batch(device, reads, paired), treatment, options)
+
+
+def merged(device, reads, paired=True, **changes):
+    """The sequences that merge and pass the filter, and how many merge."""
+    found = outcomes(device, reads, paired, **changes)
+    passed = [bases * (not tag & (tags.POOR | tags.UNMERGED)) for bases, tag, _ in found]
+    return passed, sum(insert > 0 for *_, insert in found)
 
 
 def chances(letter, quality):
@@ -46,10 +51,10 @@ def plain_merge(first, second, most_errors):
         reverse = {insert - 1 - at: call for at, call in enumerate(calls)}
         both = [(call, reverse[at]) for at, call in forward.items() if at in reverse]
         differences = sum(a[0] != b[0] or a[0] == "N" for a, b in both)
-        if len(both) >= 10 and differences <= min(10, len(both) / 4):
+        if len(both) >= 10 and differences <= min(40, len(both) / 4):
             score = sum(math.log2(4 * sum(joint(a, b))) for a, b in both)
-            scored.append((score, insert, reverse))
-    (best, insert, reverse), (second, *_) = sorted([*scored, (0, 0, 0), (0, 0, 0)])[:-3:-1]
+            scored.append((score, insert, reverse, differences))
+    (best, insert, reverse, differences), (second, *_) = sorted([*scored, *[(0,) * 4] * 2])[:-3:-1]
     if best < 16 or second >= max(16, best / 2):
         return None
     bases, errors = "", 0
@@ -57,7 +62,8 @@ def plain_merge(first, second, most_errors):
         pair = forward.get(at, ("N", 0)), reverse.get(at, ("N", 0))
         bases += max(pair, key=lambda call: -1 if call[0] == "N" else call[1])[0]
         errors += 1 - max(joint(*pair)) / sum(joint(*pair))
-    return bases if errors <= most_errors and "N" not in bases and insert >= 32 else ""
+    passes = errors <= most_errors and differences <= 10 and "N" not in bases
+    return bases if passes and insert >= 32 else ""
 
 
 def noisy_read(rng, bases, levels):
@@ -91,7 +97,7 @@ def pair(insert, length, wrong=(), quality=40):
 def test_thresholds_of_overlap_and_differences(device):
     reads = pair(INSERT, 75) + pair(INSERT[:139], 74)
     reads += pair(INSERT, 120, range(30, 80, 5), 10) + pair(INSERT, 120, range(30, 85, 5), 10)
-    assert merged(device, reads, max_expected_errors=9) == ([INSERT, "", INSERT, ""], 2)
+    assert merged(device, reads, max_expected_errors=9) == ([INSERT, "", INSERT, ""], 3)
 
 
 def test_two_poor_reads_make_a_good_one(device):
@@ -129,3 +135,30 @@ def test_the_longest_mates(device):
     assert merged(device, pair(insert, 1024))[0] == [insert]
     with pytest.raises(InputError, match="1,025 bases"):
         merged(device, pair(insert, 1025))
+
+
+def test_poor_reads_are_kept_with_their_expected_errors(device):
+    reads = [(INSERT[:100], [20] * 100), (INSERT[:101], [20] * 101), (INSERT, [10] * 140)]
+    bases, found, _ = zip(*outcomes(device, reads, False), strict=True)
+    assert list(bases) == [read for read, _ in reads]
+    assert tags.expected_errors(np.array(found)).tolist() == [0, 2, 14]
+    assert tags.has(np.array(found), tags.POOR).tolist() == [False, True, True]
+
+
+def test_a_pair_that_does_not_merge_is_its_forward_read(device):
+    forward, reverse = pair(INSERT, 60)
+    reads = [forward, reverse, forward, (reverse[0], [10] * 60), forward, ("", [])]
+    doubtful = INSERT[:60], tags.UNMERGED | tags.POOR, 0
+    assert outcomes(device, reads) == [(INSERT[:60], tags.UNMERGED, 0), doubtful, doubtful]
+
+
+def test_a_few_unknown_bases_are_listed_and_become_a(device):
+    def read(places):
+        bases = "".join("N" if at in places[1:] else base for at, base in enumerate(INSERT))
+        return bases, [2 if at in places else 40 for at in range(140)]
+
+    few, many = (5, 64, 139), (5, 64, 100, 139)
+    [(bases, tag, _), (_, too_many, _)] = outcomes(device, [read(few), read(many)], False, max_n=3)
+    assert bases == "".join("A" if at in few else base for at, base in enumerate(INSERT))
+    assert sorted(tags.unknown_places(np.array([tag]))[0]) == list(few)
+    assert (tag & ~tags.UNKNOWN_BASES, too_many) == (0, tags.POOR | 3 << tags.ERRORS_SHIFT)

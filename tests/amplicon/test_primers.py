@@ -1,31 +1,26 @@
 import random
+from dataclasses import replace
 
 import pytest
-from Bio.Data.IUPACData import ambiguous_dna_values
 from Bio.Seq import reverse_complement
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amplicon.plain import random_bases, substitute, uniques_of, unpack
-from geneloom.amplicon.fragments import PrimerTrimmer
-from geneloom.amplicon.leftovers import leftover_primers
-from geneloom.amplicon.merge import Merger
+from amplicon.plain import batch, instance, random_bases, sequences_of, substitute
 from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.survey import as_given
+from geneloom.amplicon.treatment import Primers
 from geneloom.errors import InputError
-from geneloom.reads.stream import reads_of
 
 PRIMERS = ("CCTACGGGNGGCWGCAG", "GACTACHVGGGTATCTAATCC")
+BOTH = Primers(forward=PRIMERS[:1], reverse=PRIMERS[1:], required=True)
 
 
-def instance(rng, primer):
-    return "".join(rng.choice(ambiguous_dna_values[letter]) for letter in primer)
-
-
-def inserts_of(device, reads, paired, **changes):
-    options = AmpliconOptions(**{"primers": PRIMERS, "min_amplicon_length": 32, **changes})
-    batch = reads_of(device, [("r", bases, "I" * len(bases)) for bases in reads], paired)
-    fragments, found = PrimerTrimmer(device, options).trim(batch)
-    return unpack(device, Merger(device, options).merge(fragments)[0]), device.download(found).sum()
+def inserts_of(device, reads, paired, primers=BOTH, is_long=False, **changes):
+    options = AmpliconOptions(min_amplicon_length=32, **changes)
+    treatment = replace(as_given(options, paired=paired), primers=primers, is_long=is_long)
+    found = sequences_of(device, batch(device, reads, paired), treatment, options)
+    return [bases for bases, *_ in found], sum(insert > 0 for *_, insert in found)
 
 
 @given(st.integers(0, 10**6), st.booleans())
@@ -50,7 +45,7 @@ def test_edits_at_the_budget_and_past_it(device):
     starts = [primer[1:], primer[:5] + "A" + primer[5:], substitute(primer, [1, 5]), ""]
     reads = [start + insert for start in starts]
     assert inserts_of(device, reads, False) == ([insert, insert, "", ""], 2)
-    assert inserts_of(device, reads, False, keep_without_primers=True)[0][2:] == reads[2:]
+    assert inserts_of(device, reads, False, replace(BOTH, required=False))[0][2:] == reads[2:]
 
 
 def test_a_single_read_that_ends_inside_the_far_primer(device):
@@ -73,7 +68,10 @@ def test_a_pair_needs_every_primer_that_is_given(device):
     insert, primer = random_bases(rng, 60), instance(rng, PRIMERS[0])
     reads = [primer + insert, reverse_complement(insert)]
     assert inserts_of(device, reads, True) == ([""], 0)
-    assert inserts_of(device, reads + reads[::-1], True, primers=PRIMERS[:1]) == ([insert] * 2, 2)
+    assert inserts_of(device, reads + reads[::-1], True, replace(BOTH, reverse=())) == (
+        [insert] * 2,
+        2,
+    )
 
 
 @pytest.mark.parametrize("typed", ["5'-cct acg ggi ggc wgc ag-3'", " CCUACGGGNGGCWGCAG\r\n"])
@@ -81,39 +79,26 @@ def test_primers_as_they_are_typed(typed):
     assert AmpliconOptions(primers=[typed]).primers == PRIMERS[:1]
 
 
-@pytest.mark.parametrize("primers", [["999F"], ["ACGT"], ["A" * 65], [*PRIMERS] * 2, PRIMERS[0]])
+@pytest.mark.parametrize("primers", [["999F"], ["ACGT"], ["A" * 201], ["27F,x"], PRIMERS[0]])
 def test_wrong_primers_are_refused(primers):
     with pytest.raises(InputError, match="primer"):
         AmpliconOptions(primers=primers)
 
 
-@pytest.mark.parametrize(
-    ("primer", "spacer", "expected"),
-    [
-        (PRIMERS[0], 0, "341F"),
-        (PRIMERS[1], 7, "805R"),
-        ("TTGACCAYTGGACRTTAC", 0, "a degenerate primer"),
-        ("", 0, ""),
-    ],
-)
-def test_primers_left_on_are_noticed(cpu, primer, spacer, expected):
+def test_a_dimer_is_dropped_whatever_follows_it(device):
     rng = random.Random(4)
-    taxa = [random_bases(rng, 200) for _ in range(6)]
-    reads = [
-        random_bases(rng, rng.randint(0, spacer)) + instance(rng, primer) + t for t in taxa * 40
-    ]
-    reads += [substitute(read, [rng.randrange(200)]) for read in reads[:100]]
-    uniques = uniques_of([(read, reads.count(read)) for read in dict.fromkeys(reads)])
-    found = [words.split(" (")[0] for words in leftover_primers(cpu, uniques, True)]
-    assert found == [expected] * bool(expected)
+    molecule = instance(rng, PRIMERS[0]) + "ACG" + reverse_complement(instance(rng, PRIMERS[1]))
+    reads = [strand(molecule) + random_bases(rng, 80) for strand in (str, reverse_complement)]
+    assert inserts_of(device, reads, True) == ([""], 0)
 
 
-def test_errors_at_the_end_of_single_reads_are_no_primer(cpu):
+def test_a_long_read_needs_only_one_primer(device):
     rng = random.Random(5)
-    taxa = [random_bases(rng, 200) for _ in range(6)]
-    uniques = uniques_of([(substitute(t, [at]), 10) for t in taxa for at in (190, 195, 199)])
-    assert leftover_primers(cpu, uniques, True) == ["a degenerate primer"]
-    assert leftover_primers(cpu, uniques, False) == []
+    insert, (near, far) = random_bases(rng, 900), (instance(rng, primer) for primer in PRIMERS)
+    reads = [near + insert, insert + reverse_complement(far), insert]
+    reads += map(reverse_complement, reads[:2])
+    found = inserts_of(device, reads, False, replace(BOTH, reach=150), is_long=True)[0]
+    assert found == [insert, insert, "", insert, insert]
 
 
 def test_primers_may_be_given_by_name():

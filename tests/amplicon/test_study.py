@@ -129,14 +129,16 @@ def test_host_reads_are_removed_first(hardware, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "length", "cause"),
     [
-        ({"primers": (FORWARD, REVERSE)}, 100, "lack the primers"),
-        ({}, 70, "do not merge"),
+        ({"primers": ("ITS1F", "ITS2")}, 100, "lack the .* primer that is given, but have 806R"),
+        ({"min_amplicon_length": 200}, 100, "too short or too long"),
+        ({"max_expected_errors": 0}, 100, "fail the filter"),
         ({"min_abundance": 4}, 100, "lower min_abundance"),
     ],
 )
 def test_a_study_with_nothing_left_says_why(hardware, tmp_path, changes, length, cause):
+    molecules = [FORWARD + A + reverse_complement(REVERSE)] * 3
     with pytest.raises(InputError, match=cause):
-        run(hardware, tmp_path, [write_sample(tmp_path, "s", [A] * 3, length)], **changes)
+        run(hardware, tmp_path, [write_sample(tmp_path, "s", molecules, length)], **changes)
     assert not [*tmp_path.glob("*catalogue*")]
 
 
@@ -144,8 +146,9 @@ def test_a_study_with_nothing_left_says_why(hardware, tmp_path, changes, length,
 def test_the_mouse_gut_study_and_its_mock(hardware, tmp_path, shared, caplog):
     folder = shared / "data/amplicon"
     catalogue, table, fates = run(hardware, tmp_path, read_sheet(folder / "samples.tsv").samples)
-    assert len(catalogue) == pytest.approx(151, rel=0.07)
-    assert sum(fate["counted"] for fate in fates.values()) == pytest.approx(9892, rel=0.03)
+    assert len(catalogue) == pytest.approx(151, abs=2)
+    assert sum(fate["filtered"] for fate in fates.values()) == pytest.approx(10213, rel=0.02)
+    assert sum(fate["counted"] for fate in fates.values()) > 11_000
     strains = fasta(gzip.decompress((folder / "mock_reference.fa.gz").read_bytes()).decode())
     otus = [*catalogue.values()]
     exact = [n for row, n in table["Mock"].items() if any(otus[row] in s for s in strains.values())]
@@ -160,7 +163,6 @@ def test_the_study_with_primers(hardware, tmp_path, shared, caplog):
     primers = "CCTACGGGNGGCWGCAG", "GACTACHVGGGTATCTAATCC"
     catalogue, _, fates = run(hardware, tmp_path, study, primers=primers)
     assert len(catalogue) == pytest.approx(12, abs=1)
-    assert sum(fate["counted"] for fate in fates.values()) == pytest.approx(812, rel=0.03)
+    assert sum(fate["counted"] for fate in fates.values()) > 1000
+    assert run(hardware, tmp_path, study)[0] == catalogue
     assert "primer" not in caplog.text
-    run(hardware, tmp_path, study)
-    assert all(primer in caplog.text for primer in primers)

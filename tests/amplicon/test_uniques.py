@@ -7,10 +7,11 @@ from Bio.Seq import reverse_complement
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amplicon.plain import mutate, pack, random_bases, sized, uniques_of, unpack
-from geneloom.amplicon import uniques_file
+from amplicon.plain import mutate, random_bases, sized, uniques_of, unpack
+from geneloom.amplicon import tags, uniques_file
 from geneloom.amplicon.orient import orient
 from geneloom.amplicon.pool import pool_samples
+from geneloom.amplicon.treatment import Primers, Treatment
 from geneloom.amplicon.uniques import combine
 from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.errors import InputError
@@ -50,9 +51,16 @@ def test_pooling_joins_both_strands_at_any_budget(tmp_path, seed, least, budget)
     for path, part in zip(paths, parts, strict=True):
         SampleUniques("s", part, {"input": 1}).save(path)
     host = Cpu(2, budget)
-    pooled, fate = pool_samples(host, paths, least)
+    pooled, _ = pool_samples(host, paths, least)
     assert sized(host, pooled) == sorted(plain_uniques(reads, True, least), key=lambda u: -u[1])
-    assert fate.get("input", 0) == len(parts)
+
+
+def test_pooling_leaves_out_poor_reads_and_keeps_other_tags_apart(cpu, tmp_path):
+    bases, noisy = random_bases(random.Random(0), 50), 3 << tags.ERRORS_SHIFT
+    reads = [(bases, 1), (bases, 2, noisy), (bases, 9, tags.POOR), (bases, 2, tags.UNMERGED)]
+    SampleUniques("s", combine(cpu, cpu, [uniques_of(reads)] * 2), {}).save(tmp_path / "s")
+    pooled, _ = pool_samples(cpu, [tmp_path / "s"], 1)
+    assert (pooled.sizes.tolist(), pooled.tags.tolist()) == ([6, 4], [0, tags.UNMERGED])
 
 
 def test_relatives_take_one_strand_and_strangers_keep_theirs(device, cpu):
@@ -61,17 +69,22 @@ def test_relatives_take_one_strand_and_strangers_keep_theirs(device, cpu):
     forward = [mutate(rng, ancestor, 15) for _ in range(50)]
     given = [reverse_complement(bases) if i % 3 else bases for i, bases in enumerate(forward)]
     strangers = [random_bases(rng, 250) for _ in range(50)]
-    assert unpack(cpu, orient(device, pack(given + strangers))) == forward + strangers
-    given = [reverse_complement(forward[0]), *forward[1:]]
-    assert unpack(cpu, orient(device, pack(given))) == forward
+
+    def oriented(sequences):
+        return unpack(cpu, orient(device, uniques_of([(s, 1) for s in sequences])).sequences)
+
+    assert oriented(given + strangers) == forward + strangers
+    assert oriented([reverse_complement(forward[0]), *forward[1:]]) == forward
 
 
 def test_a_stored_sample_comes_back_whole_or_is_refused(cpu, tmp_path, monkeypatch):
     reads, path = [("ACGT" * 20, 3), ("TTG" * 11, 1)], tmp_path / "a.uniques"
-    sample = SampleUniques("007 é", uniques_of(reads), {"input": 5, "filtered": 4})
+    lanes = Treatment(primers=Primers(forward=("ACGTACGTAC",))), Treatment(is_long=True)
+    sample = SampleUniques("007 é", uniques_of(reads), {"input": 5, "filtered": 4}, lanes)
     sample.save(path)
     loaded = SampleUniques.load(path)
     assert (loaded.sample, sized(cpu, loaded.uniques), loaded.fate) == ("007 é", reads, sample.fate)
+    assert loaded.treatments == lanes
 
     whole = path.read_bytes()
     at = whole.index(sample.uniques.sequences.words.tobytes())
@@ -80,7 +93,7 @@ def test_a_stored_sample_comes_back_whole_or_is_refused(cpu, tmp_path, monkeypat
         with pytest.raises(InputError, match=r"a\.uniques is damaged"):
             SampleUniques.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr(uniques_file, "FORMAT", replace(uniques_file.FORMAT, version=2))
+        patch.setattr(uniques_file, "FORMAT", replace(uniques_file.FORMAT, version=3))
         sample.save(path)
     with pytest.raises(InputError, match="newer"):
         SampleUniques.load(path)

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import random
-import re
 import statistics
 from collections import Counter
 
@@ -14,12 +13,12 @@ from Bio.Seq import reverse_complement
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amplicon.plain import mutate, random_bases, substitute, uniques_of, write_sample
+from amplicon.plain import mutate, pack, random_bases, substitute, uniques_of, write_sample
 from amplicon.test_study import CHIMERA, FORWARD, REVERSE, A, B, rows, run
-from geneloom.amplicon.explained import keep_explained
+from geneloom.amplicon import tags
+from geneloom.amplicon.explained import Variants, keep_explained
 from geneloom.amplicon.near_identical import near_identical
 from geneloom.cluster import MatchOptions, search
-from geneloom.errors import InputError
 from geneloom.formats.sheet import read_sheet
 from geneloom.kernels import Hardware, Strings
 
@@ -73,7 +72,8 @@ def test_counting_equals_the_rule(cpu, seed):
     reads = [(rng.choice([str, reverse_complement])(r), size) for r, size in found.items()]
     letters = Strings.of(read for read, _ in reads)
     matches = search(cpu, letters, Strings.of(variants), MatchOptions(identity=0.97))
-    keep_explained(cpu, uniques_of(reads), matches, np.array(sizes), 2)
+    catalogue = Variants(pack(variants), np.array(sizes), np.zeros(8, int), np.zeros(8, bool))
+    keep_explained(cpu, uniques_of(reads), matches, catalogue, 2)
     counts = Counter()
     for target, (_, size) in zip(matches.target.tolist(), reads, strict=True):
         counts[target] += size * (target >= 0)
@@ -112,20 +112,35 @@ def test_md5_ids_and_the_list_of_ids(on_cpu, tmp_path):
         ]
 
 
+def test_poor_and_partial_reads_count_only_where_their_variant_is(cpu):
+    variants, noisy = [A, B, C], tags.POOR | 2 << tags.ERRORS_SHIFT
+    reads = [
+        (A, 1),
+        (substitute(A, [5, 50, 90, 120]), 1, noisy),
+        (substitute(A, [6, 51, 91, 121]), 1),  # too many edits for a good read
+        (A[:100], 1, tags.UNMERGED),
+        (substitute(B, [5, 50]), 1, noisy),
+        (substitute(B, [7, 80]), 1, noisy),
+        (substitute(C, [5, 50]), 1, noisy),  # one poor read is no proof
+        (C[:100], 1, tags.UNMERGED),
+    ]
+    letters = Strings.of(read[0] for read in reads)
+    matches = search(cpu, letters, Strings.of(variants), MatchOptions(identity=0.97))
+    catalogue = Variants(pack(variants), np.full(3, 100), np.zeros(3, int), np.zeros(3, bool))
+    keep_explained(cpu, uniques_of(reads), matches, catalogue, 2)
+    assert matches.target.tolist() == [0, 0, -1, 0, 1, 1, -1, -1]
+
+
 @pytest.mark.parametrize("strand", [str, reverse_complement])
-def test_runs_of_two_lengths_stop_until_they_are_truncated(on_cpu, tmp_path, caplog, strand):
+def test_runs_of_two_lengths_are_read_over_one_stretch(on_cpu, tmp_path, strand):
     molecules = [A] * 20 + [C] * 10
     study = [
         write_sample(tmp_path, "long", molecules, 150, paired=False),
         write_sample(tmp_path, "short", [*map(strand, molecules)], 120, paired=False),
     ]
-    with pytest.raises(InputError, match=r"'short'.*--set amplicon.truncate=120"):
-        run(on_cpu, tmp_path, study, method="unoise")
-    run(on_cpu, tmp_path, study)
-    assert "amplicon.truncate=120" in caplog.text
-    if strand is str:
-        table = run(on_cpu, tmp_path, study, method="unoise", truncate=120)[1]
-        assert table["long"] == table["short"] == {0: 20, 1: 10}
+    catalogue, table, _ = run(on_cpu, tmp_path, study, method="unoise")
+    assert table["long"] == table["short"] == {0: 20, 1: 10}
+    assert [*map(len, catalogue.values())] == [120, 120]
 
 
 def test_ragged_ends_in_every_sample_are_not_two_runs(on_cpu, tmp_path):
@@ -140,22 +155,17 @@ def spoil_ends(path, good):
     path.write_text("\n".join(lines) + "\n")
 
 
-def test_a_warning_names_the_setting_that_keeps_the_pairs(hardware, tmp_path, caplog):
+def test_mates_may_be_cut_before_they_are_merged(hardware, tmp_path):
     molecule = FORWARD + A + reverse_complement(REVERSE)
-    study = [write_sample(tmp_path, "s", [molecule, reverse_complement(molecule)] * 5, 160)]
-    spoil_ends(study[0].lanes[0].second, 125)
-    with pytest.raises(InputError, match="do not merge"):
-        run(hardware, tmp_path, study, primers=(FORWARD, REVERSE))
-    assert "would keep 100% of them instead of 0%" in caplog.text
-    advised = {key: int(x) for key, x in re.findall(r"--set amplicon.(\w+)=(\d+)", caplog.text)}
-    assert [*advised] == ["truncate_fq2"]
-    for changes in (advised, {"truncate_fq1": 70, "truncate_fq2": 100}):
-        catalogue = run(hardware, tmp_path, study, primers=(FORWARD, REVERSE), **changes)[0]
-        assert catalogue == {"OTU1 size=10": A}
-    with pytest.raises(InputError, match="do not merge"):  # an overlap of 9
-        run(
-            hardware, tmp_path, study, primers=(FORWARD, REVERSE), truncate_fq1=59, truncate_fq2=100
-        )
+    study = [write_sample(tmp_path, "s", [molecule] * 10, 160)]
+    spoil_ends(study[0].lanes[0].second, 120)
+
+    def catalogue(**changes):
+        return run(hardware, tmp_path, study, **changes)[0]
+
+    assert catalogue(truncate_fq1=70, truncate_fq2=100) == {"OTU1 size=10": A}
+    # An overlap of 9.
+    assert catalogue(truncate_fq1=59, truncate_fq2=100) == {"OTU1 size=10 unmerged": A[:59]}
 
 
 def test_near_identical_pairs(device, tmp_path):
@@ -183,10 +193,9 @@ def test_the_mice_beside_dada2(on_cpu, tmp_path, shared):
     assert statistics.median(map(len, table.values())) <= 37  # 34 of these at full depth
 
 
-def test_the_protists_are_told_what_keeps_them(on_cpu, tmp_path, shared, caplog):
+def test_the_protists_keep_as_many_reads_as_with_dada2(on_cpu, tmp_path, shared):
     study = read_sheet(shared / "data/amplicon/protists/samples.tsv").samples
     primers = "CCAGCASCYGCGGTAATTCC", "ACTTTCGTTCTTGATYRATGA"
-    run(on_cpu, tmp_path, study, primers=primers)
-    assert "--set amplicon.max_expected_errors=2" in caplog.text
-    fates = run(on_cpu, tmp_path, study, primers=primers, max_expected_errors=2)[2]
-    assert sum(fate["filtered"] for fate in fates.values()) > 5000
+    catalogue, _, fates = run(on_cpu, tmp_path, study, primers=primers, method="unoise")
+    assert sum(fate["counted"] for fate in fates.values()) > 5079
+    assert len(catalogue) <= 61

@@ -13,7 +13,7 @@ JOINED = {
 
 
 rule dereplicate:
-    """Trim, merge and filter a batch of amplicon samples, and collapse each one's equal reads."""
+    """Survey, trim, merge and filter a batch of amplicon samples, and collapse equal reads."""
     input:
         tracked(
             "dereplicate",
@@ -37,12 +37,42 @@ rule dereplicate:
         mem_mb=by_input_size(12000, host=3000),
         runtime=by_input_size(15, reads=1),
     params:
-        revision=2,
+        revision=3,
         lanes=lambda wildcards: STUDY.lanes(wildcards.part),
         reads=OPTIONS["reads"],
         amplicon=section("amplicon", amplicon.READ_OPTIONS),
     script:
         "../scripts/dereplicate.py"
+
+
+rule list_treatments:
+    """List how each amplicon sample's reads were treated."""
+    input:
+        tracked(
+            "list_treatments",
+            when=IS_AMPLICON and STUDY.takes_reads,
+            uniques=of_batches("uniques"),
+        ),
+    output:
+        treatments=result("abundance/treatments.tsv"),
+        receipt=result("receipts/list_treatments.json"),
+    log:
+        result("logs/list_treatments.log"),
+    benchmark:
+        result("benchmarks/list_treatments.tsv")
+    priority: 1
+    conda:
+        CPU_ENV
+    threads: 1
+    resources:
+        gpu=0,
+        mem_mb=by_input_size(1000),
+        runtime=by_input_size(10),
+    params:
+        revision=1,
+        samples=as_typed([*STUDY.samples]),
+    script:
+        "../scripts/list_treatments.py"
 
 
 rule pick_otus:
@@ -66,7 +96,7 @@ rule pick_otus:
         mem_mb=by_input_size(4000, uniques=8000),
         runtime=by_input_size(20, uniques=30),
     params:
-        revision=2,
+        revision=3,
         samples=as_typed([*STUDY.samples]),
         amplicon=section("amplicon", amplicon.CATALOGUE_OPTIONS),
     script:
@@ -154,7 +184,7 @@ rule join_tables:
 
 
 rule count_amplicons:
-    """Count every filtered read of a batch on its best match."""
+    """Count every read of a batch on its best match."""
     input:
         tracked(
             "count_amplicons",
@@ -178,7 +208,7 @@ rule count_amplicons:
         mem_mb=by_input_size(4000, uniques=8000),
         runtime=by_input_size(15, uniques=30),
     params:
-        revision=2,
+        revision=3,
         samples=lambda wildcards: STUDY.batches[wildcards.part],
         amplicon=section("amplicon", amplicon.COUNT_OPTIONS),
     script:

@@ -8,7 +8,7 @@ constexpr i32 FRAGMENT_RATIO = 8;
 constexpr i64 PARTIAL = UNMERGED | SHORTENED;
 constexpr i32 SHIFT_BITS = 16, NO_SHIFT = 1 << (SHIFT_BITS - 1);
 
-// `order` lists the sequences by rising key, and `keys` are theirs. `filter` has a bit for each
+// `order` lists the strands by rising key, and `keys` are theirs. `filter` has a bit for each
 // hash of a first word.
 struct Starts {
   const u64* keys;
@@ -54,46 +54,49 @@ INLINE bool agree(Bases outer, i32 shift, Bases inner, i32 overlap) {
   return true;
 }
 
+// Entries 2i and 2i + 1 of `strands` are sequence i and its reverse complement.
 struct Pool {
-  TwoBit sequences;
+  TwoBit strands;
   const i64* sizes;
   const i64* tags;
 
   INLINE bool is_fragment(i64 one, i64 other, bool inside) const {
-    i32 length = sequences.lengths[one], other_length = sequences.lengths[other];
-    if (length >= other_length || sizes[one] > FRAGMENT_RATIO * sizes[other]) return false;
-    bool is_partial = tags[one] & PARTIAL && !(tags[other] & PARTIAL);
+    i32 length = strands.lengths[one], other_length = strands.lengths[other];
+    if (length >= other_length || sizes[one / 2] > FRAGMENT_RATIO * sizes[other / 2]) return false;
+    bool is_partial = tags[one / 2] & PARTIAL && !(tags[other / 2] & PARTIAL);
     return is_partial || (inside && 3 * length < 2 * other_length);
+  }
+
+  // Strand `one` starts `shift` bases into strand `other`.
+  INLINE void offer(u64* partners, i64 one, i64 other, i32 shift) const {
+    if (other % 2) shift = strands.lengths[other] - shift - strands.lengths[one];
+    atomic_min(partners + one / 2, (u64)(other / 2) << SHIFT_BITS | (NO_SHIFT + shift));
   }
 };
 
-INLINE void offer(u64* partners, i64 one, i64 other, i32 shift) {
-  atomic_min(partners + one, (u64)other << SHIFT_BITS | (NO_SHIFT + shift));
-}
-
-// Notes the pair if sequence `inner` starts at `shift` within `outer`.
+// Notes the pair if strand `inner` starts at `shift` within strand `outer`.
 INLINE void compare(const Pool& pool, i64 outer, i32 shift, i64 inner, const Partners& out) {
-  i32 outer_length = pool.sequences.lengths[outer], length = pool.sequences.lengths[inner];
+  i32 outer_length = pool.strands.lengths[outer], length = pool.strands.lengths[inner];
   i32 overlap = lesser(length, outer_length - shift);
   // Two that start alike are compared once, from the longer or else the earlier.
   if (!shift && (length > outer_length || (length == outer_length && inner < outer))) return;
-  if (inner == outer || 4 * overlap < 3 * lesser(length, outer_length)) return;
-  if (!agree(pool.sequences[outer], shift, pool.sequences[inner], overlap)) return;
-  out.related[inner] = out.related[outer] = 1;
+  if (inner / 2 == outer / 2 || 4 * overlap < 3 * lesser(length, outer_length)) return;
+  if (!agree(pool.strands[outer], shift, pool.strands[inner], overlap)) return;
+  out.related[inner / 2] = out.related[outer / 2] = 1;
   if (pool.is_fragment(inner, outer, overlap == length))
-    offer(out.wholes, inner, outer, shift);
+    pool.offer(out.wholes, inner, outer, shift);
   else if (pool.is_fragment(outer, inner, false))
-    offer(out.wholes, outer, inner, -shift);
+    pool.offer(out.wholes, outer, inner, -shift);
   else if (outer < inner)
-    offer(out.forms, inner, outer, shift);
+    pool.offer(out.forms, inner, outer, shift);
   else
-    offer(out.forms, outer, inner, -shift);
+    pool.offer(out.forms, outer, inner, -shift);
 }
 
-// Looks up every place of every sequence among the starts of all.
+// Looks up every place of every strand among the starts of all.
 KERNEL(find_partners, Pool pool, Starts starts, Partners out) {
   FOR_EACH(outer) {
-    Bases bases = pool.sequences[outer];
+    Bases bases = pool.strands[outer];
     for (i32 shift = 0; shift + WORD_BASES <= bases.length; ++shift) {
       u32 bit = filter_bit(bases, shift);
       if (!(starts.filter[bit / 32] >> bit % 32 & 1)) continue;
@@ -101,7 +104,8 @@ KERNEL(find_partners, Pool pool, Starts starts, Partners out) {
         if (shift + words * WORD_BASES > bases.length) break;
         u64 key = key_at(bases, shift, words);
         i64 at = upper_bound(starts.keys, starts.count, key);
-        while (at-- > 0 && starts.keys[at] == key) compare(pool, outer, shift, starts.order[at], out);
+        while (at-- > 0 && starts.keys[at] == key)
+          compare(pool, outer, shift, starts.order[at], out);
       }
     }
   }

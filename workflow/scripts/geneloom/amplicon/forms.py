@@ -1,8 +1,9 @@
 """One sequence for an organism whose reads start and end at different places.
 
-Two sequences are forms of one if they agree, without gaps, in an overlap of three quarters of the
-shorter. A form joins its most abundant one, which is then cut to what its common forms share; so
-all their reads are exact copies of it, and every run is read over the same stretch.
+Two sequences are forms of one if they agree, without gaps and on either strand, in an overlap of
+three quarters of the shorter. A form joins its most abundant one, which is then cut to what its
+common forms share. So all their reads are exact copies of it, and every run is read over the
+same stretch.
 
 A fragment cuts nothing, and simply joins the most abundant sequence that it is part of. It is the
 forward read of an unmerged pair, a read that the survey cut short, or under two thirds as long as
@@ -46,7 +47,7 @@ class _Links:
 
 
 def join_forms(device: Device, uniques: Uniques, prevalence: Integers) -> Uniques:
-    """`uniques` come on one strand and by falling size, and so does the result. `prevalence` is
+    """`uniques` come by falling size, and so does the result. `prevalence` is
     the number of samples that have each."""
     host, ranks = device.host, np.arange(len(uniques))
     settled, settled_ranks = [], []
@@ -76,22 +77,23 @@ def join_forms(device: Device, uniques: Uniques, prevalence: Integers) -> Unique
 def _find_partners(device: Device, uniques: Uniques) -> tuple[Integers, Integers, np.ndarray]:
     """The struct Partners of forms.cu, on the host, with -1 for none."""
     kernels, count = device.load("amplicon/forms.cu"), len(uniques)
-    sequences = uniques.sequences.upload(device)
-    keys, bits = device.empty(count, np.uint64), device.zeros((1 << FILTER_BITS) // 32, np.uint32)
-    kernels.list_starts(count, sequences, keys, bits)
+    both = np.arange(2 * count)
+    strands = uniques.sequences.take(device.host, both // 2, both % 2 > 0).upload(device)
+    keys, bits = device.empty(len(both), np.uint64), device.zeros(1 << FILTER_BITS - 5, np.uint32)
+    kernels.list_starts(len(both), strands, keys, bits)
     keys = device.download(keys)
     order = np.argsort(keys)
     starts = SimpleNamespace(
-        keys=device.upload(keys[order]), order=device.upload(order), count=count, filter=bits
+        keys=device.upload(keys[order]), order=device.upload(order), count=len(both), filter=bits
     )
     pool = SimpleNamespace(
-        sequences=sequences, sizes=device.upload(uniques.sizes), tags=device.upload(uniques.tags)
+        strands=strands, sizes=device.upload(uniques.sizes), tags=device.upload(uniques.tags)
     )
     partners = device.upload(np.full((2, count), np.iinfo(np.uint64).max))
     out = SimpleNamespace(
         wholes=partners[0], forms=partners[1], related=device.zeros(count, np.uint8)
     )
-    kernels.find_partners(count, pool, starts, out, block=64)
+    kernels.find_partners(len(both), pool, starts, out, block=64)
     wholes, forms = device.download(partners).view(np.int64)
     return wholes, forms, device.download(out.related) > 0
 

@@ -32,8 +32,10 @@ MIN_LENGTHS = 50, 100  # primer dimers are shorter than the first
 LENGTH_STEP = 10  # lanes of one run should be cut alike
 MOST_RAGGED_SHARE = 0.2  # of the reads: those that may end elsewhere than their equals, or too soon
 MOST_UNCUT_ERRORS = 3  # expected in the median read, which leaves one in twenty right
-# A lane is poor if under half of its reads pass; its limits are then raised for two thirds to.
-LEAST_PASSING_SHARE, WANTED_PASSING_SHARE = 1 / 2, 2 / 3
+# A lane is poor if under half of its reads pass. Its limit of expected errors is then doubled
+# until two thirds do; but past a rate at which no read is right, only until a tenth do.
+LEAST_PASSING_SHARE, WANTED_PASSING_SHARE, FEWEST_PASSING_SHARE = 1 / 2, 2 / 3, 1 / 10
+MOST_USEFUL_ERROR_RATE = 0.04
 
 
 def survey(device: Device, reads: Reads, options: AmpliconOptions) -> Treatment:
@@ -192,14 +194,17 @@ class _Survey:
             return treatment
         if self._options.max_differences is None:
             treatment = replace(treatment, max_differences=MOST_MERGED_DIFFERENCES)
-        if self._options.max_expected_errors is None:
-            unlimited = self._try(replace(treatment, max_expected_errors=None))
-            errors = tags.expected_errors(unlimited.tags[unlimited.passing])
-            if not len(errors):
-                return treatment
-            wanted = int(np.quantile(errors, WANTED_PASSING_SHARE, method="lower"))
-            treatment = replace(treatment, max_expected_errors=1 << max(wanted - 1, 0).bit_length())
-        return treatment
+        if self._options.max_expected_errors is not None:
+            return treatment
+        trial = self._try(replace(treatment, max_expected_errors=None))
+        errors = tags.expected_errors(trial.tags[trial.passing])
+        if not len(errors):
+            return treatment
+        least, wanted = np.quantile(errors, [FEWEST_PASSING_SHARE, WANTED_PASSING_SHARE])
+        limit, useful = 1, MOST_USEFUL_ERROR_RATE * np.median(trial.sequences.lengths)
+        while limit < least or (limit < wanted and 2 * limit <= useful):
+            limit *= 2
+        return replace(treatment, max_expected_errors=limit)
 
     def _orientation(self, treatment: Treatment) -> Treatment:
         trial = self._try(treatment)
@@ -213,7 +218,9 @@ class _Survey:
         meet = treatment.paired or treatment.is_long or (trial.flags & COMPLETE != 0).mean() > 0.9
         if meet:
             return replace(treatment, orientation="mixed")
-        warning = "reads from the reverse primer are dropped, as they cover another part of the gene"
+        warning = (
+            "reads from the reverse primer are dropped, as they cover another part of the gene"
+        )
         return replace(treatment, orientation=FORWARD_READS_ONLY, warning=warning)
 
     def _lengths(self, treatment: Treatment) -> Treatment:

@@ -1,0 +1,232 @@
+"""Studies that need a treatment of their own, with no option to say so."""
+
+import random
+from collections import Counter
+
+import pytest
+from Bio.Seq import reverse_complement
+
+from amplicon.plain import batch, instance, mutate, random_bases, sequences_of, substitute
+from amplicon.test_study import rows, run
+from geneloom.amplicon.files import list_treatments
+from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.survey import survey
+from geneloom.formats.oligos import known_primers
+from geneloom.formats.records import Lane, Sample
+from geneloom.kernels import Hardware
+
+PRIMER = {primer.name: primer.sequence for primer in known_primers()}
+V4 = PRIMER["515F"], PRIMER["806R"]
+UNLISTED = "TTGACCAYTGGACRTTAC", "GGATCWTTCAGGCAYTAGGC"
+OVERHANG = "TCGTCGGCAGCGTCAGATGTGTATAAGAGACAG"
+
+
+def organisms(rng, lengths):
+    return [random_bases(rng, length) for length in lengths]
+
+
+def amplified(rng, insert, primers):
+    return instance(rng, primers[0]) + insert + reverse_complement(instance(rng, primers[1]))
+
+
+def mates(molecule, length=200):
+    return [molecule[:length], reverse_complement(molecule)[:length]]
+
+
+def treated(device, reads, paired=True, **changes):
+    """The treatment, and the sequences that it gives."""
+    options, reads = AmpliconOptions(**changes), batch(device, reads, paired)
+    treatment = survey(device, reads, options)
+    return treatment, [bases for bases, *_ in sequences_of(device, reads, treatment, options)]
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("names", ["515F 806R", "341F 805R", "ITS1F ITS2", "mlCOIintF jgHCO2198"])
+def test_known_primers_are_found_behind_a_pad(device, names, paired):
+    rng, primers = random.Random(1), [PRIMER[name] for name in names.split()]
+    inserts, pad = ["C" + bases + "GG" for bases in organisms(rng, [150] * 20)], "ACCTA" * 9
+    molecules = [pad + amplified(rng, insert, primers) for insert in inserts]
+    molecules[::2] = map(reverse_complement, molecules[::2])
+    reads = [read for m in molecules for read in mates(m)] if paired else molecules
+    treatment, found = treated(device, reads, paired)
+    assert found == inserts
+    assert [*treatment.primers.forward, *treatment.primers.reverse] == primers
+    assert (treatment.primers.origin, treatment.orientation) == ("found", "mixed")
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        UNLISTED,
+        [UNLISTED[0], reverse_complement(UNLISTED[1])],
+        [OVERHANG * 2 + primer for primer in UNLISTED],
+        [UNLISTED[0], reverse_complement(OVERHANG + UNLISTED[1])],
+        ["ITS3," + UNLISTED[0], UNLISTED[1]],
+        ["ITS3", *UNLISTED],
+        [*UNLISTED, "ITS4"],
+    ],
+)
+def test_given_primers_are_taken_as_the_reads_have_them(cpu, typed, paired):
+    rng = random.Random(2)
+    inserts = organisms(rng, [150] * 20)
+    molecules = [amplified(rng, insert, UNLISTED) for insert in inserts]
+    reads = [read for m in molecules for read in mates(m, 150)] if paired else molecules
+    assert treated(cpu, reads, paired, primers=typed)[1] == inserts
+
+
+def test_a_pool_of_known_primers_is_found(cpu):
+    rng = random.Random(3)
+    inserts = organisms(rng, [200] * 40)
+    forward = ["gITS7"] * 37 + ["ITS3"] * 3
+    molecules = (
+        amplified(rng, insert, (PRIMER[name], PRIMER["ITS4"]))
+        for insert, name in zip(inserts, forward, strict=True)
+    )
+    assert treated(cpu, [read for m in molecules for read in mates(m)])[1] == inserts
+
+
+def test_a_primers_site_inside_the_gene_is_no_primer(cpu):
+    rng = random.Random(4)
+    after_its3 = "GAAATGCGATAAGTAATGTGAATTGCAGAATTCAGTGAATCATCGAATCTTTG"
+    inserts = [after_its3 + bases for bases in organisms(rng, [200] * 20)]
+    assert treated(cpu, [read for insert in inserts for read in mates(insert)])[1] == inserts
+    # Single reads of V3-V4 that end a little after the site of 515F.
+    reads = [bases + instance(rng, V4[0]) + "TACGGAGG" for bases in organisms(rng, [173] * 20)]
+    assert treated(cpu, reads, paired=False)[1] == reads
+
+
+def test_an_unlisted_degenerate_primer_is_cut_unless_none_is_given(cpu):
+    rng = random.Random(5)
+    inserts = organisms(rng, [250] * 5)
+    reads = [read for insert in inserts * 20 for read in mates(amplified(rng, insert, UNLISTED))]
+    assert len(set(treated(cpu, reads)[1])) == 5
+    assert len(set(treated(cpu, reads, primers=["None"])[1])) > 40
+
+
+def test_real_variants_near_a_reads_start_are_no_primer(cpu):
+    inserts = organisms(random.Random(6), [250] * 5)
+    inserts += [substitute(insert, [10]) for insert in inserts[:2]]
+    reads = [read for insert in inserts * 20 for read in mates(insert)]
+    assert set(treated(cpu, reads)[1]) == set(inserts)
+
+
+def test_given_options_overrule_the_survey(cpu):
+    reads = [(bases, [20] * 250) for bases in organisms(random.Random(7), [250] * 20)]
+    assert treated(cpu, reads, False)[0].max_expected_errors == 4
+    given = treated(cpu, reads, False, max_expected_errors=1, min_amplicon_length=120)[0]
+    assert (given.max_expected_errors, given.min_length) == (1, 120)
+
+
+def test_very_poor_ends_are_cut_off_single_reads(cpu):
+    reads = [(bases, [35] * 200 + [8] * 50) for bases in organisms(random.Random(8), [250] * 20)]
+    assert treated(cpu, reads, False)[0].truncate == 210
+
+
+def test_whole_amplicons_of_many_lengths_are_not_cut(cpu):
+    inserts = organisms(random.Random(9), range(200, 400, 20)) * 5
+    assert treated(cpu, inserts, False)[1] == inserts
+
+
+def test_long_reads_are_told_by_their_length_or_their_noise(cpu):
+    rng = random.Random(10)
+
+    def is_long(length, quality):
+        reads = [random_bases(rng, length + rng.randrange(20)) for _ in range(20)]
+        return treated(cpu, [(r, [quality] * len(r)) for r in reads], False)[0].is_long
+
+    found = is_long(1400, 30), is_long(450, 17), is_long(450, 35), is_long(250, 17)
+    assert found == (True, True, False, False)
+
+
+def called(rng, bases, quality):
+    wrong = [at for at in range(len(bases)) if rng.random() < 10 ** (-quality / 10)]
+    return substitute(bases, set(wrong)), chr(33 + quality) * len(bases)
+
+
+def failed_cycle(reads):
+    (bases, qualities), mate = reads
+    return (bases[:40] + "N" + bases[41:], qualities), mate
+
+
+def sequenced(rng, molecule, length=200, quality=38):
+    return [called(rng, read, quality) for read in mates(molecule, length)]
+
+
+# The lengths of the inserts, and how each of two runs reads one.
+STUDIES = {
+    "one run has no primers": (
+        [253] * 3,
+        lambda rng, insert, second: sequenced(
+            rng, insert if second else amplified(rng, insert, V4)
+        ),
+    ),
+    "runs are cut differently": (
+        [253] * 3,
+        lambda rng, insert, second: sequenced(rng, insert[12:] if second else insert[:-9]),
+    ),
+    "short and long inserts": (
+        [80, 130, 600],
+        lambda rng, insert, second: sequenced(rng, amplified(rng, insert, V4)),
+    ),
+    "one run's mates do not overlap": (
+        [425] * 3,
+        lambda rng, insert, second: sequenced(rng, insert, 150 if second else 250),
+    ),
+    "one run is poor": (
+        [330] * 3,
+        lambda rng, insert, second: sequenced(rng, insert, quality=20 if second else 38),
+    ),
+    "a cycle failed in every read": (
+        [330] * 3,
+        lambda rng, insert, second: failed_cycle(sequenced(rng, insert)),
+    ),
+    "single reads are ragged": (
+        [253] * 3,
+        lambda rng, insert, second: [called(rng, insert[: rng.randint(180, 250)], 38)],
+    ),
+    "noisy long reads": (
+        [900] * 3,
+        lambda rng, insert, second: [called(rng, amplified(rng, mutate(rng, insert, 6), V4), 25)],
+    ),
+}
+
+
+@pytest.mark.parametrize("method", ["otus", "unoise"])
+@pytest.mark.parametrize("name", STUDIES)
+def test_each_organism_is_one_feature_with_its_reads(tmp_path, name, method):
+    rng, (lengths, read) = random.Random(11), STUDIES[name]
+    inserts, study = organisms(rng, lengths), []
+    for second in (False, True):
+        reads = [read(rng, insert, second) for insert in inserts * 40]
+        paths = [tmp_path / f"{second}{mate}.fq" for mate in range(len(reads[0]))]
+        for path, own in zip(paths, zip(*reads, strict=True), strict=True):
+            path.write_text("".join(f"@r{i}\n{b}\n+\n{q}\n" for i, (b, q) in enumerate(own)))
+        study.append(Sample(str(second), (Lane(*paths),)))
+    catalogue, table, _ = run(Hardware("cpu", threads=1), tmp_path, study, method=method)
+    sources = Counter(
+        insert
+        for bases in catalogue.values()
+        for insert in inserts
+        if all(piece in insert for piece in bases.split("N"))
+    )
+    assert (len(catalogue), sources) == (3, Counter(inserts))
+    assert all(len(counts) == 3 and min(counts.values()) >= 34 for counts in table.values())
+
+
+def test_each_lane_has_a_row_of_its_own(tmp_path):
+    rng = random.Random(12)
+    insert = random_bases(rng, 140)
+    for name, bases in (("with", amplified(rng, insert, V4)), ("without", insert)):
+        records = (f"@r{i}\n{bases}\n+\n{'I' * len(bases)}\n" for i in range(3))
+        (tmp_path / name).write_text("".join(records))
+    study = [Sample("=s", (Lane(tmp_path / "with"), Lane(tmp_path / "without")))]
+    study.append(Sample("b", study[0].lanes[1:]))
+    assert run(Hardware("cpu", threads=1), tmp_path, study)[1] == {"=s": {0: 6}, "b": {0: 3}}
+    list_treatments([tmp_path / "=s.u", tmp_path / "b.u"], tmp_path / "t.tsv")
+    titles, *lanes = rows(tmp_path / "t.tsv")
+    first, second, other = (dict(zip(titles, row, strict=True)) for row in lanes)
+    assert not first["sample"].startswith("=")
+    assert (first["forward_primer"], first["median_length"]) == (f"515F {V4[0]}", "140")
+    assert (second["lane"], second["forward_primer"]) == ("2", "")
+    assert second | {"sample": "b", "lane": "1"} == other
