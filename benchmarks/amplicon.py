@@ -1,6 +1,7 @@
 """An amplicon study from raw pairs to its table, beside the vsearch chain where it is installed.
 
-python benchmarks/amplicon.py [--pairs N] [--device gpu] [workflow] [table] [steps] [vsearch]
+python benchmarks/amplicon.py [--soil] [--pairs N] [--method unoise] [--device gpu]
+    [workflow] [table] [steps] [vsearch]
 """
 
 import argparse
@@ -11,10 +12,11 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from amplicon_study import GOLD, Design, write_study
+from amplicon_study import GOLD, SOIL, Design, write_study
 from geneloom.amplicon.files import catalogue_files, count_samples, dereplicate_samples
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.formats.sample_counts import SampleCounts
@@ -50,7 +52,8 @@ def workflow(study: Path, out: Path, args: argparse.Namespace, until: str = "rep
     """The whole process, Snakemake included."""
     where = "--samples", study / "samples.tsv", "--out", out, "--until", until
     hardware = "--device", args.device, "--threads", args.threads
-    cost = timed(*GENELOOM, "run", "--study", "amplicon", *where, *hardware, quiet=True)
+    command = "run", "--study", "amplicon", "--method", args.method
+    cost = timed(*GENELOOM, *command, *where, *hardware, quiet=True)
     counted = table_total(out / "abundance/counts.tsv")
     row(
         f"geneloom run --until {until}",
@@ -69,7 +72,8 @@ def table(study: Path, out: Path, args: argparse.Namespace) -> None:
 
 def steps(study: Path, out: Path, args: argparse.Namespace) -> None:
     """The three amplicon steps alone, in this process."""
-    samples, options = read_sheet(study / "samples.tsv").samples, AmpliconOptions()
+    samples = read_sheet(study / "samples.tsv").samples
+    options = AmpliconOptions(method=args.method)
     uniques, counts = (
         [out / f"{s.name}.{kind}" for s in samples] for kind in ("uniques", "counts")
     )
@@ -131,16 +135,19 @@ def main() -> None:
     jobs = {job.__name__: job for job in (workflow, table, steps, vsearch)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(jobs), help="or input, to only make it")
-    parser.add_argument("--pairs", type=int, default=Design.pairs)
-    parser.add_argument("--samples", type=int, default=Design.samples)
+    parser.add_argument("--soil", action="store_true", help="tens of thousands of taxa")
+    parser.add_argument("--pairs", type=int)
+    parser.add_argument("--samples", type=int)
+    parser.add_argument("--method", default="otus")
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--gold", type=Path, default=GOLD)
     args = parser.parse_args()
-    design = Design(pairs=args.pairs, samples=args.samples)
-    make = partial(write_study, args.gold, design)
-    study = made(f"amplicon-{args.pairs}-{args.samples}", make)
-    row(f"{args.pairs:,} pairs", f"{args.samples} samples", args.device, f"{args.threads} threads")
+    design = SOIL if args.soil else Design()
+    pairs, samples = args.pairs or design.pairs, args.samples or design.samples
+    make = partial(write_study, args.gold, replace(design, pairs=pairs, samples=samples))
+    study = made(f"amplicon-{'soil-' * args.soil}{pairs}-{samples}", make)
+    row(f"{pairs:,} pairs", f"{samples} samples", args.device, f"{args.threads} threads")
     for name in args.jobs:
         if name != "input" and (name != "vsearch" or shutil.which("vsearch")):
             with tempfile.TemporaryDirectory(dir=DATA) as out:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -30,6 +31,7 @@ class Design:
     pairs: int = 10_000_000
     samples: int = 100
     taxa: int = 2_000
+    spread: float = 2.0  # of the logarithms of the taxa's mean abundances
     primers: tuple[str, str] = ("GTGYCAGCMGCCGCGGTAA", "GGACTACNVGGGTWTCTAAT")
     with_primers: bool = False
     read_length: int = 250
@@ -38,20 +40,38 @@ class Design:
     seed: int = 1
 
 
+SOIL = Design(pairs=8_000_000, samples=80, taxa=60_000, spread=1.7)
+
+
 def fitting(letter: str) -> str:
     return "".join(base for base, fits in zip("ACGT", MATCHING, strict=False) if letter in fits)
 
 
 def templates(genes: Path, design: Design) -> list[bytes]:
-    """Distinct regions between the primers, in a seeded order."""
+    """Distinct regions between the primers, in a seeded order; then relatives of them."""
     sites = design.primers[0], reverse_complement(design.primers[1])
     left, right = ("".join(f"[{fitting(letter)}]" for letter in site) for site in sites)
     region = re.compile(f"{left}([ACGT]{{{design.read_length - 20},}}?){right}")
     bodies = (record.split("\n", 1)[1] for record in read_text(genes, 100).split("\n>"))
     found = (region.search(body.replace("\n", "").upper()) for body in bodies)
     distinct = sorted({match[1].encode() for match in found if match})
-    order = np.random.default_rng(design.seed).permutation(len(distinct))
-    return [distinct[i] for i in order[: design.taxa]]
+    rng = np.random.default_rng(design.seed)
+    real = [distinct[i] for i in rng.permutation(len(distinct))[: design.taxa]]
+    return [*dict.fromkeys([*real, *relatives(real, design.taxa - len(real), rng)])]
+
+
+def relatives(real: list[bytes], count: int, rng: Generator) -> Iterator[bytes]:
+    """Each is a real sequence with 1 to 25 substitutions, mostly where the real ones vary."""
+    width = min(map(len, real))
+    columns = np.array([np.frombuffer(one[:width].translate(CODES), np.uint8) for one in real])
+    agreeing = np.max([(columns == code).mean(axis=0) for code in range(4)], axis=0)
+    weights = 1.02 - agreeing
+    sites = rng.choice(width, (count, 25), p=weights / weights.sum())
+    for parent, own in zip(rng.integers(0, len(real), count), sites, strict=True):
+        codes = np.frombuffer(real[parent].translate(CODES), np.uint8).copy()
+        changed = own[: rng.integers(1, 26)]
+        codes[changed] ^= rng.integers(1, 4, len(changed), np.uint8)
+        yield LETTERS[codes].tobytes()
 
 
 def chimera(left: bytes, right: bytes, rng: Generator) -> bytes:
@@ -88,7 +108,7 @@ def fastq(bases: Bytes, profiles: Bytes, first: int, rng: Generator) -> bytes:
 
 def write_sample(folder: Path, design: Design, taxa: list[bytes], number: int) -> None:
     rng = np.random.default_rng([design.seed, 1, number])
-    means = np.random.default_rng([design.seed, 2]).normal(0, 2, len(taxa))
+    means = np.random.default_rng([design.seed, 2]).normal(0, design.spread, len(taxa))
     shares = np.exp(means + rng.normal(0, 1.5, len(taxa)))
     shares /= shares.sum()
     pairs = design.pairs // design.samples

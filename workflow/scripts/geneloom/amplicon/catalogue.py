@@ -58,9 +58,7 @@ def catalogue_files(
         verdicts = Verdicts(*np.full((4, len(centroids)), -1))
     else:
         clusters = Uniques.untagged(uniques.sequences.take(host, centroids), totals[centroids])
-        verdicts = find_chimeras(
-            device, clusters, options.chimera_ratio, exact=options.method == "unoise"
-        )
+        verdicts = _chimeras(device, clusters, options, are_consensuses=all(long))
     kept = centroids[verdicts.left < 0]
     log.info(
         "%s sequences are seen %s times or more; they make %s clusters, of which %s are chimeras",
@@ -167,6 +165,19 @@ def _group(
     rows["target"], rows["edits"] = denoise(device, uniques, options.unoise_alpha)
     rows["aligned"] = np.minimum(lengths, lengths[rows["target"]])
     return Matches.of(rows)
+
+
+def _chimeras(
+    device: Device, clusters: Uniques, options: AmpliconOptions, *, are_consensuses: bool
+) -> Verdicts:
+    exact = options.method == "unoise"
+    verdicts = find_chimeras(device, clusters, options.chimera_ratio, exact=exact)
+    if not (exact and are_consensuses):
+        return verdicts
+    # The consensus of a few chimeric reads has an error or two, which no exact model explains.
+    loose = find_chimeras(device, clusters, options.chimera_ratio)
+    columns = zip(vars(verdicts).values(), vars(loose).values(), strict=True)
+    return Verdicts(*(np.where(verdicts.left < 0, other, own) for own, other in columns))
 
 
 def _clustering(

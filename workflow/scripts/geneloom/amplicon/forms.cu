@@ -103,8 +103,8 @@ KERNEL(find_partners, Pool pool, Starts starts, Partners out) {
       for (i32 words = 1; words <= KEY_WORDS; words += KEY_WORDS - 1) {
         if (shift + words * WORD_BASES > bases.length) break;
         u64 key = key_at(bases, shift, words);
-        i64 at = upper_bound(starts.keys, starts.count, key);
-        while (at-- > 0 && starts.keys[at] == key)
+        i64 last = upper_bound(starts.keys, starts.count, key) - 1;
+        for (i64 at = last; at >= 0 && starts.keys[at] == key; --at)
           compare(pool, outer, shift, starts.order[at], out);
       }
     }
