@@ -15,6 +15,7 @@ from geneloom.kernels import Device
 from geneloom.reads.options import LONGEST_PATTERN
 
 SEARCHED_FRAGMENTS = 400
+SCREENED_FRAGMENTS = 64  # if none of these has a known primer, the rest are not searched
 ERROR_RATE, NOISY_ERROR_RATE = 0.1, 0.2
 # Bases at a read's end that may hold a primer, with its barcode and pad; Nanopore's adapter too.
 REACH, LONG_REACH = 96, 150
@@ -143,9 +144,12 @@ class _Search:
     def known(self) -> list[list[Located]]:
         """The forward pool and the reverse one, among the known primers."""
         primers = known_primers()
+        sequences = [primer.sequence for primer in primers]
+        if not self._locate(sequences, self.reach, SCREENED_FRAGMENTS).found.any():
+            return [[], []]
         nested = [at for at, primer in enumerate(primers) if primer.gene_before]
         sites = [primers[at].gene_before + primers[at].sequence for at in nested]
-        hits = self._locate([primer.sequence for primer in primers] + sites, self.reach)
+        hits = self._locate(sequences + sites, self.reach)
         counts = hits.found.sum(axis=(0, 1))
         for site, at in enumerate(nested, len(primers)):
             if 2 * counts[site] >= counts[at]:
@@ -197,13 +201,15 @@ class _Search:
             return hits
         return Hits(hits.offsets, np.where([True, False], hits.edits, -1))
 
-    def _locate(self, primers: Sequence[str], reach: int) -> Hits:
-        device, shape = self._device, (len(self._kept), 2, len(primers))
+    def _locate(self, primers: Sequence[str], reach: int, most: int = SEARCHED_FRAGMENTS) -> Hits:
+        kept = self._kept & (np.cumsum(self._kept) <= most)
+        kept = kept[: np.flatnonzero(kept)[-1] + 1]
+        device, shape = self._device, (len(kept), 2, len(primers))
         patterns = both_strands(device, tuple(primers), ERROR_RATE)
         found = device.empty((2, *shape), np.int32)
         locate = device.load("amplicon/primers.cu").locate
         locate(found[0].size, self._reads, patterns, reach, found[0], found[1])
-        return Hits(*device.download(found)[:, self._kept])
+        return Hits(*device.download(found)[:, kept])
 
 
 def _matches_as_well(hits: Hits, share: float, edits: float) -> bool:

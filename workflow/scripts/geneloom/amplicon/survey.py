@@ -82,18 +82,20 @@ class _Survey:
 
     def settle(self) -> Treatment:
         options, usual = self._options, as_given(self._options, paired=self._reads.paired)
-        treatment = self._platform(replace(usual, min_length=SHORTEST_AMPLICON))
+        # Reads that are short, or have an N, are tried too; the last step decides on them.
+        treatment = replace(usual, min_length=SHORTEST_AMPLICON, max_n=tags.MOST_UNKNOWN)
+        treatment = self._platform(treatment)
         primers, warning = choose_primers(
             self._device, self._reads, options, is_long=treatment.is_long
         )
         treatment = replace(treatment, primers=primers)
         if not len(self._try(treatment)):
-            return replace(treatment, min_length=usual.min_length, warning=warning)
+            return replace(treatment, min_length=usual.min_length, max_n=0, warning=warning)
         if not treatment.is_long:
             treatment = self._unknown_primers(self._noisy_primers(treatment))
             treatment = self._ragged_ends(self._overlap(treatment))
-            treatment = self._quality(self._poor_ends(self._unknown_bases(treatment)))
-        treatment = self._lengths(self._orientation(treatment))
+            treatment = self._quality(self._poor_ends(treatment))
+        treatment = self._limits(self._orientation(treatment))
         return replace(treatment, warning=warning or treatment.warning)
 
     def _platform(self, treatment: Treatment) -> Treatment:
@@ -109,9 +111,8 @@ class _Survey:
             is_long = is_ragged and error_rate >= LEAST_NOISY_ERROR_RATE
         if not is_long:
             return treatment
-        return replace(
-            treatment, is_long=True, max_expected_errors=self._options.max_expected_errors
-        )
+        most_errors = self._options.max_expected_errors
+        return replace(treatment, is_long=True, max_expected_errors=most_errors)
 
     def _noisy_primers(self, treatment: Treatment) -> Treatment:
         """Allow a primer more edits, if errors hide it in many reads."""
@@ -160,13 +161,6 @@ class _Survey:
         if _ragged_share(as_read, reached) <= MOST_RAGGED_SHARE:
             return treatment
         return replace(treatment, truncate=max(_stepped(reached), SHORTEST_AMPLICON))
-
-    def _unknown_bases(self, treatment: Treatment) -> Treatment:
-        """After a failed cycle, most reads have an N or a worthless call at one place."""
-        lenient = replace(treatment, max_n=tags.MOST_UNKNOWN)
-        trial = self._try(lenient)
-        few = tags.has(trial.tags, tags.UNKNOWN_BASES)
-        return lenient if few.sum() > LEAST_FAILED_SHARE * len(trial) else treatment
 
     def _poor_ends(self, treatment: Treatment) -> Treatment:
         """Reads that stop short of the amplicon's end anyway may lose up to half, if their ends
@@ -223,13 +217,19 @@ class _Survey:
         )
         return replace(treatment, orientation=FORWARD_READS_ONLY, warning=warning)
 
-    def _lengths(self, treatment: Treatment) -> Treatment:
-        lengths, options = self._try(treatment).sequences.lengths, self._options
-        median = int(np.median(lengths)) if len(lengths) else 0
+    def _limits(self, treatment: Treatment) -> Treatment:
+        """The least length; and whether an N may pass, as it must after a failed cycle."""
+        trial, options = self._try(treatment), self._options
+        median = int(np.median(trial.sequences.lengths)) if len(trial) else 0
         usual = int(np.clip(median // 2, *MIN_LENGTHS))
         usual = min(usual, options.truncate or usual, options.max_amplicon_length)
+        incomplete = np.count_nonzero(tags.has(trial.tags, tags.UNKNOWN_BASES))
+        has_failed = incomplete > LEAST_FAILED_SHARE * len(trial) and not treatment.is_long
         return replace(
-            treatment, median_length=median, min_length=options.min_amplicon_length or usual
+            treatment,
+            median_length=median,
+            min_length=options.min_amplicon_length or usual,
+            max_n=tags.MOST_UNKNOWN if has_failed else 0,
         )
 
     @staticmethod
