@@ -6,6 +6,7 @@ option that is given is never changed. No other lane or sample has a say.
 
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +46,7 @@ def survey(device: Device, reads: Reads, options: AmpliconOptions) -> Treatment:
 
 def as_given(options: AmpliconOptions, *, paired: bool) -> Treatment:
     """The usual treatment, with the options that are given."""
-    given = {
+    given: dict[str, Any] = {
         "truncate": options.truncate,
         "min_length": options.min_amplicon_length,
         "max_expected_errors": options.max_expected_errors,

@@ -54,7 +54,8 @@ class Treatment:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"primers": Primers(**stored["primers"])})
+        fields: dict[str, Any] = stored | {"primers": Primers(**stored["primers"])}
+        return cls(**fields)
 
 
 def primer_names(primers: Iterable[str]) -> str:
