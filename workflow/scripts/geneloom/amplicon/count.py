@@ -8,11 +8,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from geneloom.amplicon import tags
 from geneloom.amplicon.explained import Variants, keep_explained
 from geneloom.amplicon.options import AmpliconOptions
+from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.cluster.matches import Matches
-from geneloom.cluster.options import MatchOptions
+from geneloom.cluster.options import LEAST_EXACT_IDENTITY, MatchOptions
+from geneloom.cluster.rule import BILLION, Rule
 from geneloom.cluster.searching import search_packed
 from geneloom.consensus import match_reads
 from geneloom.files import StrPath
@@ -20,11 +23,12 @@ from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
 from geneloom.kernels import Hardware
 from geneloom.progress import progress
-from geneloom.sequence.packed import pack_nucleotides
+from geneloom.sequence.packed import Packed, pack_nucleotides
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 from geneloom.sequence.two_bit_planes import planes_of
 
 GROUP_BASES = 1 << 28  # small samples share a search, until they have this many bases
+LEAST_FORGIVEN_RATE, MOST_FORGIVEN_RATE = 0.01, 0.04  # expected errors a base, in a poor sample
 
 
 def count_samples(
@@ -52,10 +56,29 @@ def count_samples(
                 else:
                     rows = slice(start, start := start + len(sample.uniques))
                     own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
+                    if sample.is_poor:
+                        _match_noisiest(hardware, sample.uniques, own, known, identity)
                     if variants:
                         keep_explained(host, sample.uniques, own, variants, options.unoise_alpha)
                 _counts(sample, own, targets.offsets).save(next(paths))
             advance(len(group))
+
+
+def _match_noisiest(
+    hardware: Hardware, reads: Uniques, matches: Matches, catalogue: Packed, identity: float
+) -> None:
+    """Add to `matches` the reads that reach `identity` once their expected errors are forgiven."""
+    errors, lengths = tags.expected_errors(reads.tags), reads.sequences.lengths
+    rows = np.flatnonzero((matches.target < 0) & (errors >= LEAST_FORGIVEN_RATE * lengths))
+    lowest = max(identity - MOST_FORGIVEN_RATE, LEAST_EXACT_IDENTITY)
+    queries = planes_of(hardware.host, reads.sequences.take(hardware.host, rows))
+    found = search_packed(hardware.device, queries, catalogue, MatchOptions(identity=lowest))
+    allowed = (
+        found.aligned.astype(np.int64) * Rule.of(MatchOptions(identity=identity)).slack // BILLION
+    )
+    near = (found.target >= 0) & (found.edits <= allowed + errors[rows])
+    for name, column in vars(matches).items():
+        column[rows[near]] = getattr(found, name)[near]
 
 
 def _groups(paths: Sequence[StrPath]) -> Iterator[list[SampleUniques]]:

@@ -2,28 +2,34 @@
 #include "../sequence/two_bit.cuh"
 #include "tags.cuh"
 
-// A sequence's key is a hash of its first KEY_WORDS words, or of its first word if it is shorter.
-constexpr i32 KEY_WORDS = 3, KEY_BASES = KEY_WORDS * WORD_BASES, FILTER_BITS = 24;
-constexpr i32 FRAGMENT_RATIO = 8;
+constexpr i32 KEY_WORDS = 3, FILTER_BITS = 24, FRAGMENT_RATIO = 8;
 constexpr i64 PARTIAL = UNMERGED | SHORTENED;
-constexpr i32 SHIFT_BITS = 16, NO_SHIFT = 1 << (SHIFT_BITS - 1);
+// Bases at an end that may be a barcode, or a spacer; and the fewest in which two barcodes differ.
+constexpr i32 BARCODE = 16, SPACER = 8, BARCODE_DISTANCE = 4;
 
 // `order` lists the strands by rising key, and `keys` are theirs. `filter` has a bit for each
-// hash of a first word.
-struct Starts {
+// hash of a key's first word.
+struct Index {
   const u64* keys;
   const i64* order;
   i64 count;
   const u32* filter;
 };
 
-// For each sequence, the least (other << SHIFT_BITS | NO_SHIFT + its start within the other), of
-// those of which it is a fragment and of its earlier forms. Both start as all ones.
+// For each sequence, the earliest other of which it is a fragment, and its earliest form. Each is
+// the other's number, then the start and the end of the other's bases that they share, in
+// PLACE_BITS each. Both start as all ones.
 struct Partners {
   u64* wholes;
   u64* forms;
   u8* related;
 };
+
+// A key is a hash of KEY_WORDS words after any barcode; or of one, in a short sequence.
+INLINE i32 key_start(i32 length) { return length < WORD_BASES + 2 * BARCODE ? 0 : BARCODE; }
+INLINE i32 key_words(i32 length) {
+  return length < KEY_WORDS * WORD_BASES + 2 * BARCODE ? 1 : KEY_WORDS;
+}
 
 INLINE u64 key_at(Bases bases, i32 at, i32 words) {
   u64 key = words;
@@ -35,23 +41,38 @@ INLINE u32 filter_bit(Bases bases, i32 at) {
   return mix_bits(bases.window(at)) >> (64 - FILTER_BITS);
 }
 
-KERNEL(list_starts, TwoBit sequences, u64* keys, u32* filter) {
+KERNEL(list_keys, TwoBit strands, u64* keys, u32* filter) {
   FOR_EACH(i) {
-    Bases bases = sequences[i];
-    keys[i] = key_at(bases, 0, bases.length >= KEY_BASES ? KEY_WORDS : 1);
-    u32 bit = filter_bit(bases, 0);
+    Bases bases = strands[i];
+    keys[i] = key_at(bases, key_start(bases.length), key_words(bases.length));
+    u32 bit = filter_bit(bases, key_start(bases.length));
     atomic_or(filter + bit / 32, 1U << bit % 32);
   }
 }
 
-// Whether `inner`, laid on `outer` from `shift` on, agrees with it in all `overlap` bases. The
-// last are compared first, since the keys have matched.
-INLINE bool agree(Bases outer, i32 shift, Bases inner, i32 overlap) {
-  for (i32 w = words_for(overlap) - 1; w >= 0; --w) {
-    u64 unequal = outer.window(shift + w * WORD_BASES) ^ inner.words[w];
-    if (unequal & first_bases(overlap - w * WORD_BASES)) return false;
+// `inner` is laid on `outer` from `shift` on.
+struct Overlap {
+  Bases outer, inner;
+  i32 shift;
+
+  // A bit for each of up to 32 bases from `at` on, and before `end`, in which they differ.
+  INLINE u64 unequal(i32 at, i32 end) const {
+    return unequal_bases(outer.window(shift + at), inner.window(at)) & first_bases(end - at);
   }
-  return true;
+
+  // Whether they agree from `start` to `end`. The keys have matched, so the end goes first.
+  INLINE bool agree(i32 start, i32 end) const {
+    for (i32 w = words_for(end - start) - 1; w >= 0; --w)
+      if (unequal(start + w * WORD_BASES, end)) return false;
+    return true;
+  }
+};
+
+// Whether `count` differences within the outermost `span` bases are no part of the gene: too many
+// for a variant, or close to an end at which the two sequences stop at different places.
+INLINE bool is_foreign(i32 count, i32 span, bool is_shifted) {
+  return !count || (count >= BARCODE_DISTANCE && 2 * count >= span) ||
+         (is_shifted && span <= SPACER);
 }
 
 // Entries 2i and 2i + 1 of `strands` are sequence i and its reverse complement.
@@ -67,45 +88,55 @@ struct Pool {
     return is_partial || (inside && 3 * length < 2 * other_length);
   }
 
-  // Strand `one` starts `shift` bases into strand `other`.
-  INLINE void offer(u64* partners, i64 one, i64 other, i32 shift) const {
-    if (other % 2) shift = strands.lengths[other] - shift - strands.lengths[one];
-    atomic_min(partners + one / 2, (u64)(other / 2) << SHIFT_BITS | (NO_SHIFT + shift));
+  // Strand `one` shares `length` bases of strand `other`, from `start` on.
+  INLINE void offer(u64* partners, i64 one, i64 other, i32 start, i32 length) const {
+    if (other % 2) start = strands.lengths[other] - start - length;
+    u64 span = (u64)start << PLACE_BITS | (start + length);
+    atomic_min(partners + one / 2, (u64)(other / 2) << 2 * PLACE_BITS | span);
   }
 };
 
 // Notes the pair if strand `inner` starts at `shift` within strand `outer`.
 INLINE void compare(const Pool& pool, i64 outer, i32 shift, i64 inner, const Partners& out) {
   i32 outer_length = pool.strands.lengths[outer], length = pool.strands.lengths[inner];
-  i32 overlap = lesser(length, outer_length - shift);
+  i32 size = lesser(length, outer_length - shift);
   // Two that start alike are compared once, from the longer or else the earlier.
   if (!shift && (length > outer_length || (length == outer_length && inner < outer))) return;
-  if (inner / 2 == outer / 2 || 4 * overlap < 3 * lesser(length, outer_length)) return;
-  if (!agree(pool.strands[outer], shift, pool.strands[inner], overlap)) return;
+  if (shift < 0 || inner / 2 == outer / 2 || 4 * size < 3 * lesser(length, outer_length)) return;
+  Overlap overlap{pool.strands[outer], pool.strands[inner], shift};
+  if (!overlap.agree(BARCODE, size - BARCODE)) return;
+  u64 head = overlap.unequal(0, BARCODE), tail = overlap.unequal(size - BARCODE, size);
+  i32 start = head ? (65 - leading_zeros(head)) / 2 : 0;
+  i32 end = tail ? size - BARCODE + trailing_zeros(tail) / 2 : size;
+  if (!is_foreign(popcount(head), start, shift > 0)) return;
+  if (!is_foreign(popcount(tail), size - end, shift + length != outer_length)) return;
+
+  bool is_part = pool.is_fragment(inner, outer, size == length);
+  bool is_whole = pool.is_fragment(outer, inner, false);
+  if ((is_part || is_whole) && (head || tail)) return;
   out.related[inner / 2] = out.related[outer / 2] = 1;
-  if (pool.is_fragment(inner, outer, overlap == length))
-    pool.offer(out.wholes, inner, outer, shift);
-  else if (pool.is_fragment(outer, inner, false))
-    pool.offer(out.wholes, outer, inner, -shift);
-  else if (outer < inner)
-    pool.offer(out.forms, inner, outer, shift);
+  u64* partners = is_part || is_whole ? out.wholes : out.forms;
+  if (is_part || (!is_whole && outer < inner))
+    pool.offer(partners, inner, outer, shift + start, end - start);
   else
-    pool.offer(out.forms, outer, inner, -shift);
+    pool.offer(partners, outer, inner, start, end - start);
 }
 
-// Looks up every place of every strand among the starts of all.
-KERNEL(find_partners, Pool pool, Starts starts, Partners out) {
+// Looks up every place of every strand among the keys of all.
+KERNEL(find_partners, Pool pool, Index index, Partners out) {
   FOR_EACH(outer) {
     Bases bases = pool.strands[outer];
-    for (i32 shift = 0; shift + WORD_BASES <= bases.length; ++shift) {
-      u32 bit = filter_bit(bases, shift);
-      if (!(starts.filter[bit / 32] >> bit % 32 & 1)) continue;
+    for (i32 place = 0; place + WORD_BASES <= bases.length; ++place) {
+      u32 bit = filter_bit(bases, place);
+      if (!(index.filter[bit / 32] >> bit % 32 & 1)) continue;
       for (i32 words = 1; words <= KEY_WORDS; words += KEY_WORDS - 1) {
-        if (shift + words * WORD_BASES > bases.length) break;
-        u64 key = key_at(bases, shift, words);
-        i64 last = upper_bound(starts.keys, starts.count, key) - 1;
-        for (i64 at = last; at >= 0 && starts.keys[at] == key; --at)
-          compare(pool, outer, shift, starts.order[at], out);
+        if (place + words * WORD_BASES > bases.length) break;
+        u64 key = key_at(bases, place, words);
+        i64 last = upper_bound(index.keys, index.count, key) - 1;
+        for (i64 at = last; at >= 0 && index.keys[at] == key; --at) {
+          i64 inner = index.order[at];
+          compare(pool, outer, place - key_start(pool.strands.lengths[inner]), inner, out);
+        }
       }
     }
   }

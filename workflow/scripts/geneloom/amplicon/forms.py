@@ -1,9 +1,9 @@
 """One sequence for an organism whose reads start and end at different places.
 
 Two sequences are forms of one if they agree, without gaps and on either strand, in an overlap of
-three quarters of the shorter. A form joins its most abundant one, which is then cut to what its
-common forms share. So all their reads are exact copies of it, and every run is read over the
-same stretch.
+three quarters of the shorter; but for what forms.cu takes for a barcode or spacer at an end. A form
+joins its most abundant one, which is then cut to what its common forms share. So all their reads
+are exact copies of it, and every run is read over the same stretch.
 
 A fragment cuts nothing, and simply joins the most abundant sequence that it is part of. It is the
 forward read of an unmerged pair, a read that the survey cut short, or under two thirds as long as
@@ -21,7 +21,7 @@ from geneloom.amplicon.uniques import Uniques
 from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
-FILTER_BITS, SHIFT_BITS = 24, 16  # as in forms.cu
+FILTER_BITS = 24  # as in forms.cu
 # A form inside its leader is common with so many reads, and an eighth of the leader's.
 LEAST_INNER_READS, INNER_RATIO = 8, 8
 # One that sticks out would not count as exact unless the leader is cut. So it needs fewer, and a
@@ -31,19 +31,21 @@ LEAST_SHIFTED_READS, SHIFTED_RATIO = 4, 16
 
 @dataclass(frozen=True)
 class _Links:
-    """Sequence `members[i]` starts `shifts[i]` bases into sequence `leaders[i]`."""
+    """Sequence `members[i]` has the bases `starts[i]` to `ends[i]` of sequence `leaders[i]`."""
 
     members: Integers
     leaders: Integers
-    shifts: Integers
+    starts: Integers
+    ends: Integers
 
     @classmethod
     def to_roots(cls, partners: Integers) -> "_Links":
         """Of the kernel's partners, those that have none themselves. The rest must wait."""
         members = np.flatnonzero(partners >= 0)
-        members = members[partners[partners[members] >> SHIFT_BITS] < 0]
-        leaders, shifts = np.divmod(partners[members], 1 << SHIFT_BITS)
-        return cls(members, leaders, shifts - (1 << SHIFT_BITS - 1))
+        rest, ends = np.divmod(partners[members], 1 << tags.PLACE_BITS)
+        leaders, starts = np.divmod(rest, 1 << tags.PLACE_BITS)
+        ready = partners[leaders] < 0
+        return cls(members[ready], leaders[ready], starts[ready], ends[ready])
 
 
 def join_forms(device: Device, uniques: Uniques, prevalence: Integers) -> Uniques:
@@ -80,10 +82,10 @@ def _find_partners(device: Device, uniques: Uniques) -> tuple[Integers, Integers
     both = np.arange(2 * count)
     strands = uniques.sequences.take(device.host, both // 2, both % 2 > 0).upload(device)
     keys, bits = device.empty(len(both), np.uint64), device.zeros(1 << FILTER_BITS - 5, np.uint32)
-    kernels.list_starts(len(both), strands, keys, bits)
+    kernels.list_keys(len(both), strands, keys, bits)
     keys = device.download(keys)
     order = np.argsort(keys)
-    starts = SimpleNamespace(
+    index = SimpleNamespace(
         keys=device.upload(keys[order]), order=device.upload(order), count=len(both), filter=bits
     )
     pool = SimpleNamespace(
@@ -93,7 +95,7 @@ def _find_partners(device: Device, uniques: Uniques) -> tuple[Integers, Integers
     out = SimpleNamespace(
         wholes=partners[0], forms=partners[1], related=device.zeros(count, np.uint8)
     )
-    kernels.find_partners(len(both), pool, starts, out, block=64)
+    kernels.find_partners(len(both), pool, index, out, block=64)
     wholes, forms = device.download(partners).view(np.int64)
     return wholes, forms, device.download(out.related) > 0
 
@@ -102,16 +104,15 @@ def _cut_to_shared(host: Device, uniques: Uniques, prevalence: Integers, links: 
     """Each leader, cut to the bases that its common forms have too."""
     lengths = uniques.sequences.lengths.astype(np.int64)
     own, leading = uniques.sizes[links.members], uniques.sizes[links.leaders]
-    ends = links.shifts + lengths[links.members]
     is_common = np.where(
-        (links.shifts >= 0) & (ends <= lengths[links.leaders]),
+        links.ends - links.starts == lengths[links.members],
         (own >= LEAST_INNER_READS) & (INNER_RATIO * own >= leading),
         (own >= LEAST_SHIFTED_READS)
         & (SHIFTED_RATIO * own * prevalence[links.leaders] >= leading * prevalence[links.members]),
     )
     firsts, stops = np.zeros_like(lengths), lengths.copy()
-    np.maximum.at(firsts, links.leaders[is_common], links.shifts[is_common])
-    np.minimum.at(stops, links.leaders[is_common], ends[is_common])
+    np.maximum.at(firsts, links.leaders[is_common], links.starts[is_common])
+    np.minimum.at(stops, links.leaders[is_common], links.ends[is_common])
     too_short = stops - firsts < np.maximum(lengths // 2, SHORTEST_AMPLICON)
     firsts[too_short], stops[too_short] = 0, lengths[too_short]
     lengths = stops - firsts

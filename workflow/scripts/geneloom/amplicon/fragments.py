@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from geneloom.amplicon.options import AmpliconOptions, reverse_complement
-from geneloom.amplicon.treatment import FORWARD_READS_ONLY, Treatment
+from geneloom.amplicon.treatment import BY_SEQUENCE, FORWARD_READS_ONLY, Treatment
 from geneloom.formats.records import Reads
 from geneloom.kernels import Array, Device
 from geneloom.reads.patterns import Patterns
@@ -46,6 +46,7 @@ def cut_primers(
         patterns=both_strands(device, chosen.forward + chosen.reverse, chosen.error_rate),
         forward_count=len(chosen.forward),
         either_suffices=treatment.is_long,
+        turn_by_sequence=treatment.orientation == BY_SEQUENCE,
         drop_turned=treatment.orientation == FORWARD_READS_ONLY,
     )
     cuts = SimpleNamespace(

@@ -75,8 +75,8 @@ class AmpliconOptions(Options):
     )
     min_amplicon_length: int | None = option(
         None,
-        "shortest merged or single read kept (default: half of the sample's median, within 50 to "
-        "100)",
+        "shortest merged or single read kept (default: a quarter of the sample's median, within 50 "
+        "to 100)",
         least=SHORTEST_AMPLICON,
         most=LONGEST_AMPLICON,
     )

@@ -18,7 +18,7 @@ SEARCHED_FRAGMENTS = 400
 SCREENED_FRAGMENTS = 64  # if none of these has a known primer, the rest are not searched
 ERROR_RATE, NOISY_ERROR_RATE = 0.1, 0.2
 # Bases at a read's end that may hold a primer, with its barcode and pad; Nanopore's adapter too.
-REACH, LONG_REACH = 96, 150
+REACH, LONG_REACH = 112, 150
 BINDING_BASES = 15  # a given primer's last bases, which no overhang is part of
 # Shares of the reads. With fewer than LEAST_GIVEN, the reads were delivered without that primer.
 LEAST_GIVEN, LEAST_FOUND, LEAST_IN_POOL = 0.1, 0.25, 0.01

@@ -17,6 +17,7 @@ struct Primers {
   i32 reverse_clip;
   bool required;
   bool either_suffices;
+  bool turn_by_sequence;  // with no primers, the mate that sorts first is the forward read
   bool drop_turned;  // a single read from the reverse primer that stops short of the forward one
 
   INLINE i32 first(i32 role) const { return role ? forward_count : 0; }
@@ -78,6 +79,11 @@ INLINE Kept trim_pair(const Primers& primers, const u8* one, i32 one_length, con
     if (found > most) most = found, turned = way, start = a, mate_start = b;
   }
   if (primers.required && most < wanted) return {};
+  if (primers.turn_by_sequence) {
+    i32 at = 0, shared = lesser(one_length, two_length);
+    while (at < shared && one[at] == two[at]) ++at;
+    turned = at < shared && two[at] < one[at];
+  }
   start = lesser(greater(start, primers.clip(turned)), one_length);
   mate_start = lesser(greater(mate_start, primers.clip(!turned)), two_length);
   i32 sought = primers.any(!turned) ? primers.patterns.lengths[2 * primers.first(!turned)] : 0;

@@ -16,7 +16,7 @@ from geneloom.amplicon.fragments import COMPLETE, KEPT, TURNED, cut_primers
 from geneloom.amplicon.merge import MOST_MERGED_DIFFERENCES, merge
 from geneloom.amplicon.options import NO_PRIMERS, SHORTEST_AMPLICON, AmpliconOptions
 from geneloom.amplicon.primer_search import NOISY_ERROR_RATE, choose_primers
-from geneloom.amplicon.treatment import FORWARD_READS_ONLY, Treatment
+from geneloom.amplicon.treatment import BY_SEQUENCE, FORWARD_READS_ONLY, Treatment
 from geneloom.amplicon.unknown_primers import degenerate_start
 from geneloom.formats.records import Reads
 from geneloom.kernels import Device, Integers
@@ -29,6 +29,7 @@ LONGEST_ILLUMINA, LEAST_NOISY_ERROR_RATE = 310, 0.005
 LEAST_FAILED_SHARE = 1 / 3  # of the reads, with an unknown base or a few
 LEAST_PRIMER_GAIN = 0.05  # of the reads
 LEAST_ORIENTED_SHARE = 0.1  # of the reads, in each orientation of a mixed lane
+LEAST_UNMERGED_SHARE = 0.01  # of the pairs, for their orientation to be looked into
 MIN_LENGTHS = 50, 100  # primer dimers are shorter than the first
 LENGTH_STEP = 10  # lanes of one run should be cut alike
 MOST_RAGGED_SHARE = 0.2  # of the reads: those that may end elsewhere than their equals, or too soon
@@ -203,8 +204,10 @@ class _Survey:
 
     def _orientation(self, treatment: Treatment) -> Treatment:
         trial = self._try(treatment)
-        if not (len(trial) and (treatment.primers.forward or treatment.primers.reverse)):
+        if not len(trial):
             return treatment
+        if not (treatment.primers.forward or treatment.primers.reverse):
+            return self._orientation_without_primers(treatment)
         turned = trial.flags & TURNED != 0
         if turned.mean() < LEAST_ORIENTED_SHARE:
             return replace(treatment, orientation="forward")
@@ -218,11 +221,27 @@ class _Survey:
         )
         return replace(treatment, orientation=FORWARD_READS_ONLY, warning=warning)
 
+    def _orientation_without_primers(self, treatment: Treatment) -> Treatment:
+        """Pairs that do not merge must all give the read of the same end. If they come both ways
+        round, far more of those reads start alike once the mates are put in a fixed order."""
+
+        def equal_pairs(trial: _Trial) -> int:
+            starts = trial.sequences.words[trial.sequences.starts[:-1][trial.unmerged]]
+            counts = np.unique(starts, return_counts=True)[1]
+            return int((counts * (counts - 1)).sum()) // 2
+
+        trial, ordered = self._try(treatment), replace(treatment, orientation=BY_SEQUENCE)
+        if (trial.unmerged & trial.passing).sum() < LEAST_UNMERGED_SHARE * len(trial):
+            return treatment
+        return (
+            ordered if 4 * equal_pairs(self._try(ordered)) > 5 * equal_pairs(trial) else treatment
+        )
+
     def _limits(self, treatment: Treatment) -> Treatment:
         """The least length; and whether an N may pass, as it must after a failed cycle."""
         trial, options = self._try(treatment), self._options
         median = int(np.median(trial.sequences.lengths)) if len(trial) else 0
-        usual = int(np.clip(median // 2, *MIN_LENGTHS))
+        usual = int(np.clip(median // 4, *MIN_LENGTHS))
         usual = min(usual, options.truncate or usual, options.max_amplicon_length)
         incomplete = np.count_nonzero(tags.has(trial.tags, tags.UNKNOWN_BASES))
         has_failed = incomplete > LEAST_FAILED_SHARE * len(trial) and not treatment.is_long

@@ -8,7 +8,7 @@ from geneloom.files import StrPath, atomic
 from geneloom.formats.feature_ids import write_rows
 from geneloom.formats.oligos import known_primers
 
-FORWARD_READS_ONLY = "forward reads only"
+FORWARD_READS_ONLY, BY_SEQUENCE = "forward reads only", "mixed, no primers"
 COLUMNS = (
     *("sample", "lane", "platform", "layout", "forward_primer", "reverse_primer", "primers_from"),
     *("orientation", "median_length", "merging", "truncate", "min_length"),
@@ -42,7 +42,7 @@ class Treatment:
     is_long: bool = False  # PacBio or Nanopore reads, which become features by their consensus
     paired: bool = True
     primers: Primers = field(default_factory=Primers)
-    orientation: str = ""  # by the primers: "forward", "reverse", "mixed" or FORWARD_READS_ONLY
+    orientation: str = ""  # "forward", "reverse", "mixed", FORWARD_READS_ONLY or BY_SEQUENCE
     mates_overlap: bool = True  # in most pairs
     median_length: int = 0
     truncate: int = 0  # the most bases kept of a read that stops short of the amplicon's end

@@ -36,6 +36,11 @@ class SampleUniques:
     def has_long_reads(self) -> bool:
         return any(lane.is_long for lane in self.treatments)
 
+    @property
+    def is_poor(self) -> bool:
+        """Whether a lane's reads may have over 2 expected errors and still pass."""
+        return any((lane.max_expected_errors or 0) > 2 for lane in self.treatments)
+
     def save(self, path: StrPath) -> None:
         about = {"format": SIGNATURE, "version": FORMAT.version, "sample": self.sample}
         about |= {"fate": self.fate, "treatments": list(map(asdict, self.treatments))}
