@@ -1,16 +1,19 @@
 """References as they are handed out, through the command."""
 
 import gzip
+import io
 import random
+import tarfile
 import zipfile
 
 import pytest
 
 from geneloom.cli import main
 from geneloom.errors import InputError
+from geneloom.formats import archives
 from geneloom.kernels import Hardware
 from geneloom.taxonomy.files import classify_file
-from geneloom.taxonomy.formats import lineage_in
+from geneloom.taxonomy.formats import check_references, last_level, lineage_in
 from geneloom.taxonomy.lineages import parse_lineages, written
 from sequence_oracle import flipped, random_letters
 
@@ -72,6 +75,78 @@ def test_unmarked_lineages_may_start_at_any_rank(start):
     assert written(found[3]) == "Unassigned"
 
 
+BY_RANK = PLAIN.replace(";", ";;", 1)
+FLY = "Arthropoda_6656;Insecta_50557;Diptera_7147;Culicidae_7157;Aedes_7158;Aedes aegypti_7159"
+ACTINO = "Bacteria;Actinobacteria;Actinobacteria"
+CILIATE = "Eukaryota;SAR;Alveolata;Ciliophora;Intramacronucleata;Conthreep;Peniculia;Paramecium"
+# For each reference, its headers and the name of each rank from the domain down.
+REFERENCES = {
+    "RDP's training set": {
+        f"A|S1\tRoot;{PLAIN};Blautia": f"{BY_RANK};Blautia",
+        f'A|S2\tRoot;{ACTINO};Actinobacteridae;Actinomycetales;"Frankineae";Frankiaceae;Frankia': (
+            "Bacteria;;Actinobacteria;Actinobacteria;Actinomycetales;Frankiaceae;Frankia"
+        ),
+        "A|S3\tRoot;Bacteria;Acidobacteria;C;Gp1": "Bacteria;;Acidobacteria;C;;;Gp1",
+        "A|S4\tRoot;Bacteria;Chloroflexi;Anaerolineae;Anaerolineales;Anaerolineaceae;Bellilinea": (
+            "Bacteria;;Chloroflexi;Anaerolineae;Anaerolineales;Anaerolineaceae;Bellilinea"
+        ),
+    },
+    "RDP's release": {
+        "S1 x\tLineage=Root;rootrank;Bacteria;domain;A;class;B;subclass;C;genus": "Bacteria;;;A;;;C"
+    },
+    "MIDORI for DADA2": {
+        f"{FLY};": f";;{FLY}",
+        "Porifera_6040;A;B;C;D;E;": ";;Porifera_6040;A;B;C;D;E",
+    },
+    "MIDORI's RAW": {
+        "A.1.<1.>9###root_1;no rank_cellular organisms_2;domain_Eukaryota_3;kingdom_Metazoa_4;"
+        "clade_X_5;order_Diptera_6;genus_Aedes_7;species_group_Y_8": (
+            "Eukaryota;Metazoa;;;Diptera;;Aedes"
+        )
+    },
+    "SILVA's export": {
+        f"A1.1.9 {PLAIN};Blautia;Blautia obeum": f"{BY_RANK};Blautia;Blautia obeum",
+        f"A2.1.9 {PLAIN};Blautia;Homo sapiens": f"{BY_RANK};Blautia",
+        "A3.1.9 Bacteria;P;C;Chloroplast;Zea mays": "Bacteria;;P;C;Chloroplast",
+        f"A4.1.9 {CILIATE};Paramecium aurelia": (
+            "Eukaryota;;Ciliophora;;;;Paramecium;Paramecium aurelia"
+        ),
+        f"A5.1.9 {CILIATE};uncultured eukaryote": "Eukaryota;;Ciliophora;;;;Paramecium",
+        "A6.1.9 Eukaryota;SAR;Rhizaria;metagenome": "Eukaryota",
+    },
+    "a kingdom, and no species": {
+        "Eukaryota;Metazoa;Chordata;Aves;Passeriformes;Turdidae;Turdus": (
+            "Eukaryota;Metazoa;Chordata;Aves;Passeriformes;Turdidae;Turdus"
+        )
+    },
+    "mothur's fillers": {
+        "Bacteria;P;C;Chloroplast;Chloroplast_fa;Chloroplast_ge;": (
+            "Bacteria;;P;C;Chloroplast;Chloroplast_fa;Chloroplast_ge"
+        )
+    },
+    "a rank left out": {
+        f"{PLAIN};Blautia": f"{BY_RANK};Blautia",
+        "Bacteria;Cyanobacteria;Nostocales;Nostocaceae;Nostoc": (
+            "Bacteria;;Cyanobacteria;;Nostocales;Nostocaceae;Nostoc"
+        ),
+    },
+    "fungi with subphylum and subclass": {
+        "Fungi;Ascomycota;Pezizomycotina;Eurotiomycetes;Eurotiomycetidae;Eurotiales;F;G;S": (
+            "Fungi;;Ascomycota;Eurotiomycetes;Eurotiales;F;G;S"
+        )
+    },
+    "PR2 down to the genus": {"Eukaryota;TSAR;A;B;C;O;F;G": "Eukaryota;TSAR;A-B;C;O;F;G"},
+}
+
+
+@pytest.mark.parametrize("name", REFERENCES)
+def test_ranks_come_from_what_the_reference_says(name):
+    headers = list(REFERENCES[name])
+    lineages, ranked = parse_lineages(map(lineage_in, headers), last_level(headers))
+    assert ranked
+    assert [";".join(x).rstrip(";") for x in lineages] == list(REFERENCES[name].values())
+
+
 GENES = [random_letters(random.Random(seed), 300) for seed in range(4)]
 LINEAGES = [f"{GUT}; g__Blautia", f"{GUT}; g__Blautia", "d__Archaea; p__Halobacteriota"]
 IDS = ["r1 a note", "r2", "3"]
@@ -93,6 +168,16 @@ def artifact(name, text):
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("1234/provenance/data/taxonomy.tsv", "other")
             archive.writestr(f"1234/data/{name}", text)
+
+    return write
+
+
+def tar(members):
+    def write(path):
+        with tarfile.open(path, "w:gz") as archive:
+            for name, text in members.items():
+                (member := tarfile.TarInfo(name)).size = len(text)
+                archive.addfile(member, io.BytesIO(text.encode()))
 
     return write
 
@@ -121,6 +206,8 @@ def written_files(folder, files):
             + fasta(LINEAGES, [g.replace("T", "u") for g in GENES]).replace("\n", "\r\n")
         },
         {"r.fa": fasta(IDS), "t.tsv": "Feature ID\tTaxon\n" + TABLE},
+        {"r.tgz": tar({"r_dev.fasta": "", "._r.fasta": "", "x/r.fasta": fasta(LINEAGES)})},
+        {"r.zip": artifact("r.fasta", fasta(LINEAGES))},
         {"t.txt": TABLE, "r.fa": fasta(IDS)},
         {"r.fa": fasta(IDS), "t.csv": "id,lineage\r\n" + TABLE.replace("\t", ",")},
         {
@@ -146,7 +233,9 @@ def test_every_layout_gives_the_same_table(tmp_path, files):
         ({"r.fa": fasta([LINEAGES[0], "r2 Blautia obeum"])}, "record 2 .* has no lineage"),
         ({"r.fa": fasta([*IDS, "r4"]), "t.tsv": TABLE}, "record 4 .* same release"),
         ({"r.fa": fasta(IDS), "t.tsv": TABLE + "r2\td__Archaea\n"}, "two different lineages"),
-        ({"r.fa": fasta(["a;b;c;d;e;f;g;h;i;j;k"])}, "over 9 levels"),
+        ({"r.fa": fasta(["a;b;c;d;e;f;g;h;i;j;k"])}, "ranks are not known. Mark each level"),
+        ({"r.fa": fasta(["a;b;c;d;e"])}, "ranks are not known"),
+        ({"r.tgz": tar({"a.fa": "", "b.fa": ""})}, "several references: a.fa, b.fa"),
         ({"r.fa": fasta(["d__;p__"])}, "names no taxon"),
         ({"c.qza": artifact("sklearn_pipeline.tar", "")}, "trained classifier"),
         ({"c.qza": b"PK\3\4"}, "damaged"),
@@ -160,3 +249,13 @@ def test_faults(tmp_path, files, fault):
     with pytest.raises(InputError, match=fault):
         classify_file(tmp_path / "q.fa", references, tmp_path / "out.tsv", None, Hardware("cpu"))
     assert {path.name for path in tmp_path.iterdir()} == {*files, "q.fa"}
+
+
+@pytest.mark.parametrize(
+    "write", [artifact("dna-sequences.fasta", "x" * 2_000_000), tar({"r.fa": "x" * 2_000_000})]
+)
+def test_an_archive_over_the_limit_is_refused(tmp_path, monkeypatch, write):
+    monkeypatch.setattr(archives, "MOST_UNPACKED_MB", 1)
+    write(tmp_path / "r.qza")
+    with pytest.raises(InputError, match="over the limit of 1 MB"):
+        check_references([tmp_path / "r.qza"])

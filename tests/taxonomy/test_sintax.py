@@ -103,7 +103,8 @@ def test_a_lineage_follows_the_most_votes_down(cpu, least):
     rng = random.Random(3)
     root = random_letters(rng, 200)
     paths = sorted(tuple(rng.choices("ab", k=rng.randint(2, 5))) for _ in range(30))
-    records = [(";".join(path) + ";", mutated(rng, root, 4)) for path in paths]
+    marked = (";".join(map("{}__{}".format, "dpcof", path)) for path in paths)
+    records = [(lineage, mutated(rng, root, 4)) for lineage in marked]
     queries, expected = [mutated(rng, rng.choice(records)[1], 4) for _ in range(40)], []
     for row in winners(cpu, queries, [letters for _, letters in records]):
         path, agreed = (), 0

@@ -114,3 +114,21 @@ def test_a_column_for_each_rank(cpu, tmp_path):
     path.write_text("Feature ID,Confidence\na,0.9\n")
     with pytest.raises(InputError, match="no column of lineages"):
         taxa_of(cpu, path)
+
+
+@pytest.mark.parametrize(
+    ("titles", "names", "lineage"),
+    [
+        ("Domain Supergroup Division Subdivision", "E S D U", "d__E; k__S; p__D-U"),
+        ("Kingdom Supergroup Division Class", "E S D C", "d__E; k__S; p__D; c__C"),
+        ("phylum clade superkingdom", "P X B", "d__B; p__P"),
+    ],
+)
+def test_other_titles_of_ranks_in_a_file_or_in_the_table_itself(
+    cpu, tmp_path, titles, names, lineage
+):
+    (tmp_path / "taxa.txt").write_text(f"id {titles}\na {names}\n".replace(" ", "\t"))
+    pairs = zip(titles.split(), names.split(), strict=True)
+    notes = {title: Strings.of([name] * len(FEATURES)) for title, name in pairs}
+    for taxa in (taxa_of(cpu, tmp_path / "taxa.txt"), taxa_of(cpu, notes=notes)):
+        assert taxa.texts(cpu)[0].decode() == lineage

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="REF",
-        help="a FASTA file made for DADA2 or SINTAX, or QIIME 2's sequences and lineages",
+        help="a FASTA file with lineages in its headers, or QIIME 2's sequences and lineages",
     )
     parser.add_argument("--out", required=True, metavar="X.tsv", help="the table to write")
     add_options(parser, ClassifyOptions, "classifying")

@@ -18,14 +18,18 @@ ARTIFACT_DATA = re.compile(r"[^/]+/data/[^/]+\.(?:biom|tsv|csv)")
 BYTES_OF_A_CELL = 10  # in a worksheet, at least
 
 
+def check_size(path: StrPath, unpacked_bytes: int, most_mb: int | None = None) -> None:
+    most_mb = most_mb or MOST_UNPACKED_MB
+    if unpacked_bytes > most_mb * 10**6:
+        raise InputError(f"{path} unpacks to over the limit of {most_mb:,} MB.")
+
+
 @contextmanager
 def opened_zip(path: StrPath, file: IO[bytes], most_mb: int | None = None) -> Iterator[ZipFile]:
     """Its size is checked by its directory, before anything is expanded."""
-    most_mb = most_mb or MOST_UNPACKED_MB
     try:
         with ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > most_mb * 10**6:
-                raise InputError(f"{path} unpacks to over the limit of {most_mb:,} MB.")
+            check_size(path, sum(member.file_size for member in archive.infolist()), most_mb)
             yield archive
     except InputError:
         raise

@@ -1,33 +1,36 @@
 """Lineages as references and users' tables spell them, and as we write them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from operator import itemgetter
 
-RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
-DOMAIN, KINGDOM, PHYLUM = range(3)
+from geneloom.formats.delimited import plain_label
+from geneloom.taxonomy.ranks import DOMAIN, KINGDOM, PHYLUM, RANKS, LastLevel, ranked
+
+__all__ = ["KINGDOM", "RANKS"]
+
 PLACES = {rank[0]: place for place, rank in enumerate(RANKS)}
-DOMAINS = (  # and the kingdoms that references start with
-    *("bacteria", "archaea", "eukaryota", "eukarya", "viruses"),
-    *("fungi", "metazoa", "animalia", "viridiplantae", "plantae", "chromista", "protozoa"),
-)
+MARKS = {rank: rank[0] for rank in RANKS} | {"superkingdom": "d"}
 UNASSIGNED = "Unassigned"
-MOST_LEVELS = 9  # PR2's
-USUAL_LEVELS, USUAL_ORDER = 7, 3  # from domain to species with no kingdom, and the order's place
+HOW_TO_MARK = (
+    "has lineages whose ranks are not known. Mark each level with its rank, as in d__Eukaryota; "
+    "p__Ciliophora; g__Paramecium, or give the lineages as a table with a column for each rank"
+)
 
 # A name for each of RANKS, or "" where there is none.
 Lineage = tuple[str, ...]
 NO_LINEAGE: Lineage = ("",) * len(RANKS)
 
-# A rank's mark (g__, g:, D_5__), the name, and a confidence or GTDB's accession in brackets.
+# A rank's mark (g__, g:, g_, D_5__), the name, and a confidence or GTDB's accession in brackets.
 LEVEL = re.compile(
-    r"""\s*(?:(?:D_\d+|([a-zA-Z]{1,2}))__|([a-z]):)?[\s"]*(.*?)[\s"]*"""
+    r"""\s*(?:(?:D_\d+|([a-zA-Z]{1,2}))__|([a-z])(?::|_(?=[A-Z])))?[\s"]*(.*?)[\s"]*"""
     r"(?:\((?:[\d.]+|(?:RS_|GB_)?GC[AF]_[\d.]+)\))?\s*",
     re.DOTALL,
 )
 SINTAX = re.compile(r"\s*[a-z]:")
+ROOT = re.compile(r"root(?:_1)?|cellular.organisms(?:_\d+)?", re.IGNORECASE)
+# In MIDORI's RAW files, each level is its rank, its name and NCBI's number.
+WORDED_LEVEL = re.compile(r"([a-z ]+(?:_(?:sub)?group)?)_(.+)_\d+")
 PLACEHOLDER = re.compile(
     r"|_+|na|root|metagenome|(?:uncultured|unidentified|unclassified|unassigned|unknown)(?:[ _].*)?"
     r"|(?:.*[ _])?incertae[ _]sedis|.*[ _](?:unclassified|metagenome|sp\.?)",
@@ -36,62 +39,44 @@ PLACEHOLDER = re.compile(
 ORGANELLES = {"plas": "chloroplast", "mito": "mitochondria"}  # PR2 writes Eukaryota:plas
 
 
-def parse_lineages(texts: Iterable[str]) -> tuple[list[Lineage], bool]:
-    """The lineages of one file, and whether their ranks are known.
-
-    Levels without marks get their ranks from their places, and the deepest lineage tells how many
-    places there are. Beyond MOST_LEVELS that says nothing, and the last rank holds all the rest.
-    Prokaryotes whose orders are in the usual place have the usual ranks, whatever else is deeper.
-    """
+def parse_lineages(texts: Iterable[str], last: LastLevel = None) -> tuple[list[Lineage], bool]:
+    """The lineages of one file, and whether most of them have ranks. The others have no names."""
     split = [_levels(text) for text in texts]
-    unmarked = {at for at, levels in enumerate(split) if not any(map(itemgetter(0), levels))}
-    _pad_to_the_domain(split, unmarked)
-    usual = _with_usual_ranks(split, unmarked)
-    depth = max((len(split[at]) for at in unmarked - usual), default=0)
-
-    def names(at: int) -> list[str]:
-        if at in usual:
-            return _by_place(split[at][:USUAL_LEVELS], USUAL_LEVELS)
-        return _by_place(split[at], depth) if at in unmarked else _by_mark(split[at])
-
-    return [_trimmed(names(at)) for at in range(len(split))], depth <= MOST_LEVELS
+    unmarked = [at for at, levels in enumerate(split) if _needs_ranks(levels)]
+    names = ranked([[name for _, name in split[at]] for at in unmarked], last)
+    found = dict(zip(unmarked, names, strict=True))
+    lineages = [
+        _trimmed((found[at] or ()) if at in found else _by_mark(levels))
+        for at, levels in enumerate(split)
+    ]
+    return lineages, 2 * names.count(None) <= len(split) - split.count([])
 
 
-def _pad_to_the_domain(split: list[list[tuple[str, str]]], among: set[int]) -> None:
-    """Lineages may start at a lower rank. The endings of orders and families say at which."""
-    low = [at for at in among if split[at] and split[at][0][1].casefold() not in DOMAINS]
-    gaps = Counter(
-        usual - place
-        for at in low
-        for place, (_, name) in enumerate(split[at])
-        for ending, usual in (("ales", USUAL_ORDER), ("aceae", USUAL_ORDER + 1))
-        if len(split[at]) > 1 and name.endswith(ending)
-    )
-    for gap, votes in gaps.most_common(1):
-        for at in low if 2 * votes > gaps.total() else ():
-            split[at] = [("", "")] * gap + split[at]
-
-
-def _with_usual_ranks(split: Sequence[list[tuple[str, str]]], among: set[int]) -> set[int]:
-    """All the prokaryotes, or none. The name of a prokaryotic order always ends in -ales."""
-    own = {at for at in among if split[at] and split[at][0][1] in ("Bacteria", "Archaea")}
-    orders = Counter(
-        place for at in own for place, (_, name) in enumerate(split[at]) if name.endswith("ales")
-    )
-    return own if 2 * orders[USUAL_ORDER] > orders.total() else set()
+def _needs_ranks(levels: list[tuple[str, str]]) -> bool:
+    return not any(mark for mark, _ in levels) and not all(_is_placeholder(n) for _, n in levels)
 
 
 def _levels(text: str) -> list[tuple[str, str]]:
+    """Each level's mark, or "", and its name."""
     if text.startswith("['"):  # a Python list, as tables made from BIOM files have it
         text = text.removeprefix("['").removesuffix("']").replace("', '", ";")
-    text = text.strip("; ")
+    text = plain_label(text).strip("; ")
     parts = text.split(
         ";" if ";" in text else "," if SINTAX.match(text) or "|" not in text else "|"
     )
     levels = list(map(_level, parts))
+    if levels[1:2] == [("", "rootrank")]:  # RDP's release has each name's rank after it
+        pairs = zip(levels[::2], levels[1::2], strict=False)
+        return [(MARKS[rank], name) for (_, name), (_, rank) in pairs if rank in MARKS]
     while levels and not levels[-1][1]:
         levels.pop()
-    return levels[1:] if levels and levels[0][1].casefold() == "root" else levels
+    while levels and ROOT.fullmatch(levels[0][1]):
+        del levels[0]
+    if levels and WORDED_LEVEL.fullmatch(levels[0][1]):
+        worded = [found for _, name in levels if (found := WORDED_LEVEL.fullmatch(name))]
+        if len(worded) == len(levels):
+            return [(MARKS[found[1]], found[2]) for found in worded if found[1] in MARKS]
+    return levels
 
 
 @lru_cache(maxsize=1 << 18)
@@ -109,16 +94,6 @@ def _by_mark(levels: Sequence[tuple[str, str]]) -> list[str]:
             names[DOMAIN] = name
         elif mark in PLACES:
             names[PLACES[mark] or KINGDOM] = name
-    return names
-
-
-def _by_place(levels: Sequence[tuple[str, str]], depth: int) -> list[str]:
-    names = [name for _, name in levels]
-    if depth < len(RANKS):
-        names.insert(KINGDOM, "")
-    elif depth == MOST_LEVELS:  # division and subdivision, joined as in PR2's own SINTAX release
-        names[PHYLUM : PHYLUM + 2] = ["-".join(names[PHYLUM : PHYLUM + 2])]
-    names[len(RANKS) - 1 :] = ["|".join(names[len(RANKS) - 1 :])]
     return names
 
 
@@ -159,17 +134,20 @@ def short_name(text: str) -> str:
     return f"{last} {higher[-1][1]}" if higher and last == "unclassified" else last
 
 
-def holds(lineage: Lineage, taxon: str) -> bool:
-    """Whether `taxon`, with or without its rank's mark, is a whole name in the lineage."""
-    mark, wanted = _level(taxon)
+def holds(text: str, lineage: Lineage, taxon: str) -> bool:
+    """Whether `taxon`, with or without its rank's mark, is a whole name in a parsed lineage.
+
+    Its `text` also has the names that got no rank.
+    """
+    mark, wanted = _level(plain_label(taxon))
     place = PLACES.get(mark, DOMAIN)
     names = {lineage[place]} if place > KINGDOM else set(lineage)
     if place <= PHYLUM:
         names.update(lineage[PHYLUM].split("-"))
     if not mark:
+        given = [name for _, name in _levels(text) if not _is_placeholder(name)]
         domain, _, organelle = lineage[DOMAIN].partition(":")
-        names.update(lineage[-1].split("|"), (domain, ORGANELLES.get(organelle, "")))
-        names.add(UNASSIGNED * (lineage == NO_LINEAGE))
+        names.update(given, (domain, ORGANELLES.get(organelle, ""), UNASSIGNED * (not given)))
     return bool(wanted) and _plain(wanted) in map(_plain, names)
 
 

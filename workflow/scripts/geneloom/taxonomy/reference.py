@@ -17,8 +17,8 @@ from geneloom.formats.fastx.sequences import AHEAD_BYTES
 from geneloom.formats.fastx.sniff import sniff
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.taxonomy.columns import read_lineage_column
-from geneloom.taxonomy.formats import ADVICE, check_references, lineage_in, unpacked
-from geneloom.taxonomy.lineages import MOST_LEVELS, NO_LINEAGE, Lineage, parse_lineages
+from geneloom.taxonomy.formats import ADVICE, check_references, last_level, lineage_in, unpacked
+from geneloom.taxonomy.lineages import HOW_TO_MARK, NO_LINEAGE, Lineage, parse_lineages
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +59,13 @@ def read_reference(paths: Sequence[StrPath], host: Device) -> Reference:
             f"{fasta}, record {first + 1:,} ({headers[first][:80]!r}) has no lineage, like "
             f"{lacking.sum():,} of its {len(headers):,} sequences in all. {remedy}"
         )
-    lineages, ranked = parse_lineages(texts)
-    if not ranked or set(lineages) == {NO_LINEAGE}:
-        fault = "names no taxon" if ranked else f"has over {MOST_LEVELS} levels with no ranks"
-        raise InputError(f"{table or fasta} {fault}. {ADVICE}")
+    lineages, ranked = parse_lineages(texts, None if table else last_level(headers))
+    if not ranked:
+        raise InputError(f"{table or fasta} {HOW_TO_MARK}: --taxonomy SEQUENCES LINEAGES")
+    if set(lineages) == {NO_LINEAGE}:
+        raise InputError(f"{table or fasta} names no taxon. {ADVICE}")
+    if nameless := np.count_nonzero(np.array([x == NO_LINEAGE for x in lineages])[numbers]):
+        log.warning("%s sequences of %s have no name of a known rank", f"{nameless:,}", fasta)
     reference = Reference.of(letters, lineages, numbers)
     log.info(
         "the reference has %s sequences of %s taxa",

@@ -12,11 +12,18 @@ from geneloom.files import StrPath
 from geneloom.formats.fastx.sequences import read_lengths
 from geneloom.formats.names import as_bytes
 from geneloom.kernels import Device, Integers, Strings
-from geneloom.taxonomy.columns import distinct, lineage_title, read_lineage_column
+from geneloom.taxonomy.columns import (
+    distinct,
+    joined_ranks,
+    lineage_title,
+    rank_titles,
+    read_lineage_column,
+)
 from geneloom.taxonomy.lineages import (
-    MOST_LEVELS,
+    HOW_TO_MARK,
     NO_LINEAGE,
     RANKS,
+    UNASSIGNED,
     Lineage,
     depth_of,
     down_to,
@@ -38,15 +45,17 @@ class Taxa:
         return self.given[self.of_feature[row]]
 
     def texts(self, host: Device) -> Strings:
-        """Each feature's lineage, as we write it."""
-        return Strings.of(as_bytes(written(x)) for x in self._lineages).take(host, self.of_feature)
+        """Each feature's lineage, as we write it; or as it was given, if its ranks are unknown."""
+        lineages = map(written, self._lineages) if self._parsed[1] else self.given
+        return Strings.of(as_bytes(x or UNASSIGNED) for x in lineages).take(host, self.of_feature)
 
     @cached_property
     def left_out(self) -> dict[str, Integers]:
         """The rows of the excluded taxa, by the reason to list them with."""
         found, kept = {}, np.ones(len(self.given), bool)
+        pairs = list(zip(self.given, self._lineages, strict=True))
         for taxon in self.excluded:
-            within = kept & np.array([holds(lineage, taxon) for lineage in self._lineages])
+            within = kept & np.array([holds(*pair, taxon) for pair in pairs])
             kept &= ~within
             if len(rows := np.flatnonzero(within[self.of_feature])):
                 found[f"its lineage has {taxon} (exclude_taxa)"] = rows
@@ -60,10 +69,7 @@ class Taxa:
         if rank not in RANKS:
             raise InputError(f"lineages are summed by {', '.join(RANKS)}, not by {rank}")
         if not self._parsed[1]:
-            raise InputError(
-                f"{self.source} has lineages of over {MOST_LEVELS} levels, so their ranks are not "
-                "known. Mark each level with its rank, as in d__Bacteria; p__Firmicutes."
-            )
+            raise InputError(f"{self.source} {HOW_TO_MARK}.")
         kept = np.ones(len(self.of_feature), bool)
         for rows in self.left_out.values():
             kept[rows] = False
@@ -123,6 +129,8 @@ def feature_taxa(
         found = read_lineage_column(source, host, features, wanted, required=False)
     if (not found or (found[1] < 0).all()) and (title := lineage_title(own_notes, wanted)):
         found, source = distinct(host, own_notes[title]), f"the column {title!r}"
+    elif not found and not wanted and (ranks := rank_titles(own_notes)):
+        found, source = joined_ranks(host, ranks, own_notes), "the table's columns of ranks"
     if found and (found[1] >= 0).any():
         texts, numbers = found
         return Taxa(str(source), [*texts, ""], numbers % (len(texts) + 1), options.exclude_taxa)
