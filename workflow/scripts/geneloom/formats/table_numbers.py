@@ -19,6 +19,8 @@ WRITTEN_WITH = {
 
 
 def is_number(cell: str) -> bool:
+    if cell.isascii() and cell.isdigit():
+        return True
     return bool(WRITTEN_WITH[".,"].fullmatch(cell) or WRITTEN_WITH[",."].fullmatch(cell))
 
 

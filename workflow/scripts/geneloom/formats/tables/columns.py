@@ -1,10 +1,12 @@
 """The columns of a table, as its first rows show them: names, annotations and values."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
-from geneloom.formats.delimited import MISSING, are_row_numbers, key
+from geneloom.formats.delimited import MISSING, Row, are_row_numbers, key
 from geneloom.formats.table_numbers import is_number
 from geneloom.formats.tables.layouts import FEATURE, LINEAGE, RANK, SEQUENCE, Layout, fits
 
@@ -21,7 +23,7 @@ NUMERIC_ANNOTATION = (
 class Column:
     at: int
     title: str
-    cells: list[str]
+    cells: Sequence[str]
     key: str  # of the title; or "" where no title has a meaning
 
     @cached_property
@@ -49,18 +51,25 @@ class Column:
         return fits(f"|.*(?:id|name|group|index)|{NAME_TITLE}|{FEATURE}", key(self.title))
 
 
+def columns_of(titles: list[str], rows: list[Row], titles_mean: bool) -> list[Column]:
+    columns = zip_longest(titles, *(row.cells[: len(titles)] for row in rows), fillvalue="")
+    return [
+        Column(at, c[0], c[1:], key(c[0]) if titles_mean else "") for at, c in enumerate(columns)
+    ]
+
+
 def is_word(cell: str) -> bool:
     return bool(re.search(r"[^\W\d]", cell)) and not is_number(cell)
 
 
 def titled(pattern: str, columns: list[Column]) -> list[Column]:
-    return [column for column in columns if fits(pattern, column.title)]
+    return [column for column in columns if fits(pattern, column.title)] if pattern else []
 
 
 def after_row_numbers(columns: list[Column]) -> list[Column]:
     """Without a first column that R or pandas has put before one that may have the names."""
     first, *others = columns
-    if others and others[0].title and are_row_numbers(first.title, first.cells):
+    if others and others[0].title and are_row_numbers(first.title, [*first.cells]):
         named = others[0].is_titled_as_names or others[0].key == "label"
         return others if named or others[0].is_text else columns
     return columns

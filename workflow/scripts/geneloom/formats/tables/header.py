@@ -47,10 +47,7 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
         line, rows = rows[described - 1].line, rows[described:]
     if pairs := mothur.compressed_samples(head, titles[2:]):
         titles, rows = [*titles[:2], *pairs], [row._replace(cells=row.cells[:2]) for row in rows]
-    columns = [
-        Column(at, title, [cell(r, at) for r in rows], key(title) * (options.layout != "plain"))
-        for at, title in enumerate(titles)
-    ]
+    columns = roles.columns_of(titles, rows, titles_mean=options.layout != "plain")
     columns = columns[next(c.at for c in columns if c.title or any(c.cells)) :]
     unnumbered = roles.after_row_numbers(columns)
     layout = BY_NAME.get(options.layout) or recognised(reading, unnumbered, options.samples_in_rows)
@@ -151,13 +148,13 @@ def _titles(
         return found
     header, below = rows[at], rows[at + 1 :]
     titles = [SPREADSHEET.decode(title) for title in header.cells]
-    is_text = [Column(n, "", [cell(r, n) for r in below], "").is_text for n in range(len(titles))]
+    columns = roles.columns_of(titles, below, titles_mean=False)
     first_is_title = fits(f"|{NAME_TITLE}", key(titles[0]))
-    numbered = all(row.cells[0].isdigit() for row in below) and is_text[1]
+    numbered = all(row.cells[0].isdigit() for row in below) and columns[1].is_text
     if delimited.usual_width(below) == len(titles) + 1 and (numbered or not first_is_title):
         return header.line, ["", *titles], below  # R writes no cell above the names
-    numbers = [at for at in range(1, len(titles)) if not is_text[at]]
-    if numbers and not first_is_title and all(is_number(titles[at]) for at in numbers):
+    numbers = [c.at for c in columns[1:] if not (first_is_title or c.is_text)]
+    if numbers and all(is_number(titles[at]) for at in numbers):
         repeats = len({titles[at] for at in numbers}) < len(numbers)
         if repeats or options.layout == "htseq" or _ends_as_htseq(reading.source):
             reading.warn("it has no header, so its columns are called by number")

@@ -5,6 +5,7 @@ Every pattern ignores letter case, and "." stands where R would change a sign in
 
 import re
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 RANK = "(?:super)?kingdom|domain|phylum|class|order|family|genus|species"
 RISING_RANKS = (
@@ -150,8 +151,9 @@ LAYOUTS = (  # the first that fits a table is taken
     Layout("plain"),  # only totals are left out, and any column of numbers is a sample
 )  # fmt: skip
 BY_NAME = {layout.name: layout for layout in LAYOUTS}
+_compiled = cache(partial(re.compile, flags=re.IGNORECASE))  # a header may have 100,000 titles
 
 
 def fits(pattern: str, text: str) -> bool:
     """Whether the pattern is given, and is all of `text`."""
-    return bool(pattern and re.fullmatch(pattern, text, re.IGNORECASE))
+    return bool(pattern and _compiled(pattern).fullmatch(text))
