@@ -137,6 +137,7 @@ PROGRAM_FILES = [
     ("dbCAN", None, "Gene ID\tEC#\tHMMER\tDIAMOND\t#ofTools\nk1_1\t-\tA1(2-25)+B2(41-70)\tA1\t2\n"
      "k1_2\t-\tN\tA1\t1\n"),
     ("dbCAN", "EC#", "Gene ID\tEC#\tdbCAN_hmm\tDIAMOND\t#ofTools\nk1_1\tA1:2|-|B2:31\t-\t-\t1\n"),
+    ("dbCAN", None, "GENE ID,Hmmer,Diamond,# Of Tools\nk1_1,A1(2-25)+B2(41-70),A1,2\n"),
     ("anvi'o", None, "gene_callers_id\tsource\taccession\tfunction\nk1_1\tCOG\tA1!!!B2\tx!!!y\n"),
     ("METEOR", None, "msp_name\tgene_id\tgene_name\tgene_category\nA1\t1\tk1_1\tcore\n"
      "B2\t1\tk1_1\taccessory\n"),

@@ -341,8 +341,12 @@ def test_a_row_for_each_sample_is_not_taken_for_a_long_table(read):
         ("lib mag2 x\nS1 a 1\nS1 b 1\nS2 a 1\nS2 b 1", {}, "title the columns sample and feature"),
         (TABLES[3][1].replace("5,9", "3,9"), {}, "line 6: '3,9' is not the number of a sample"),
         (PCL, {}, "line 3: .* like a row of metadata.* --layout pcl"),
-        ("genus S1 S2\na 4 ^\nb 0 2", {}, "line 2: '' under 'S2'.* --layout emu"),
-        ("species genus S1 S2\na G 4 ^\nb G 0 2\nc G 0 1", {}, "line 2: '' under 'S2'"),
+        ("genus S1 S2\na 4 ^\nb 0 2", {}, "line 2: the cell under 'S2' is empty.* --layout emu"),
+        (
+            "species genus S1 S2\na G 4 ^\nb G 0 2\nc G 0 1",
+            {},
+            "line 2: the cell under 'S2' is empty",
+        ),
         ("id Bacteria;a Bacteria;b\nx 1 2", {}, "--layout qiime-barplot; or else --layout general"),
         ("feature OTU1 OTU2 OTU3 x\na 1 2 3 4", {}, "--layout otus-in-columns"),
         ("clade_name S1 S2\nD 1 1\nD|a 4 0", {}, "none is the others' sum.* --layout metaphlan"),
@@ -411,6 +415,11 @@ def test_an_archive_over_the_limit_is_not_expanded(read, monkeypatch):
 def test_the_rows_of_metadata_in_a_pcl_file_describe_its_samples(read):
     metadata = read(PCL, layout="pcl").reading.metadata
     assert metadata.columns == {"Age": {"S1": "30", "S2": "41"}, "Diet": {"S1": "vegan"}}
+
+
+def test_a_long_tables_names_that_look_the_same_are_one(read):
+    table = read("sample taxon count\nS1 caf\xe9 1\nS1 b 2\nS2 cafe\u0301 3\nS2 b 4")
+    assert (names(table), table.values.tolist()) == (["caf\xe9", "b"], [[1, 3], [2, 4]])
 
 
 def test_direct_counts_get_lineages_that_can_be_summed_by_rank(read):

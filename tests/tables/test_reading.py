@@ -179,7 +179,7 @@ def test_dense_biom_1(read):
         (CLEAN.replace("1200", "NaN"), "line 3: 'NaN' under '1' is not a number"),
         (CLEAN.replace("1200", "1e999"), "line 3: '1e999' under '1' is not a number"),
         (CLEAN.replace("1200", "1,5"), "line 3: '1,5' under '1' is not a number"),
-        (CLEAN.replace("1200", ""), "line 3: '' under '1' is not a number"),
+        (CLEAN.replace("1200", ""), "line 3: the cell under '1' is empty"),
         (CLEAN.replace("\t3", ""), "line 3: the row ends before the column 'S 2'"),
         (CLEAN.replace("\t3", "\t3\t4"), "line 3: cell 4 has no title"),
         (CLEAN.replace("\tS 2", ""), "line 2: cell 3 has no title"),

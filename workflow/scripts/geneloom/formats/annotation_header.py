@@ -12,6 +12,7 @@ from geneloom.formats.annotation_programs import PROGRAMS, Program, recognised, 
 from geneloom.formats.delimited import Row, cell, key
 from geneloom.formats.metadata import first_used, header_among
 from geneloom.formats.names import SPREADSHEET
+from geneloom.formats.workbooks import CELL_SEPARATOR
 
 # Some programs keep these in a genome's name, and others, such as GTDB-Tk, drop them.
 FASTA_ENDINGS = ("", ".fa", ".fasta", ".fna", ".fa.gz", ".fasta.gz", ".fna.gz")
@@ -33,7 +34,7 @@ class AnnotationHeader:
     def others(self) -> dict[str, int]:
         """The place of each titled column but that of the names; a program's groups come first."""
         places = {t: at for at, t in enumerate(self.titles) if t and at != self.name_column}
-        first = [title for title in self.program.groups if title in places][:1]
+        first = [t for own in self.program.groups for t in places if key(t) == key(own)][:1]
         return {title: places[title] for title in (*first, *places)}
 
 
@@ -60,7 +61,7 @@ def annotation_header(path: StrPath, text: str, known: Container[str]) -> Annota
 
 def _header(path: StrPath, text: str, known: Container[str]) -> AnnotationHeader:
     likeliest = delimited.find_separator(text)
-    others = "" if likeliest == delimited.CELL_SEPARATOR else "\t,;"
+    others = "" if likeliest == CELL_SEPARATOR else "\t,;"
     for separator in (likeliest, *others, likeliest):
         head = [row for row in delimited.head_of(text, separator) if not delimited.is_comment(row)]
         program, header = recognised(head[:HEADER_ROWS], separator)

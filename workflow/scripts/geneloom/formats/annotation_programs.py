@@ -36,9 +36,9 @@ class Program:
 
 
 GENERAL = Program("")
-CAZYMES = "HMMER|Hotpep|eCAMI|DIAMOND|dbCAN.(?:hmm|sub)|Recommend.Results"
+CAZYMES = "HMMER|Hotpep|eCAMI|DIAMOND|dbCAN_(?:hmm|sub)|Recommend Results"
 PROGRAMS = (
-    Program("KofamScan", ("#", "gene.name", "KO", "thrshld"), names=("gene name",), groups=("KO",),
+    Program("KofamScan", ("#", "gene name", "KO", "thrshld"), names=("gene name",), groups=("KO",),
             counted=("#", "*"), note="only its hits above their thresholds (*) count",
             functions="KO.*",
             aligned=((r"^ .*", ""),
@@ -50,12 +50,12 @@ PROGRAMS = (
     Program("DRAM", ("fasta", "scaffold", "gene_position"), names=("",), prefix="fasta",
             parted_by={"(?:pfam|cazy)_hits": r"(?<=\]); "},
             functions=".*_(?:ids?|hits?|family)"),
-    Program("Bakta", ("#?Sequence.Id", "Type", "Locus.Tag"), names=("Locus Tag",),
+    Program("Bakta", ("#?Sequence Id", "Type", "Locus Tag"), names=("Locus Tag",),
             parted_by={"DbXrefs": ", "}, functions="Gene|Product|DbXrefs"),
     Program("Prokka", ("locus_tag", "ftype", "EC_number"), names=("locus_tag",), groups=("gene",),
             removed={"gene": r"_\d+$"},  # it numbers the genes of one name
             functions="gene|EC_number|COG|product"),
-    Program("dbCAN", ("Gene.ID", "DIAMOND", "#?ofTools"), names=("Gene ID",),
+    Program("dbCAN", ("Gene ID", "DIAMOND", "#? of Tools"), names=("Gene ID",),
             groups=("Recommend Results", "dbCAN_hmm", "HMMER"), none=("N",), functions=".*",
             parted_by={f"{CAZYMES}|EC#?": "[+|;]"},
             removed={CAZYMES: r"\(\d+(?:-\d+)?\)$", "EC#?": r":\d+$"}),
@@ -76,13 +76,18 @@ PROGRAMS = (
 )  # fmt: skip
 
 
+def fits(pattern: str, title: str) -> bool:
+    """In any letter case, and with any sign or none between its words."""
+    return bool(re.fullmatch(re.sub("[_ ]", r"[\\W_]?", pattern), title, re.IGNORECASE))
+
+
 def recognised(rows: Sequence[Row], separator: str) -> tuple[Program, Row | None]:
     """The program that wrote these first rows, and its header if it has one."""
     for program in PROGRAMS:
         if program.separator not in ("", separator):
             continue
         for row in rows if program.titles else ():
-            if all(any(re.fullmatch(p, title) for title in row.cells) for p in program.titles):
+            if all(any(fits(p, title) for title in row.cells) for p in program.titles):
                 return program, row
         lines = ("\t".join(row.cells) for row in rows)
         if rows and program.shape and all(re.fullmatch(program.shape, line) for line in lines):

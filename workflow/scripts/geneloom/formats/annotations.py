@@ -17,11 +17,11 @@ from geneloom.formats.annotation_header import (
     annotation_header,
     with_endings,
 )
-from geneloom.formats.annotation_programs import Program, with_tabs
+from geneloom.formats.annotation_programs import Program, fits, with_tabs
 from geneloom.formats.delimited import MISSING, cell
 from geneloom.formats.lookup import among, before
 from geneloom.formats.metadata import titled
-from geneloom.formats.names import as_bytes, as_text, changed, texts
+from geneloom.formats.names import as_bytes, as_text, plain_labels, texts
 from geneloom.formats.tables.text import BLOCK_BYTES, Grammar, parsed_lines, roles_of
 from geneloom.kernels import Device, Strings
 from geneloom.kernels.strings import concatenated
@@ -30,7 +30,6 @@ log = logging.getLogger(__name__)
 
 NAMES_ASKED = 1000  # to see how the names are spelled
 NAMES_ASKED_WITH_ENDINGS = 100
-BEYOND_ASCII = bytes(range(128, 256))
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,8 @@ def read_columns(
         head = delimited.read_head(path, file)
         header = annotation_header(path, head.text, known)
         program, wanted = header.program, _wanted(str(path), header, titles)
-        held = list(dict.fromkeys(filter(None, (*wanted, program.prefix))))
+        prefix = next((title for title in header.others if fits(program.prefix, title)), "")
+        held = list(dict.fromkeys(filter(None, (*wanted, prefix))))
         parts, size = [[Strings.of([])] for _ in range(1 + len(held))], 0
         for block in _blocks(path, file, host, head, header, held):
             for column, cells in zip(parts, block, strict=True):
@@ -72,7 +72,7 @@ def read_columns(
         log.info("%s is read as %s's%s", path, program.name, program.note and f": {program.note}")
     names = concatenated(parts.pop(0))
     columns = {title: concatenated(parts.pop(0)) for title in held}
-    names = _as_known(host, names, columns.get(program.prefix), known)
+    names = _as_known(host, names, columns.get(prefix), known)
     return Columns(str(path), names, {t: columns[t] for t in wanted}, list(header.others))
 
 
@@ -117,7 +117,7 @@ def _blocks(
         kept = np.flatnonzero(counts)
         columns = [block.features.take(host, kept)]
         for title in titles:
-            cells = changed(block.annotations[title], delimited.plain_label, BEYOND_ASCII, b"")
+            cells = plain_labels(block.annotations[title])
             # One more string, which is empty, takes the place of each missing value.
             padded = Strings(cells.data, np.append(cells.offsets, cells.offsets[-1]))
             rows = np.where(among(host, cells, missing[title])[kept], len(cells), kept)
@@ -145,7 +145,7 @@ def _a_label_a_line(program: Program, title: str, cells: Strings) -> Strings:
         (pattern, replacement)
         for rules, replacement in ((program.parted_by, b"\n"), (program.removed, b""))
         for titles, pattern in rules.items()
-        if re.fullmatch(titles, title)
+        if fits(titles, title)
     ]
     if not steps:
         return cells

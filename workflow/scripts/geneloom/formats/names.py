@@ -9,6 +9,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from geneloom.formats.delimited import plain_label
+
 if TYPE_CHECKING:
     from geneloom.kernels import Strings
 
@@ -100,6 +102,10 @@ def changed(
     for number in set((np.searchsorted(names.offsets, places, side="right") - 1).tolist()):
         parts[number] = as_bytes(change(as_text(parts[number])))
     return Strings.of(parts)
+
+
+def plain_labels(labels: "Strings") -> "Strings":
+    return changed(labels, plain_label, bytes(range(128, 256)), b"")
 
 
 # A cell of a TSV file. An opening quote could hide a formula, or swallow the cells after it.

@@ -17,6 +17,7 @@ TAXON = re.compile(r"[A-Z][a-z]+")
 # The places of a chemical's groups, as in "1,4-beta-xylanase" or "N,N'-diacetylchitobiase".
 LOCANT = r"(?:\d+[A-Za-z]?|[A-Z][a-z]?\d?\+?|alpha|beta|gamma|cis|trans|[\u03b1-\u03c9])['\u2032]*"
 COMMA_LIST_ITEM = re.compile(rf"(?:(?<![\w.:]){LOCANT}(?:,{LOCANT})+(?=[-)])|[^,])+")
+BEST_AVERAGE = re.compile(r"(?<=\d{4})\*\Z")  # SqueezeMeta's mark on a KO or COG that is surer
 BEFORE_ORTHOLOGOUS_GROUP = re.compile(r",(?=\w+@\d+\|)")  # eggNOG's end in a taxon's words
 # Where SemiBin, MetaBAT, MaxBin and metaWRAP put the contigs that they did not bin.
 NO_BIN = re.compile(r"-1|(\S*[._-])?(unbinned|tooshort|lowdepth|noclass)(\.\S+)?", re.IGNORECASE)
@@ -26,7 +27,7 @@ def labels_in(cell: str, title: str = "") -> list[str]:
     """Each line is a list of its own: the cell of another row, or an item of a program's list."""
     title = key(title)
     lines = plain_label(cell).replace("!!!", "\n").split("\n")  # as anvi'o parts its functions
-    labels = (label for line in lines for label in _listed(line, title))
+    labels = (BEST_AVERAGE.sub("", label) for line in lines for label in _listed(line, title))
     return [label for label in dict.fromkeys(labels) if label not in ("", NO_LABEL)]
 
 

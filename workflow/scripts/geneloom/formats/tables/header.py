@@ -82,7 +82,9 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
     grammar = Grammar(
         line,
         [samples.get(at, title) for at, title in enumerate(titles)],
-        roles_of(titles, [names and names.at, *(column.at for column in notes)], list(samples)),
+        roles_of(
+            titles, [names.at if names else None, *(column.at for column in notes)], list(samples)
+        ),
         ord(separator),
         decimal=ord(marks[0]),
         thousands=ord(marks[1:] or "\0"),
@@ -91,7 +93,7 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
         needs_names=names is not None and not layout.nameless,
         excused=() if keeps_all else SECOND_HEADERS if keeps_names else SUMMARY_ROWS,
     )
-    return Header(layout, grammar, names and names.title)
+    return Header(layout, grammar, names.title if names else None)
 
 
 def _names(reading: Reading, layout: Layout, columns: list[Column], turned: bool) -> Column | None:

@@ -4,7 +4,7 @@ Every pattern ignores letter case, and "." stands where R would change a sign in
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 RANK = "(?:super)?kingdom|domain|phylum|class|order|family|genus|species"
@@ -79,8 +79,9 @@ class Layout:
     gaps: bool = False  # an empty cell is 0
 
 
-TAXA = {"notes": f"(?:tax_?)?rank|{TAXID}|(?:id_|rank_)?lineage", "rank": "(?:tax_?)?rank",
-        "qualifier": TAXID, "nameless": True}  # fmt: skip
+RANKED = Layout("ranked", ("name", "(?:tax_?)?rank"), names=("name",), rank="(?:tax_?)?rank",
+                notes=f"(?:tax_?)?rank|{TAXID}|(?:id_|rank_)?lineage", qualifier=TAXID,
+                nameless=True)  # fmt: skip
 LAYOUTS = (  # the first that fits a table is taken
     Layout("mothur-shared", ("label", "Group", NUMBER_OF_OTUS), names=("Group",),
            skipped=f"label|{NUMBER_OF_OTUS}", turned=True),
@@ -94,16 +95,18 @@ LAYOUTS = (  # the first that fits a table is taken
     Layout("metabat", ("contig.?Name", "contig.?Len|total.?Avg.?Depth"), names=("contig.?Name",),
            notes="contig.?Len", skipped="total.?Avg.?Depth", ids=True,
            measures={"depth": r"(.+?)(?:\.bam)?", "variance": r"(.+?)(?:\.bam)?[-. ]var"}),
-    Layout("kaiju", ("file", "percent", "reads", "taxon_name"), names=("taxon_name",),
-           sample="file", notes="taxon_id", qualifier="taxon_id", measures={"reads": "reads"},
+    Layout("kaiju", ("file", "percent", "reads", "taxon.name"), names=("taxon.name",),
+           sample="file", notes="taxon.id", qualifier="taxon.id", measures={"reads": "reads"},
            lineages=True, leftovers=r"Viruses|(?:cannot be assigned|belong) to a .*"),
-    Layout("sylph", ("Sample_file", "Genome_file", "Taxonomic_abundance"), names=("Genome_file",),
-           sample="Sample_file", notes="Contig_name", qualifier="Contig_name",
-           skipped=r"(?!\w+_(?:file|abundance|name)$|(?:Eff|True)_cov$).*"),
+    Layout("sylph", ("Sample.file", "Genome.file", "Taxonomic.abundance"), names=("Genome.file",),
+           sample="Sample.file", notes="Contig.name", qualifier="Contig.name",
+           skipped="(?!.*(?:file|abundance|name|Eff.cov|True.cov)$).*",
+           measures={"share": "Taxonomic.abundance"}),
     Layout("singlem", (r"^sample\tcoverage", "taxonomy"), names=("taxonomy",), sample="sample",
            measures={"depth": "coverage"}, lineages=True),
-    Layout("picrust2", ("sample", "function", "taxon_function_abun"), names=("function",),
-           sample="sample", skipped="taxon(?:_rel)?(?:_abun)?|genome_.*|norm_.*", summed=True),
+    Layout("picrust2", ("sample", "function", "taxon.function.abun"), names=("function",),
+           sample="sample", skipped="taxon(?:.rel)?(?:.abun)?|genome.*|norm.*", summed=True,
+           measures={"abundance": "taxon.function.abun"}),
     Layout("picrust2-wide", (r"^(?:function|pathway)\tsequence",), skipped="sequence", summed=True),
     Layout("long", (SAMPLE, f"{FEATURE}|{TAXID}|species|genus"), sample=SAMPLE, rank="rank",
            names=(FEATURE, f"{TAXID}|species|genus"), notes=f"{RANK}|taxonomy|lineage|rank",
@@ -115,10 +118,12 @@ LAYOUTS = (  # the first that fits a table is taken
     Layout("kraken", ("tot_all", "tot_lvl", "name"), names=("name",), notes="lvl_type|taxid",
            skipped=".{0,2}perc|tot_all|tot_lvl", measures={"all": "(.+)_all", "lvl": "(.+)_lvl"},
            qualifier="taxid", rank="lvl_type", nested=True),
-    Layout("taxpasta", ("^taxonomy_id",), names=("name", "taxonomy_id"), leftovers="0", **TAXA),
-    Layout("ranked", ("name", "(?:tax_?)?rank"), names=("name",), **TAXA),
-    Layout("squeezemeta", ("^ORF|^(?:ORF|Contig|Bin|KEGG|COG|PFAM).ID", r"(?:TPM|RPKM)[ .][^\t]+",
-                           r"(?:Coverage|Raw.read.count)[ .][^\t]+"), skipped="Hits|AASEQ",
+    replace(RANKED, name="taxpasta", header=("^taxonomy_id",), names=("name", "taxonomy_id"),
+            leftovers="0"),
+    RANKED,
+    Layout("squeezemeta", ("ORF|(?:ORF|Contig|Bin|KEGG|COG|PFAM).ID", r"(?:TPM|RPKM)[ .][^\t]+",
+                           r"(?:Coverage|Raw.(?:read|base).count)[ .][^\t]+"), skipped="Hits|AASEQ",
+           names=("ORF|ORF.ID", "Contig.ID", "Bin.ID", "(?:KEGG|COG|PFAM).ID"),
            notes=f"(?!(?:{'|'.join(SQUEEZEMETA.values())})[ .]).*",
            measures={name: f"{start}[ .](.+)" for name, start in SQUEEZEMETA.items()}),
     Layout("coverm", ("Contig|Genome", rf"{COVERM_TITLE}\t{COVERM_TITLE}"), COVERM_TITLE,

@@ -6,7 +6,7 @@ import numpy as np
 
 from geneloom.errors import InputError
 from geneloom.formats.lookup import NameIndex
-from geneloom.formats.names import as_bytes, as_text, texts
+from geneloom.formats.names import as_bytes, as_text, plain_labels, texts
 from geneloom.formats.tables.layouts import Layout, fits
 from geneloom.formats.tables.table import SparseTable, gathered
 from geneloom.kernels import Device, Strings
@@ -23,11 +23,13 @@ def turned(host: Device, table: SparseTable, separator: str) -> SparseTable:
 
 def a_row_a_feature(host: Device, table: SparseTable, layout: Layout) -> SparseTable:
     """Sums the rows of one name. A long table's first annotation is the sample of a row."""
+    table = replace(table, features=plain_labels(table.features))
     table, sizes = told_apart(host, table, layout.qualifier), np.diff(table.rows.starts)
     first_rows, row = np.unique(NameIndex(host, table.features).firsts, return_inverse=True)
     samples, columns = table.samples, table.rows.columns.astype(np.int64)
     if layout.sample:
         (_, names), *notes = table.annotations.items()
+        names = plain_labels(names)
         firsts, column = np.unique(NameIndex(host, names).firsts, return_inverse=True)
         cells = row * len(firsts) + column
         order = np.argsort(cells, kind="stable")

@@ -22,7 +22,7 @@ BLOCK_BYTES = 16 << 20
 SEARCH_STEP = 1 << 18
 
 UNUSED, SKIPPED, FIRST_TEXT = -1, -2, -3  # roles, as in text.cpp
-READ, BLANK, NO_NAME = 0, 1, 6
+READ, BLANK, NOT_A_NUMBER, NO_NAME, EMPTY = 0, 1, 2, 6, 8
 FAULTS = {  # by the kernel's verdict
     2: "{cell!r} under {title!r} is not a number. Write 0 where nothing was seen.",
     3: "the row ends before the column {title!r}.",
@@ -30,6 +30,8 @@ FAULTS = {  # by the kernel's verdict
     5: "a quote is not closed on its line.",
     6: "the row has no name.",
     7: "{cell!r} is not the number of a sample, a comma and a count.",
+    8: "the cell under {title!r} is empty. Write 0 where nothing was seen or, if every empty cell "
+    "means 0 as in Emu's tables, give --layout emu.",
 }
 
 
@@ -137,13 +139,12 @@ def _parsed(
         verdicts[(verdicts == READ) & (names.lengths == 0)] = NO_NAME
     if verdicts.any() and (faulty := (verdicts > 0) & ~among(host, names, grammar.excused)).any():
         _, column, begin, end = faults[row := rows[faulty.argmax()]].tolist()
-        fault = FAULTS[verdicts[faulty.argmax()]].format(
+        verdict = verdicts[faulty.argmax()]
+        fault = FAULTS[EMPTY if verdict == NOT_A_NUMBER and begin == end else verdict].format(
             cell=as_text(text[begin:end][:60].tobytes()),
             title=grammar.titles[min(column, grammar.columns - 1)],
             column=column + 1,
         )
-        if begin == end and grammar.roles[min(column, grammar.columns - 1)] >= 0:
-            fault += " If every empty cell means 0, as in Emu's tables, give --layout emu."
         raise InputError(f"{path}, line {first_line + row}: {fault}")
     samples = tuple(title for title, role in zip(grammar.titles, roles, strict=True) if role >= 0)
     titles = (grammar.titles[roles.index(FIRST_TEXT - at)] for at in range(1, width))
