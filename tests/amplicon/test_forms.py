@@ -43,6 +43,15 @@ def test_spacers_that_conflict_meet_in_the_bare_form(device, cpu):
     assert joined(device, cpu, reads) == [(GENE, 75)]
 
 
+def test_barcodes_are_cut_but_variants_near_an_end_stay(device, cpu):
+    reads = [("AAAAAAAAAA" + GENE + "CCCCCC", 30), ("CGTCGTCGTC" + GENE + "GGTTGG", 25)]
+    assert joined(device, cpu, reads) == [(GENE, 55)]
+    apart = [(GENE, 300), (substitute(GENE, [0, 1]), 90), (substitute(GENE, [6])[2:], 80)]
+    apart.append((substitute(GENE, range(50, 60))[50:], 10))
+    assert joined(device, cpu, [apart[0], *apart[2:]]) == [apart[0], *apart[2:]]
+    assert joined(device, cpu, apart[:2]) == apart[:2]
+
+
 def test_a_rare_short_form_joins_no_two_variants(device, cpu):
     variant = substitute(GENE, [290])
     reads = [(GENE, 1000), (GENE[:280], 50), (variant, 40)]

@@ -52,7 +52,7 @@ def test_a_small_study(hardware, tmp_path, monkeypatch, batch_reads):
     monkeypatch.setattr(samples, "stream_samples", stream)
     monkeypatch.setattr(count, "GROUP_BASES", batch_reads or 10**6)
     inserts = [A] * 9 + [B] * 5 + [CHIMERA] * 2 + [substitute(A, [9])] * 2 + [substitute(B, [70])]
-    molecules = [FORWARD + insert + reverse_complement(REVERSE) for insert in [*inserts, A[:60]]]
+    molecules = [FORWARD + insert + reverse_complement(REVERSE) for insert in [*inserts, A[:45]]]
     turned = [reverse_complement(m) if i % 2 else m for i, m in enumerate(molecules)]
     beyond = COMMON_ADAPTERS[0] + "G" * 200
     study = [

@@ -173,6 +173,14 @@ STUDIES = {
         [425] * 3,
         lambda rng, insert, second: sequenced(rng, insert, 150 if second else 250),
     ),
+    "unmerged pairs come either way round": (
+        [500] * 3,
+        lambda rng, insert, second: rng.sample(sequenced(rng, insert), 2),
+    ),
+    "single reads have 2.5% errors": (
+        [253] * 3,
+        lambda rng, insert, second: [called(rng, insert, 16 if second else 38)],
+    ),
     "one run is poor": (
         [330] * 3,
         lambda rng, insert, second: sequenced(rng, insert, quality=20 if second else 38),
@@ -208,7 +216,7 @@ def test_each_organism_is_one_feature_with_its_reads(tmp_path, name, method):
         insert
         for bases in catalogue.values()
         for insert in inserts
-        if all(piece in insert for piece in bases.split("N"))
+        if all(piece in insert or reverse_complement(piece) in insert for piece in bases.split("N"))
     )
     assert (len(catalogue), sources) == (3, Counter(inserts))
     assert all(len(counts) == 3 and min(counts.values()) >= 34 for counts in table.values())

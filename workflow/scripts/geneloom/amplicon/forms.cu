@@ -2,10 +2,10 @@
 #include "../sequence/two_bit.cuh"
 #include "tags.cuh"
 
-constexpr i32 KEY_WORDS = 3, FILTER_BITS = 24, FRAGMENT_RATIO = 8;
+constexpr i32 KEY_WORDS = 3, FILTER_BITS = 24, SIZE_RATIO = 8;
 constexpr i64 PARTIAL = UNMERGED | SHORTENED;
-// Bases at an end that may be a barcode, or a spacer; and the fewest in which two barcodes differ.
-constexpr i32 BARCODE = 16, SPACER = 8, BARCODE_DISTANCE = 4;
+// Bases at an end that may be a barcode or a spacer, and the fewest in which two barcodes differ.
+constexpr i32 BARCODE = 16, BARCODE_DISTANCE = 4;
 
 // `order` lists the strands by rising key, and `keys` are theirs. `filter` has a bit for each
 // hash of a key's first word.
@@ -68,11 +68,12 @@ struct Overlap {
   }
 };
 
-// Whether `count` differences within the outermost `span` bases are no part of the gene: too many
-// for a variant, or close to an end at which the two sequences stop at different places.
-INLINE bool is_foreign(i32 count, i32 span, bool is_shifted) {
-  return !count || (count >= BARCODE_DISTANCE && 2 * count >= span) ||
-         (is_shifted && span <= SPACER);
+// Whether `count` differences in the outermost `span` bases are no part of the gene, at an end
+// where one sequence is `excess` bases longer. They must be dense; and too many for a variant,
+// unless the lengths differ as those of spacers do.
+INLINE bool is_foreign(i32 count, i32 span, i32 excess) {
+  if (!count) return true;
+  return 2 * count >= span && excess <= BARCODE && (excess || count >= BARCODE_DISTANCE);
 }
 
 // Entries 2i and 2i + 1 of `strands` are sequence i and its reverse complement.
@@ -83,7 +84,7 @@ struct Pool {
 
   INLINE bool is_fragment(i64 one, i64 other, bool inside) const {
     i32 length = strands.lengths[one], other_length = strands.lengths[other];
-    if (length >= other_length || sizes[one / 2] > FRAGMENT_RATIO * sizes[other / 2]) return false;
+    if (length >= other_length || sizes[one / 2] > SIZE_RATIO * sizes[other / 2]) return false;
     bool is_partial = tags[one / 2] & PARTIAL && !(tags[other / 2] & PARTIAL);
     return is_partial || (inside && 3 * length < 2 * other_length);
   }
@@ -108,12 +109,15 @@ INLINE void compare(const Pool& pool, i64 outer, i32 shift, i64 inner, const Par
   u64 head = overlap.unequal(0, BARCODE), tail = overlap.unequal(size - BARCODE, size);
   i32 start = head ? (65 - leading_zeros(head)) / 2 : 0;
   i32 end = tail ? size - BARCODE + trailing_zeros(tail) / 2 : size;
-  if (!is_foreign(popcount(head), start, shift > 0)) return;
-  if (!is_foreign(popcount(tail), size - end, shift + length != outer_length)) return;
+  if (!is_foreign(popcount(head), start, shift)) return;
+  if (!is_foreign(popcount(tail), size - end, greater(length, outer_length - shift) - size)) return;
 
   bool is_part = pool.is_fragment(inner, outer, size == length);
   bool is_whole = pool.is_fragment(outer, inner, false);
-  if ((is_part || is_whole) && (head || tail)) return;
+  // Barcodes and spacers give forms of like abundance; a rare one is an artefact.
+  i64 one = pool.sizes[inner / 2], other = pool.sizes[outer / 2];
+  bool is_rare = greater(one, other) > SIZE_RATIO * lesser(one, other);
+  if ((head || tail) && (is_part || is_whole || is_rare)) return;
   out.related[inner / 2] = out.related[outer / 2] = 1;
   u64* partners = is_part || is_whole ? out.wholes : out.forms;
   if (is_part || (!is_whole && outer < inner))

@@ -22,11 +22,11 @@ from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
 FILTER_BITS = 24  # as in forms.cu
-# A form inside its leader is common with so many reads, and an eighth of the leader's.
-LEAST_INNER_READS, INNER_RATIO = 8, 8
-# One that sticks out would not count as exact unless the leader is cut. So it needs fewer, and a
-# small run will do: where it occurs, a sixteenth as many as the leader has where that occurs.
-LEAST_SHIFTED_READS, SHIFTED_RATIO = 4, 16
+LEAST_COMMON_READS = 4
+INNER_RATIO = 8  # a form inside its leader is common if it has this part of the leader's reads
+# One that sticks out would not count as exact unless the leader is cut. So a small run will do:
+# where it occurs, it needs this part of the reads that the leader has where that occurs.
+SHIFTED_RATIO = 16
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,10 @@ def _cut_to_shared(host: Device, uniques: Uniques, prevalence: Integers, links: 
     """Each leader, cut to the bases that its common forms have too."""
     lengths = uniques.sequences.lengths.astype(np.int64)
     own, leading = uniques.sizes[links.members], uniques.sizes[links.leaders]
-    is_common = np.where(
+    is_common = (own >= LEAST_COMMON_READS) & np.where(
         links.ends - links.starts == lengths[links.members],
-        (own >= LEAST_INNER_READS) & (INNER_RATIO * own >= leading),
-        (own >= LEAST_SHIFTED_READS)
-        & (SHIFTED_RATIO * own * prevalence[links.leaders] >= leading * prevalence[links.members]),
+        INNER_RATIO * own >= leading,
+        SHIFTED_RATIO * own * prevalence[links.leaders] >= leading * prevalence[links.members],
     )
     firsts, stops = np.zeros_like(lengths), lengths.copy()
     np.maximum.at(firsts, links.leaders[is_common], links.starts[is_common])

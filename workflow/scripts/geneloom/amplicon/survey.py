@@ -37,7 +37,7 @@ MOST_UNCUT_ERRORS = 3  # expected in the median read, which leaves one in twenty
 # A lane is poor if under half of its reads pass. Its limit of expected errors is then doubled
 # until two thirds do; but past a rate at which no read is right, only until a tenth do.
 LEAST_PASSING_SHARE, WANTED_PASSING_SHARE, FEWEST_PASSING_SHARE = 1 / 2, 2 / 3, 1 / 10
-MOST_USEFUL_ERROR_RATE = 0.04
+MOST_USEFUL_ERROR_RATE, CLEAN_SHARE = 0.04, 3 / 4
 
 
 def survey(device: Device, reads: Reads, options: AmpliconOptions) -> Treatment:
@@ -84,7 +84,7 @@ class _Survey:
 
     def settle(self) -> Treatment:
         options, usual = self._options, as_given(self._options, paired=self._reads.paired)
-        # Reads that are short, or have an N, are tried too; the last step decides on them.
+        # Reads that are short, or have an N, are tried too, until their limits are settled.
         treatment = replace(usual, min_length=SHORTEST_AMPLICON, max_n=tags.MOST_UNKNOWN)
         treatment = self._platform(treatment)
         primers, warning = choose_primers(
@@ -93,12 +93,16 @@ class _Survey:
         treatment = replace(treatment, primers=primers)
         if not len(self._try(treatment)):
             return replace(treatment, min_length=usual.min_length, max_n=0, warning=warning)
+        max_n = self._max_n(treatment)
+        # Where nearly all pass, the trial so far serves the other steps as well as a new one.
+        if self._try(treatment).passing.mean() < CLEAN_SHARE:
+            treatment = replace(treatment, max_n=max_n)
         if not treatment.is_long:
             treatment = self._unknown_primers(self._noisy_primers(treatment))
             treatment = self._ragged_ends(self._overlap(treatment))
             treatment = self._quality(self._poor_ends(treatment))
-        treatment = self._limits(self._orientation(treatment))
-        return replace(treatment, warning=warning or treatment.warning)
+        treatment = self._lengths(self._orientation(treatment))
+        return replace(treatment, max_n=max_n, warning=warning or treatment.warning)
 
     def _platform(self, treatment: Treatment) -> Treatment:
         if treatment.paired:
@@ -237,20 +241,19 @@ class _Survey:
             ordered if 4 * equal_pairs(self._try(ordered)) > 5 * equal_pairs(trial) else treatment
         )
 
-    def _limits(self, treatment: Treatment) -> Treatment:
-        """The least length; and whether an N may pass, as it must after a failed cycle."""
-        trial, options = self._try(treatment), self._options
-        median = int(np.median(trial.sequences.lengths)) if len(trial) else 0
+    def _max_n(self, treatment: Treatment) -> int:
+        """After a failed cycle, many reads have an N or a worthless call at one place."""
+        incomplete = tags.has(self._try(treatment).tags, tags.UNKNOWN_BASES)
+        has_failed = incomplete.mean() > LEAST_FAILED_SHARE and not treatment.is_long
+        return tags.MOST_UNKNOWN if has_failed else 0
+
+    def _lengths(self, treatment: Treatment) -> Treatment:
+        lengths, options = self._try(treatment).sequences.lengths, self._options
+        median = int(np.median(lengths)) if len(lengths) else 0
         usual = int(np.clip(median // 4, *MIN_LENGTHS))
         usual = min(usual, options.truncate or usual, options.max_amplicon_length)
-        incomplete = np.count_nonzero(tags.has(trial.tags, tags.UNKNOWN_BASES))
-        has_failed = incomplete > LEAST_FAILED_SHARE * len(trial) and not treatment.is_long
-        return replace(
-            treatment,
-            median_length=median,
-            min_length=options.min_amplicon_length or usual,
-            max_n=tags.MOST_UNKNOWN if has_failed else 0,
-        )
+        least = options.min_amplicon_length or usual
+        return replace(treatment, median_length=median, min_length=least)
 
     @staticmethod
     def _open_ended(treatment: Treatment, trial: _Trial) -> NDArray[np.bool_]:
