@@ -30,6 +30,33 @@ def save(tmp_path):
 
 
 @pytest.fixture
+def described(save):
+    """Writes metadata with these columns, for the samples s0..."""
+
+    def described(**columns):
+        rows = enumerate(zip(*columns.values(), strict=True))
+        return save([("sample", *columns), *((f"s{at}", *row) for at, row in rows)], "metadata.tsv")
+
+    return described
+
+
+@pytest.fixture
+def sequenced():
+    """Counts of 60 features. Each of the first six even ones is tied to the next, and `shifts`,
+    features by samples, are added to their logarithms."""
+
+    def sequenced(shifts, seed=0):
+        rng = np.random.default_rng(seed)
+        logs = rng.normal(size=shifts.shape)
+        logs[1:12:2] += logs[:12:2]
+        amounts = np.exp(logs + shifts + rng.normal(0, 1, (len(logs), 1)))
+        depths = rng.integers(5000, 15000, logs.shape[1])
+        return rng.multinomial(depths, (amounts / amounts.sum(0)).T).T
+
+    return sequenced
+
+
+@pytest.fixture
 def infer(tmp_path, save, cpu):
     """Runs `network_file` on a table or an array, and reads back what it wrote."""
     on_cpu = Hardware("cpu")
@@ -49,6 +76,7 @@ def infer(tmp_path, save, cpu):
             nodes={row["node"]: row for row in records(".nodes.tsv")},
             dropped={(row["kind"], row["name"]): row["reason"] for row in records(".dropped.tsv")},
             groups={row["feature"]: row["group"] for row in records(".groups.tsv")},
+            records=records,
             files={path.name: path.read_bytes() for path in prefix.parent.iterdir()},
         )
 

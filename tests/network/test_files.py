@@ -15,7 +15,7 @@ from geneloom.network.options import OUTPUTS
 
 @pytest.mark.parametrize(
     ("chosen", "digest"),
-    [({"transform": "clr"}, "3ba2bc8a"), ({}, "fa8f4e03"), ({"covariates": ["site"]}, "283c4872")],
+    [({"transform": "clr"}, "c6066a8b"), ({}, "0548483e"), ({"covariates": ["site"]}, "294333ae")],
 )
 def test_every_file_has_the_same_bytes_on_any_device_and_machine(
     infer, save, hardware, chosen, digest

@@ -7,17 +7,8 @@ from geneloom.errors import InputError
 from geneloom.network import NetworkOptions, network_file, skeleton_of_correlations
 
 
-@pytest.fixture
-def described(save):
-    def described(labels):
-        rows = [(f"s{at}", label) for at, label in enumerate(labels)]
-        return save([("sample", "site"), *rows], "metadata.tsv")
-
-    return described
-
-
 def test_labels_in_another_case_are_one_unless_declared(infer, counts, described):
-    metadata = described(["Gut", "ORAL", *["gut", "oral"] * 99])
+    metadata = described(site=["Gut", "ORAL", *["gut", "oral"] * 99])
     found = infer(counts, metadata=metadata, covariates=("site",))
     assert found.summary["covariates"][1:] == ["site=oral"]
     assert "'Gut' is read as 'gut'" in found.summary["warnings"][0]
@@ -26,13 +17,15 @@ def test_labels_in_another_case_are_one_unless_declared(infer, counts, described
 
 
 def test_dates_are_labels(infer, counts, described):
-    metadata = described(["2020-01-01", "2020-02-01"] * 100)
+    metadata = described(site=["2020-01-01", "2020-02-01"] * 100)
     found = infer(counts, metadata=metadata, covariates=("site",))
     assert found.summary["covariates"][1:] == ["site=2020-02-01"]
 
 
 def test_a_rule_that_leaves_out_nothing_is_warned_of(infer, counts, described):
-    found = infer(counts, metadata=described(["gut"] * 200 + ["mock"]), leave_out=("site=mock",))
+    found = infer(
+        counts, metadata=described(site=["gut"] * 200 + ["mock"]), leave_out=("site=mock",)
+    )
     assert found.summary["warnings"] == [
         "site=mock leaves out nothing: the table has none of 's200'"
     ]
@@ -108,10 +101,10 @@ def test_a_sample_count_must_be_a_count(cpu, samples):
 
 
 def test_a_pilot_with_a_covariate_is_skipped_like_any_other(infer, counts, described):
-    options = {"metadata": described(["March", "June"]), "covariates": ["site"]}
+    options = {"metadata": described(site=["March", "June"]), "covariates": ["site"]}
     assert "20 samples" in infer(counts[:, :2], skip_if_small=True, **options).summary["skipped"]
 
 
 def test_a_label_for_each_sample_is_refused_with_the_words_to_type(infer, counts, described):
     with pytest.raises(InputError, match=r"200 samples\. If they are .* --categorical site$"):
-        infer(counts, metadata=described([f"x{at}" for at in range(200)]), covariates=["site"])
+        infer(counts, metadata=described(site=[f"x{at}" for at in range(200)]), covariates=["site"])

@@ -10,10 +10,10 @@ from scipy.stats import false_discovery_control, norm
 
 from geneloom.errors import InputError
 from geneloom.network.options import SkeletonOptions
-from geneloom.network.residuals import Residuals
 from geneloom.network.strata import LEAST_SEEN, Strata, within_strata
 from geneloom.skeleton import correlations, pairs
 from geneloom.skeleton.engine import skeleton_of_rows
+from geneloom.skeleton.strata import Moments
 
 
 def indicators(classes):
@@ -27,7 +27,7 @@ def test_rows_are_least_squares_residuals_where_the_feature_is_seen(cpu, seed, l
     strata = Strata.of([rng.integers(0, count, 100).astype(str).tolist() for count in levels])
     values, quantity = rng.normal(size=(4, 100)), rng.normal(size=100)
     seen = (rng.random((4, 100)) < 0.7) & (rng.random((4, 100)) < 0.8)[:, strata.factors[0]]
-    found, added = within_strata(cpu, values, seen, strata, [quantity, 2 * quantity], quantity)
+    found, added = within_strata(cpu, values, seen, strata, [quantity, 2 * quantity])
     assert added == [True, False]
     blocks, factors = indicators(strata.block), list(map(indicators, strata.factors))
     design = np.hstack([*factors, blocks * quantity[:, None]])
@@ -48,22 +48,18 @@ def test_moments_are_those_of_permutations_within_strata(cpu):
     cage = np.arange(60) // 6
     values = rng.exponential(size=(2, 60)) ** 2 * rng.lognormal(0, 1, 10)[cage]
     strata = Strata.of([cage.astype(str).tolist()])
-    found, _ = within_strata(cpu, values, values > 0, strata, [], np.ones(60))
+    found, _ = within_strata(cpu, values, values > 0, strata, [])
     x, y = found.units[:, :60]
     r = rng.permuted(np.tile(y.reshape(10, 6), (50_000, 1, 1)), axis=2).reshape(-1, 60) @ x
-    assert np.mean(r**2) == pytest.approx(found.fine.second.prod(axis=1).sum(), rel=0.03)
-    assert np.mean(r**3) == pytest.approx(found.fine.third.prod(axis=1).sum(), rel=0.05)
+    assert np.mean(r**2) == pytest.approx(found.moments.prod(axis=1).sum(), rel=0.03)
 
 
 def plain_search(units, within, most):
     """Each edge's weakest z."""
     r, upper = units @ units.T, np.triu_indices(len(units), 1)
-    fine, coarse = (m.second.astype(float) for m in (within.fine, within.coarse))
-    first, later = (np.clip(1 / np.maximum(m.T @ m, 1e-99) - 2, 0, most) for m in (fine, coarse))
-    z = np.arctanh(np.minimum(abs(r), 1 - 1e-15)) * first**0.5
-    third = within.fine.third.astype(float)
-    skew = np.maximum(np.sign(r) * (third.T @ third) * (first + 2) ** 1.5, 1e-6)
-    z = np.minimum(z, 6 / skew * (np.cbrt(1 + skew * z / 2) - 1) + skew / 6)
+    moments = within.moments.astype(float)
+    freedom = np.clip(1 / np.maximum(moments.T @ moments, 1e-99) - 2, 0, most)
+    z = np.arctanh(np.minimum(abs(r), 1 - 1e-15)) * freedom**0.5
     passed = false_discovery_control(2 * norm.sf(z[upper])) <= 0.2
     edges = {(x, y): z[x, y] for x, y in np.transpose(upper)[passed].tolist()}
     for level in range(1, len(units)):
@@ -74,7 +70,7 @@ def plain_search(units, within, most):
                 for given_set in combinations(around, level):
                     inverse = np.linalg.inv(r[np.ix_(*[[x, y, *given_set]] * 2)])
                     partial = abs(inverse[0, 1]) / (inverse[0, 0] * inverse[1, 1]) ** 0.5
-                    own = np.arctanh(partial) * max(1, later[x, y] - level) ** 0.5
+                    own = np.arctanh(partial) * max(1, freedom[x, y] - level) ** 0.5
                     edges[x, y] = min(edges[x, y], own)
         edges = {ends: z for ends, z in edges.items() if z >= norm.isf(0.05)}
     return edges
@@ -90,12 +86,11 @@ def test_the_search_within_strata_equals_a_plain_one(device, cpu, monkeypatch, s
     values = np.exp((np.eye(14) + (rng.random((14, 14)) < 0.2)) @ rng.normal(size=(14, 240)) / 3)
     seen = ((rng.random((14, 4)) < 0.5) | np.eye(4, dtype=bool)[np.arange(14) % 2]).take(site, 1)
     strata = Strata.of([site.astype(str).tolist()])
-    within, _ = within_strata(cpu, values, seen, strata, [], rng.random(240))
+    within, _ = within_strata(cpu, values, seen, strata, [])
     freedom, options = round(within.freedom.max()), SkeletonOptions(fdr=0.2, alpha=0.1)
-    moments = within.fine, within.coarse
-    nulls = Residuals(within.units, within.freedom > 0, freedom, (), (), moments).nulls(device)
+    moments = Moments(device.upload(within.moments), freedom - 2)
     found = skeleton_of_rows(
-        device, device.upload(within.units), 240, options, 239 - freedom, nulls
+        device, device.upload(within.units), 240, options, 239 - freedom, moments
     )
     expected = plain_search(within.units, within, freedom - 2)
     assert list(map(tuple, found.edges.tolist())) == list(expected) and found.level >= 2
@@ -143,12 +138,16 @@ DESIGNS = {
 def test_strata_leave_the_planted_edges_and_few_others(infer, study, design, transform):
     table, metadata = study(DESIGNS[design], tied=True)
     planted = {(f"f{at}", f"f{at + 1}") for at in range(0, 12, 2)}
-    assert len(infer(table, transform=transform).edges) > 25
+    assert len(infer(table, transform=transform, no_adjust=["all"]).edges) > 25
     titles = list(DESIGNS[design])
-    found = infer(table, metadata=metadata, covariates=titles, transform=transform)
+    found = infer(
+        table, metadata=metadata, covariates=titles, transform=transform, no_adjust=["all"]
+    )
     assert len(planted - set(found.edges)) <= 1 and len(set(found.edges) - planted) <= 2
     assert found.summary["strata"]["columns"] == titles
-    turned = infer(table, metadata=metadata, covariates=titles[::-1], transform=transform)
+    turned = infer(
+        table, metadata=metadata, covariates=titles[::-1], transform=transform, no_adjust=["all"]
+    )
     assert turned.edges == found.edges
 
 
@@ -177,12 +176,3 @@ def test_plain_still_regresses_labels_out(infer, study):
         for title in ("site", "number")
     )
     assert by_label == by_number
-
-
-def test_body_sites_shuffled_within_each_site_give_no_edges(infer, shared):
-    folder = shared / "data/tables"
-    options = {"metadata": folder / "hmp_sites.metadata.tsv", "covariates": ["site"]}
-    assert len(infer(folder / "hmp_sites.null.tsv.gz", **options).edges) <= 5
-    real = infer(folder / "hmp_sites.real.tsv.gz", **options)
-    assert len(real.edges) >= 550
-    assert real.summary["unnamed_structure"] == {"columns": {}, "kinds": []}

@@ -6,7 +6,7 @@ from geneloom.study.unpack import (
     options_of,
 )
 
-companions = ("groups", "annotations", "taxonomy", "catalogue", "members", "contigs", "genes")
+feature_files = ("groups", "annotations", "taxonomy", "catalogue", "members", "contigs", "genes")
 
 with job(snakemake) as hardware:
     inputs, name_groups = snakemake.input, None
@@ -15,7 +15,7 @@ with job(snakemake) as hardware:
             inputs.catalogue, inputs.sketches, inputs.lineages, names, hardware
         )
     network_file(
-        snakemake.input.table,
+        [inputs.table, *inputs.further_tables],
         snakemake.output[0].removesuffix(".tsv"),
         options_of(snakemake, "network"),
         hardware,
@@ -25,5 +25,5 @@ with job(snakemake) as hardware:
         skip_if_small=True,
         counts=snakemake.params.counts,
         name_groups=name_groups,
-        **optional_inputs(snakemake, *companions),
+        **optional_inputs(snakemake, *feature_files),
     )

@@ -1,13 +1,15 @@
 """Infer direct associations between the features of an abundance table (TSV, CSV or BIOM).
 
-Writes the edges to PREFIX.tsv, and beside it .nodes.tsv, .graphml, .dropped.tsv, .groups.tsv and
-a summary, .json.
+Writes the edges to PREFIX.tsv, and beside it .nodes.tsv, .graphml, .dropped.tsv, .groups.tsv,
+.contaminants.tsv, .adjusted.tsv and a summary, .json. Subjects, sites, batches and hidden factors
+are found and adjusted for, best with --metadata.
 
 examples:
   geneloom network otus.tsv --out gut
   geneloom network otus.biom --out gut --metadata samples.tsv --covariates batch \\
       --leave-out type=control mock1
   geneloom network variants.tsv --out gut --taxonomy-table taxonomy.tsv --rank genus
+  geneloom network otus.tsv --out gut --metadata samples.tsv --compare diagnosis
   geneloom network bacteria.tsv fungi.tsv --out gut
   geneloom network genes.tsv --out gut --co-abundance --annotations taxa.tsv
   geneloom network transformed.csv --out gut --plain --samples-in-rows
@@ -75,7 +77,9 @@ def run(args: argparse.Namespace) -> None:
     from geneloom.network.files import network_file
     from geneloom.network.matrix import matrix_network_file
 
-    about_samples = options.covariates or options.metadata_nodes or options.leave_out
+    about_samples = (
+        options.covariates or options.metadata_nodes or options.leave_out or options.compare
+    )
     if args.matrix_samples is None:
         named = ("metadata", "groups", "annotations", "catalogue", "members")
         given = {name: getattr(args, name) for name in named}

@@ -9,6 +9,7 @@ from geneloom.errors import InputError
 from geneloom.exclusions import TooSmall
 from geneloom.files import StrPath, prefixed, refuse_overwriting, with_ending
 from geneloom.kernels import Hardware
+from geneloom.network.compare import choose_groups, compare_groups
 from geneloom.network.controls import leave_out_controls
 from geneloom.network.grouping import choose_grouping
 from geneloom.network.marks import mark_edges
@@ -16,19 +17,20 @@ from geneloom.network.nodes import (
     merge_near_copies,
     regress_out_design,
     transform_tables,
-    use_covariates,
 )
 from geneloom.network.notes import annotate_nodes
 from geneloom.network.options import ADVISED_SAMPLES, ENDINGS, LEAST_SAMPLES, NetworkOptions
 from geneloom.network.outputs import write_outputs
 from geneloom.network.reading import add_metadata, add_table
+from geneloom.network.retest import retest_edges
 from geneloom.network.rows import drop_rare_rows, make_rows
 from geneloom.network.samples import drop_failed_samples, drop_unwanted_samples
 from geneloom.network.search import search_edges
 from geneloom.network.state import FeatureFiles, GroupNamer, Network
-from geneloom.network.structure import warn_of_structure
+from geneloom.network.structure import find_design, use_named_columns
 from geneloom.network.summary import summary_of
 from geneloom.network.taxa import leave_out_taxa
+from geneloom.network.wording import adjustments
 
 log = logging.getLogger(__name__)
 
@@ -41,14 +43,17 @@ STEPS = (
     drop_failed_samples,
     make_rows,
     drop_rare_rows,
-    use_covariates,
-    warn_of_structure,
+    use_named_columns,
+    choose_groups,
+    find_design,
     transform_tables,
     regress_out_design,
     merge_near_copies,
     annotate_nodes,
     search_edges,
+    retest_edges,
     mark_edges,
+    compare_groups,
 )
 
 
@@ -135,6 +140,8 @@ def finish(prefix: StrPath, network: Network, samples: int) -> dict[str, Any]:
     summary = summary_of(network, samples)
     write_outputs(prefix, network, summary)
     if found:
+        if summary["edges_mean"] and (summary["adjusted"] or summary["not_adjusted"]):
+            log.info("%s", " ".join([*adjustments(network.design), summary["edges_mean"]]))
         dropped = ", ".join(
             f"{count:,} {kind}" + "s" * (count > 1) for kind, count in exclusions.counts().items()
         )

@@ -4,7 +4,7 @@
 // The count of feature i in sample j is Poisson, with the log rate mean[i] + size[j] + a deviation.
 // A feature's deviations are normal, with its own variance. `rates` holds each log rate's posterior
 // mode so far, and every pass takes it one Newton step further.
-#include "../kernels/functions.cuh"
+#include "quick_exponential.cuh"
 
 // Sums over samples run in this many strands, so that any vector width gives the same bits.
 constexpr i64 STRANDS = 8;
@@ -18,16 +18,6 @@ struct Prior {
 
 // Held between -1 and 1, with no branch.
 INLINE f64 bounded(f64 step) { return (fabs(step + 1) - fabs(step - 1)) / 2; }
-
-// For x from -700 to 700, to nine digits. Unlike `exponential` it compiles to vector instructions.
-INLINE f64 quick_exponential(f64 x) {
-  constexpr f64 ROUNDER = 0x1.8p52;  // adding it leaves a whole number in the last bits
-  const f64 twos = x * 1.4426950408889634 + ROUNDER, a = x - (twos - ROUNDER) * 0.6931471805599453;
-  const f64 b = a * a, c = b * b;
-  const f64 low = (1 + a) + b * (1.0 / 2 + a * (1.0 / 6));
-  const f64 high = (1.0 / 24 + a * (1.0 / 120)) + b * (1.0 / 720 + a * (1.0 / 5040));
-  return (low + c * (high + c * (1.0 / 40320))) * from_bits((bits_of(twos) + 1023) << 52);
-}
 
 // What a count says of its deviation.
 struct Posterior {

@@ -3,58 +3,47 @@
 import logging
 import math
 from collections import Counter
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
+from geneloom.errors import InputError
 from geneloom.exclusions import some_of
 from geneloom.kernels import Floats, Integers
 from geneloom.network.copies import near_copies
+from geneloom.network.design import Design
 from geneloom.network.residuals import residuals_of
 from geneloom.network.state import Network, Node
-from geneloom.network.strata import Strata
 from geneloom.network.transform import transformed
-from geneloom.network.variables import variable
+from geneloom.network.wording import listed
 
 log = logging.getLogger(__name__)
 
 COPIES_THAT_SLOW = 20
 
 
-def use_covariates(network: Network) -> None:
-    """Puts the columns that the options name into the design."""
-    metadata, options, design = network.metadata, network.options, network.design
-    if metadata is None:
-        return
-    design.covariates, design.metadata_nodes = (
-        [variable(metadata, x, network.samples, options, network.exclusions) for x in titles]
-        for titles in (options.covariates, options.metadata_nodes)
-    )
-    labels = [x.labels for x in design.covariates if x.labels]
-    design.strata = Strata.of(labels) if labels and not options.plain else None
-
-
 def transform_tables(network: Network) -> None:
-    strata = network.design.strata
+    blocks = network.design.strata.blocks if network.design.strata else []
     for table in network.tables:
-        seen, blocks = (table.values != 0, strata.blocks) if strata else (None, [])
-        logs = transformed(
+        table.transformed = transformed(
             network.host, table.values, table.margins, network.options, table.counts, blocks
         )
-        table.transformed = replace(logs, seen=seen)
 
 
 def regress_out_design(network: Network) -> None:
     """Gives the network its nodes and their residuals. A row with nothing left is dropped."""
     design, tables = network.design, [x.transformed for x in network.tables if x.transformed]
-    further = {name: row for x in design.metadata_nodes for name, row in x.rows().items()}
+    further = metadata_rows(design)
     nodes = _with_distinct_names(network, [Node(name, "metadata") for name in further])
-    mean_logs = [table.mean_log for table in tables if table.mean_log is not None]
-    depths = sum(mean_logs[1:], mean_logs[0]) if mean_logs else network.tables[0].margins.totals
     found = residuals_of(
-        network.host, tables, list(further.values()), design, depths, network.options.regress_depth
+        network.host, tables, list(further.values()), design, network.options.regress_depth
     )
+    if not found.allows_tests:
+        samples = len(network.samples)
+        raise InputError(
+            f"the covariates take {samples - 1 - found.freedom:,} degrees of freedom, too many for "
+            f"{samples:,} samples. Use fewer, or ones with fewer labels."
+        )
     constant = list(compress(nodes, ~found.varies))
     for kind in dict.fromkeys(node.kind for node in constant):
         names = [node.name for node in constant if node.kind == kind]
@@ -62,10 +51,14 @@ def regress_out_design(network: Network) -> None:
         if kind == "metadata" and design.strata:
             network.exclusions.warn(
                 f"{some_of(names)} cannot be a node: it never varies within a stratum of "
-                f"{' and '.join(design.stratified_by)}, so no test can tell the two apart"
+                f"{listed(x.name for x in design.stratifying)}, so no test can tell the two apart"
             )
     network.nodes, network.residuals = nodes, found
     _keep_nodes(network, np.flatnonzero(found.varies))
+
+
+def metadata_rows(design: Design) -> dict[str, Floats]:
+    return {name: row for x in design.metadata_nodes for name, row in x.rows().items()}
 
 
 def _with_distinct_names(network: Network, of_metadata: list[Node]) -> list[Node]:

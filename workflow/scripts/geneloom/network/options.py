@@ -19,10 +19,12 @@ OUTPUTS = (
     ".dropped.tsv",
     ".groups.tsv",
     ".contaminants.tsv",
+    ".adjusted.tsv",
     ".json",
 )
 SEPARATING_SETS = ".separating_sets.tsv"
-ENDINGS = (*OUTPUTS, SEPARATING_SETS)
+COMPARISON = ".compare.tsv"
+ENDINGS = (*OUTPUTS, SEPARATING_SETS, COMPARISON)
 PLAIN: dict[str, Any] = {
     "fdr": 0.0,
     "blanks": "none",
@@ -34,6 +36,7 @@ PLAIN: dict[str, Any] = {
     "regress_depth": False,
     "copy_correlation": 1.0,
 }
+EVERYTHING = "all"  # in no_adjust
 LEAST_SAMPLES = 20
 ADVISED_SAMPLES = 100
 
@@ -51,8 +54,8 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
     )
     max_level: int | None = option(
         None,
-        "the largest set to condition on; default: no limit, or with the latent transform 3, and "
-        "one more for each doubling of the samples from 400",
+        "the largest set to condition on; default: no limit, or with the latent transform 2, and "
+        "one more at 400 samples and at each doubling from there",
         least=0,
     )
     min_prevalence: float = option(
@@ -76,6 +79,14 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
         (), "metadata columns to adjust for: labels are strata, and numbers are regressed out"
     )
     metadata_nodes: tuple[str, ...] = option((), "metadata columns to make nodes of")
+    no_adjust: tuple[str, ...] = option(
+        (),
+        "metadata columns never to adjust for automatically; all turns off every automatic "
+        "adjustment, for hidden factors and repeated samples too",
+    )
+    compare: str | None = option(
+        None, "a metadata column: test whether each edge differs between its groups"
+    )
     categorical: tuple[str, ...] = option((), "those of these columns whose numbers are labels")
     leave_out: tuple[str, ...] = option(
         (), "samples to leave out, each a sample's name or COLUMN=VALUE of the metadata"
@@ -95,6 +106,9 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
         for name in self.covariates:
             if name.casefold() in nodes:
                 raise InputError(f"{name!r} is in both covariates and metadata_nodes; choose one")
+        for name in self.no_adjust:
+            if name.casefold() in map(str.casefold, self.covariates):
+                raise InputError(f"{name!r} is in both covariates and no_adjust; choose one")
         for name, off in PLAIN.items():
             if self.plain and getattr(self, name) not in (off, getattr(NetworkOptions, name)):
                 raise InputError(f"plain turns {name} off, so give only one of the two")
@@ -102,6 +116,17 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
             raise InputError(
                 "the latent transform takes no pseudocount, so give only one of the two"
             )
+
+    @property
+    def adjusts(self) -> bool:
+        """Whether the design is looked for."""
+        return not self.plain and EVERYTHING not in map(str.casefold, self.no_adjust)
+
+    @property
+    def endings(self) -> tuple[str, ...]:
+        """Of the files that are written."""
+        asked = {SEPARATING_SETS: self.separating_sets, COMPARISON: self.compare is not None}
+        return (*OUTPUTS, *(ending for ending, wanted in asked.items() if wanted))
 
     def in_effect(self) -> Self:
         """These options, with the steps off that `plain`, or the lack of a transform, rules out."""

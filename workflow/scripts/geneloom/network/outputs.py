@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from math import isnan, sqrt
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,21 @@ from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.delimited import key
 from geneloom.formats.graph import Column, write_columns, write_graphml, write_rows
 from geneloom.formats.names import CONTROLS, SPREADSHEET, Escaping
-from geneloom.kernels import Device
+from geneloom.formats.tables.writer import header_line
+from geneloom.kernels import Device, Integers
 from geneloom.kernels.text import make_texts
 from geneloom.labels.writer import write_groups
 from geneloom.network.controls import contaminant_lists
-from geneloom.network.options import OUTPUTS, SEPARATING_SETS
+from geneloom.network.edges import DIFFERENT_Q, Comparison
+from geneloom.network.options import COMPARISON, ENDINGS, SEPARATING_SETS
 from geneloom.network.state import Network
 
+KERNELS = "network/outputs.cpp"
 IN_A_LIST = Escaping(CONTROLS + ";")
 EDGE_VALUES = ("partial_correlation", "p", "level", "correlation", "q")  # fields of Edges
 WEIGHT_PLACE = 2 + len(EDGE_VALUES)  # GraphML's keys are numbered, so later columns follow it
 ROWS_AT_ONCE = 1 << 16
+MOST_ADJUSTED_NODES, MOST_ADJUSTED_VALUES = 2000, 10**6
 
 
 def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) -> None:
@@ -33,7 +38,7 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
     named = [Column("name", str, nodes[0].cells), *nodes[1:]]
     weights = Column("weight", float, [abs(r) for r in edges[2].cells])
     with ExitStack() as stack:
-        endings = (*OUTPUTS, *[SEPARATING_SETS] * network.options.separating_sets)
+        endings = network.options.endings
         paths = {end: stack.enter_context(atomic(with_ending(prefix, end))) for end in endings}
         write_columns(paths[".tsv"], edges)
         write_columns(paths[".nodes.tsv"], nodes)
@@ -46,16 +51,54 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:
             _write_separating_sets(paths[SEPARATING_SETS], network)
-        else:  # an earlier run's would not belong to these edges
-            with_ending(prefix, SEPARATING_SETS).unlink(missing_ok=True)
+        if COMPARISON in paths:
+            write_columns(paths[COMPARISON], _comparison_columns(network))
+        _write_adjusted(paths[".adjusted.tsv"], network)
+        for ending in set(ENDINGS) - set(endings):  # an earlier run's would not fit these edges
+            with_ending(prefix, ending).unlink(missing_ok=True)
+
+
+def _end_columns(network: Network, ends: Integers) -> list[Column]:
+    return [
+        Column(title, str, [network.nodes[at].name for at in end])
+        for title, end in zip(("source", "target"), ends.T.tolist(), strict=True)
+    ]
+
+
+def _comparison_columns(network: Network) -> list[Column]:
+    found = network.comparison or Comparison.none({})
+    columns = _end_columns(network, found.ends)
+    for label, row in zip(found.groups, found.partial_correlations, strict=True):
+        cells = [None if isnan(r) else r for r in row.tolist()]
+        columns.append(Column(f"partial_correlation_{label}", float, cells))
+    return [*columns, Column("p", float, found.p.tolist()), Column("q", float, found.q.tolist())]
+
+
+def _write_adjusted(path: Path, network: Network) -> None:
+    """The values that were tested, at variance 1, for the ends of the edges that matter most."""
+    edges, compared, samples = network.edges, network.comparison, len(network.samples)
+    ends = edges.ends[np.lexsort((-abs(edges.partial_correlation), ~network.confident))]
+    if compared:
+        ends = np.concatenate([compared.ends[compared.q <= DIFFERENT_Q], ends])
+    with path.open("wb") as file:
+        file.write(header_line(["node", *(network.samples if network.residuals else ())]))
+        if not network.residuals or not len(ends):
+            return
+        nodes, firsts = np.unique(ends, return_index=True)
+        most = min(MOST_ADJUSTED_NODES, max(2, MOST_ADJUSTED_VALUES // samples))
+        nodes = np.sort(nodes[np.argsort(firsts)[:most]])
+        values = network.residuals.units[nodes, :samples] * sqrt(samples) * 1000
+        names = strings_of(SPREADSHEET.encode(network.nodes[at].name) for at in nodes.tolist())
+        kernel, thousandths = (
+            network.host.load(KERNELS).value_lines,
+            np.rint(values).astype(np.int64),
+        )
+        file.write(make_texts(network.host, kernel, len(nodes), names, thousandths, samples).data)
 
 
 def _edge_columns(network: Network) -> list[Column]:
     nodes, edges = network.nodes, network.edges
-    columns = [
-        Column(title, str, [nodes[at].name for at in end])
-        for title, end in zip(("source", "target"), edges.ends.T.tolist(), strict=True)
-    ]
+    columns = _end_columns(network, edges.ends)
     for title in EDGE_VALUES:
         cells = getattr(edges, title).tolist()
         columns.append(Column(title, int if title == "level" else float, cells))
@@ -105,7 +148,7 @@ def _write_dropped(path: Path, host: Device, exclusions: Exclusions) -> None:
                 SPREADSHEET.encode_all(some.names),
                 np.ascontiguousarray(some.reason_of),
             )
-            lines = host.load("network/dropped.cpp").lines
+            lines = host.load(KERNELS).dropped_lines
             file.write(make_texts(host, lines, len(names), kind, names, reasons, reason_of).data)
 
 

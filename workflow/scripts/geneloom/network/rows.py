@@ -23,8 +23,6 @@ from geneloom.taxonomy.taxa import Taxa
 
 log = logging.getLogger(__name__)
 
-ADVISED_FEATURES = 15
-
 
 def make_rows(network: Network) -> None:
     """Groups are found and summed even if there are too few samples for a network."""
@@ -155,14 +153,5 @@ def drop_rare_rows(network: Network) -> None:
         empty = compress(network.samples, ~table.values.any(axis=0))
         network.drop_samples(dict.fromkeys(empty, f"holds no {table.node_kind} that is kept"))
     network.require_samples()
-    for table in network.tables:
-        if len(network.samples) < samples:
-            _describe_nodes(network, table)
-        # Closure correlates any two by -1 / (rows - 1), which shows from one standard error on.
-        rows = len(table.nodes)
-        few = rows < ADVISED_FEATURES or (rows - 1) ** 2 < len(network.samples)
-        if few and options.transform not in ("log", "none"):
-            network.exclusions.warn(
-                f"only {rows} {table.node_kind}s: log-ratios of so few are bound to each other, "
-                "which can show as negative edges"
-            )
+    for table in network.tables if len(network.samples) < samples else ():
+        _describe_nodes(network, table)

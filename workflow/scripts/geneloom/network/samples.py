@@ -12,7 +12,7 @@ from geneloom.formats.metadata import Metadata
 from geneloom.kernels import Floats, Integers
 from geneloom.network.options import LEAST_SAMPLES
 from geneloom.network.state import Network, Table
-from geneloom.network.strata import Strata
+from geneloom.network.strata import LEAST_BLOCK, Strata
 from geneloom.network.variables import labels_of
 
 LARGEST_VALUE = 1e290  # sums of such values stay finite
@@ -92,7 +92,7 @@ def _drop_shallow(network: Network, table: Table) -> None:
     totals = np.minimum(table.margins.totals, LARGEST_VALUE)
     least = np.full(len(totals), min_depth or 0.0)
     if min_depth is None:
-        for block in _blocks(network):
+        for block in _blocks(network, totals):
             least[block] = usual_least_depth(totals[block])
     reasons = {
         samples[at]: f"its total, {totals[at]:g}, is under min_depth ({least[at]:g})"
@@ -107,9 +107,21 @@ def _drop_shallow(network: Network, table: Table) -> None:
     network.drop_samples(reasons)
 
 
-def _blocks(network: Network) -> list[Integers]:
-    """The sets of samples, such as habitats, within which depths are compared."""
-    samples, metadata = network.samples, network.metadata
-    enough = metadata and len(samples) >= LEAST_SAMPLES
-    labels = labels_of(metadata, samples, network.options) if metadata and enough else []
-    return Strata.of(labels).blocks if labels else [np.arange(len(samples))]
+def _blocks(network: Network, totals: Floats) -> list[Integers]:
+    """The sets of samples, such as habitats, within which depths are compared.
+
+    With no covariate, they are a column's if one of its labels would otherwise be lost.
+    """
+    samples, metadata, whole = network.samples, network.metadata, [np.arange(len(totals))]
+    if not metadata or len(samples) < LEAST_SAMPLES:
+        return whole
+    if labels := labels_of(metadata, samples, network.options):
+        return Strata.of(labels).blocks
+    least = usual_least_depth(totals)
+    if not network.options.adjusts or np.count_nonzero(totals < least) < LEAST_BLOCK / 2:
+        return whole
+    for cells in metadata.columns.values():
+        blocks = Strata.of([[cells.get(name, "") for name in samples]]).blocks
+        if any(len(x) >= LEAST_BLOCK and np.median(totals[x]) < least for x in blocks):
+            return blocks
+    return whole

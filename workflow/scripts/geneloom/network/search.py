@@ -8,6 +8,7 @@ from geneloom.network.options import NetworkOptions
 from geneloom.network.residuals import Residuals
 from geneloom.network.state import Network
 from geneloom.skeleton.engine import Skeleton, device_rows, skeleton_of_rows
+from geneloom.skeleton.strata import Moments
 
 
 def search_edges(network: Network) -> None:
@@ -26,7 +27,7 @@ def search_options(network: Network, samples: int) -> NetworkOptions:
     """
     options, logs = network.options, network.tables[0].transformed
     if options.max_level is None and logs and logs.name == "latent":
-        return replace(options, max_level=2 + max(1, samples // 400).bit_length())
+        return replace(options, max_level=2 + (samples // 400).bit_length())
     return options
 
 
@@ -37,4 +38,7 @@ def skeleton_of(
     if device.is_gpu:
         rows = device.upload(rows, device_rows(device, len(rows), samples))
     covariates = samples - 1 - residuals.freedom
-    return skeleton_of_rows(device, rows, samples, options, covariates, residuals.nulls(device))
+    moments = Moments()
+    if residuals.moments is not None:
+        moments = Moments(device.upload(residuals.moments), residuals.freedom - 2)
+    return skeleton_of_rows(device, rows, samples, options, covariates, moments)

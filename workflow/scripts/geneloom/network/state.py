@@ -18,7 +18,7 @@ from geneloom.formats.tables.table import SparseRows
 from geneloom.kernels import Device, Floats, Hardware, Integers, Strings
 from geneloom.labels.membership import Groups
 from geneloom.network.design import Design
-from geneloom.network.edges import Edges
+from geneloom.network.edges import Comparison, Edges
 from geneloom.network.options import LEAST_SAMPLES, NetworkOptions
 from geneloom.network.residuals import Residuals
 from geneloom.network.transform import Transformed
@@ -129,6 +129,7 @@ class Network:
     skeleton: Skeleton | None = None
     edges: Edges = field(default_factory=Edges.none)
     marks: dict[str, Mask] = field(default_factory=dict)  # by title, for each edge
+    comparison: Comparison | None = None
     skipped: str | None = None
 
     @property

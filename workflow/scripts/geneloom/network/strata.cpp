@@ -19,13 +19,12 @@ struct Design {
   i64 least_seen;  // of a block's samples, for a feature to count there
 };
 
-// A partition of the samples, and its moments: classes by rows.
+// A partition of the samples, and its second moments: classes by rows.
 struct Classes {
   const i64* of_sample;
   i64 count;
   i64 rows;
   f32* second;
-  f32* third;
 };
 
 // One row on its way. No partition has more classes than there are samples, so each array has that
@@ -125,9 +124,12 @@ struct Row {
     return whole;
   }
 
-  // Gives the row the length 1 and, with `standardise`, each block the same variance. Returns the
-  // degrees of freedom of the blocks in which it varies.
-  INLINE f64 scale(f64 whole, bool standardise) {
+  // Gives the row the length 1. A feature's variance in a block becomes the share of the block's
+  // samples in which it is `seen`, since it is mostly noise where it is rare. Returns the degrees of
+  // freedom of the blocks in which the row varies.
+  INLINE f64 scale(f64 whole, const bool* seen) {
+    const f64* times = tally(2, design.block, [&](i64 at) { return seen ? (f64)seen[at] : 0; });
+    const f64* size = tally(3, design.block, [&](i64) { return 1.0; });
     const f64* squares = tally(0, design.block, [&](i64 at) { return values[at] * values[at]; });
     const f64* own = tally(1, design.block, [&](i64 at) { return freedom[at]; });
     f64 total = 0;
@@ -135,8 +137,8 @@ struct Row {
       const i64 block = design.block[at];
       if (squares[block] <= NOTHING_LEFT * whole)
         values[at] = freedom[at] = 0;
-      else if (standardise)
-        values[at] *= sqrt(own[block] / squares[block]);
+      else if (seen)
+        values[at] *= sqrt(own[block] / squares[block] * times[block] / size[block]);
       total += freedom[at];
     }
     const f64 factor = total > 0 ? 1 / sqrt(sum_of_squares()) : 0;
@@ -147,15 +149,10 @@ struct Row {
   INLINE void measure(const Classes& classes, i64 row) {
     const i64* of = classes.of_sample;
     const f64* squares = tally(0, of, [&](i64 at) { return values[at] * values[at]; });
-    const f64* cubes = tally(1, of, [&](i64 at) { return values[at] * values[at] * values[at]; });
-    const f64* own = tally(2, of, [&](i64 at) { return freedom[at]; });
-    const f64* size = tally(3, of, [&](i64 at) { return used[at]; });
-    for (i64 at = 0; at < classes.count; ++at) {
-      const f64 n = size[at], permuted = n > 2 ? n / ((n - 1) * (n - 2)) : 1;
+    const f64* own = tally(1, of, [&](i64 at) { return freedom[at]; });
+    for (i64 at = 0; at < classes.count; ++at)
       classes.second[at * classes.rows + row] =
           own[at] > 0 ? (f32)(squares[at] / sqrt(own[at])) : 0;
-      classes.third[at * classes.rows + row] = (f32)(cubes[at] * sqrt(permuted));
-    }
   }
 };
 
@@ -169,14 +166,13 @@ struct Table {
 
 // `rows` holds zeros, and `scratch` has SCRATCH_ROWS rows for each worker.
 KERNEL(unit_rows, Table table, Design design, f64* scratch, i64 width, f64* rows, f64* freedom,
-       Classes fine, Classes coarse) {
+       Classes strata) {
   FOR_EACH(i) {
-    const bool is_feature = i < table.features;
+    const bool* seen = i < table.features ? table.seen + i * design.samples : nullptr;
     Row row(design, rows + i * width, scratch + WORKER * SCRATCH_ROWS * design.samples);
-    row.choose_samples(is_feature ? table.seen + i * design.samples : nullptr);
+    row.choose_samples(seen);
     row.count_freedom();
-    freedom[i] = row.scale(row.regress(table.values + i * design.samples), is_feature);
-    row.measure(fine, i);
-    row.measure(coarse, i);
+    freedom[i] = row.scale(row.regress(table.values + i * design.samples), seen);
+    row.measure(strata, i);
   }
 }

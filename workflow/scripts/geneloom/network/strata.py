@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from types import SimpleNamespace
 from typing import Self
 
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 
 from geneloom.kernels import Device, Floats, Integers
 from geneloom.skeleton.correlations import row_width
-from geneloom.skeleton.strata import Moments
 
 KERNELS = "network/strata.cpp"
 SCRATCH_ROWS = 6
@@ -22,8 +22,24 @@ DEPTH_CLASSES, LEAST_OF_A_DEPTH_CLASS = 10, 10
 
 def numbered(labels: Sequence[str] | Integers) -> Integers:
     """Classes from 0, in the order of their first samples, so that their names do not matter."""
-    places: dict[object, int] = {}
-    return np.array([places.setdefault(label, len(places)) for label in labels], np.int64)
+    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    numbers: Integers = firsts.argsort().argsort()[places]
+    return numbers
+
+
+def label_means(rows: Floats, labels: Integers) -> Floats:
+    """Rows by labels, which have no gaps."""
+    sizes = np.bincount(labels)
+    in_order = rows.take(np.argsort(labels, kind="stable"), axis=1)
+    means: Floats = np.add.reduceat(in_order, sizes.cumsum() - sizes, axis=1) / sizes
+    return means
+
+
+def listed_by_label(device: Device, labels: Integers) -> SimpleNamespace:
+    """For a kernel: the samples label by label, and where each label's start."""
+    sizes, samples = np.bincount(labels), np.argsort(labels, kind="stable")
+    starts = device.upload(np.append(0, sizes.cumsum()))
+    return SimpleNamespace(samples=device.upload(samples), starts=starts, count=len(sizes))
 
 
 def crossed(a: Integers, b: Integers) -> Integers:
@@ -47,13 +63,19 @@ class Strata:
     factors: list[Integers]  # each of whose levels has its own mean
 
     @classmethod
-    def of(cls, columns: Sequence[Sequence[str]]) -> Self:
-        """From each covariate's labels. The order of the covariates does not matter."""
-        given = sorted(map(numbered, columns), key=lambda x: (_count(x), x.tolist()))
+    def of(
+        cls, columns: Sequence[Sequence[str] | Integers], ranges: Sequence[Integers] = ()
+    ) -> Self:
+        """From each covariate's labels, in any order. The labels of `ranges` make no blocks."""
+        blocking, others = (
+            sorted(map(numbered, some), key=lambda x: (_count(x), x.tolist()))
+            for some in (columns, ranges)
+        )
+        given = sorted(blocking + others, key=_count)
         samples = len(given[0])
-        stratum = block = np.zeros(samples, np.int64)
-        for labels in given:
-            stratum, split = crossed(stratum, labels), crossed(block, labels)
+        stratum, block = reduce(crossed, given), np.zeros(samples, np.int64)
+        for labels in blocking:
+            split = crossed(block, labels)
             large = np.bincount(split)[split] >= LEAST_BLOCK
             block = crossed(block, np.where(large, labels + 1, 0))
         factors: list[Integers] = []
@@ -85,8 +107,7 @@ class Within:
 
     units: Floats
     freedom: Floats  # of each row; 0 if nothing is left of it
-    fine: Moments
-    coarse: Moments
+    moments: NDArray[np.float32]  # strata by rows; see skeleton/strata.cuh
 
 
 def within_strata(
@@ -95,26 +116,27 @@ def within_strata(
     seen: NDArray[np.bool_],
     strata: Strata,
     quantities: Sequence[Floats],
-    depths: Floats,
 ) -> tuple[Within, list[bool]]:
     """Also says which of the `quantities` add to the strata and to those before them.
 
-    `seen` is for the first rows, which are features. `depths` only put the samples in order.
+    `seen` is for the first rows, which are features.
     """
     samples = values.shape[1]
     # At right angles to each other and to the blocks' own factors, they settle in one sweep.
     own = [factor for factor in strata.factors if _is_within(factor, strata.block)]
     basis, added = np.empty((0, samples)), []
     for quantity in quantities:
-        left = _residuals(host, quantity[None], seen[:0], strata, own, basis, strata.block)
+        left = _residuals(host, quantity[None], seen[:0], strata, own, basis)
         added.append(bool(left.freedom[0]))
         basis = np.concatenate([basis, left.units[: added[-1], :samples]])
-    fine = _by_depth(strata.stratum, depths)
-    return _residuals(host, values, seen, strata, strata.factors, basis, fine), added
+    return _residuals(host, values, seen, strata, strata.factors, basis), added
 
 
-def _by_depth(stratum: Integers, depths: Floats) -> Integers:
-    """Rare features all vary most in the deepest samples, which widens a pair's null."""
+def by_depth(stratum: Integers, depths: Floats) -> Integers:
+    """Cuts each stratum into classes of depth.
+
+    Rare features all vary most in the deepest samples, which widens a pair's null.
+    """
     sizes = np.bincount(stratum)
     place = np.empty_like(stratum)
     place[np.lexsort((depths, stratum))] = np.arange(len(stratum))
@@ -130,7 +152,6 @@ def _residuals(
     strata: Strata,
     factors: list[Integers],
     quantities: Floats,
-    fine: Integers,
 ) -> Within:
     rows, samples = values.shape
     design = SimpleNamespace(
@@ -142,17 +163,13 @@ def _residuals(
         slopes=len(quantities),
         least_seen=LEAST_SEEN,
     )
-    classes = []
-    for of_sample in (fine, strata.stratum):
-        count = _count(of_sample)
-        second, third = np.empty((2, count, rows), np.float32)
-        classes.append(
-            SimpleNamespace(of_sample=of_sample, count=count, rows=rows, second=second, third=third)
-        )
+    count = _count(strata.stratum)
+    moments = np.empty((count, rows), np.float32)
+    classes = SimpleNamespace(of_sample=strata.stratum, count=count, rows=rows, second=moments)
     table = SimpleNamespace(values=values, seen=seen, features=len(seen))
     units, freedom = np.zeros((rows, row_width(samples))), np.empty(rows)
     scratch = np.empty((host.threads, SCRATCH_ROWS, samples))
     host.load(KERNELS).unit_rows(
-        rows, table, design, scratch, units.shape[1], units, freedom, *classes
+        rows, table, design, scratch, units.shape[1], units, freedom, classes
     )
-    return Within(units, freedom, *(Moments(x.second, x.third) for x in classes))
+    return Within(units, freedom, moments)

@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 
 from geneloom.controls.contaminants import Contaminants
+from geneloom.network.design import CLUSTERS, LABELS, QUANTITY, SUBJECTS, Term
+from geneloom.network.edges import DIFFERENT_Q
+from geneloom.network.residuals import DEPTH_SQUARED
+from geneloom.network.retest import RATE_OVER_FDR
 from geneloom.network.state import Network
+from geneloom.network.wording import adjustments, edges_mean, listed, retest_methods
 from geneloom.species.groups import methods as grouping_methods
 
 FORMAT, VERSION = "geneloom network", 1
@@ -22,7 +27,7 @@ TRANSFORMS = {
 
 def summary_of(network: Network, samples: int) -> dict[str, Any]:
     found, table, design = network.skeleton, network.tables[0], network.design
-    reading, logs, residuals = table.reading, table.transformed, network.residuals
+    reading, logs = table.reading, table.transformed
     # Tuples become lists, and NumPy's numbers Python's.
     options = {name: np.asarray(value).tolist() for name, value in asdict(network.options).items()}
     return {
@@ -38,7 +43,7 @@ def summary_of(network: Network, samples: int) -> dict[str, Any]:
         "dropped": network.exclusions.counts(),
         "controls": table.controls and table.controls.summary(_contaminants(network)),
         "pseudocount": logs and logs.pseudocount,
-        "covariates": list(residuals.terms) if residuals else [],
+        "covariates": _covariates(network),
         "level": found.level if found else 0,
         "tests": found.tests if found else 0,
         "singular_sets": found.singular_sets if found else 0,
@@ -50,13 +55,66 @@ def summary_of(network: Network, samples: int) -> dict[str, Any]:
             "rank": reading.rank or network.options.rank,
         },
         "share_in_groups": table.share_in_groups and round(table.share_in_groups, 4),
-        "strata": {"columns": design.stratified_by, "count": design.stratum_count},
+        "strata": {"columns": [x.name for x in design.stratifying], "count": design.stratum_count},
         "confident_edges": int(network.confident.sum()),
         "marked_edges": {title: int(marked.sum()) for title, marked in network.marks.items()},
-        "unnamed_structure": {"columns": design.columns, "kinds": design.clusters},
+        "unnamed_structure": _unnamed_structure(network),
+        "adjusted": [_described(term) for term in design.terms] if found else [],
+        "not_adjusted": [{"name": name, "why": why} for name, why in design.declined.items()],
+        "edges_mean": edges_mean(design)
+        if found and not network.options.plain and network.residuals
+        else None,
+        "compare": _comparison(network),
         "tables": _tables(network),
         "options": options,
         "methods": " ".join(_methods(network, samples)),
+    }
+
+
+def _covariates(network: Network) -> list[str]:
+    """The quantities and labels of the metadata that cost a degree of freedom."""
+    if not network.residuals:
+        return []
+    labels = (name for term in network.design.terms for name in term.label_names)
+    return [*(name for name in network.residuals.quantities if name != DEPTH_SQUARED), *labels]
+
+
+def _described(term: Term) -> dict[str, Any]:
+    return {
+        "name": term.name,
+        "type": term.type,
+        "automatic": term.automatic,
+        "levels": term.levels,
+        "explained": term.explained and round(term.explained, 2),
+        "why": term.why,
+    }
+
+
+def _unnamed_structure(network: Network) -> dict[str, Any]:
+    """What was found and adjusted for: columns, and the samples of each kind and likely subject."""
+    terms, names = (
+        [x for x in network.design.terms if x.automatic],
+        np.array(network.samples, object),
+    )
+
+    def members(type_: str) -> list[list[str]]:
+        found = (x.labels for x in terms if x.type == type_ and x.labels is not None)
+        sets = (names[labels == at].tolist() for labels in found for at in range(labels.max() + 1))
+        return sorted(sets, key=len, reverse=True)
+
+    columns = {x.name: round(x.explained or 0, 2) for x in terms if x.type in (LABELS, QUANTITY)}
+    return {"columns": columns, "kinds": members(CLUSTERS), "subjects": members(SUBJECTS)}
+
+
+def _comparison(network: Network) -> dict[str, Any] | None:
+    if not (found := network.comparison):
+        return None
+    return {
+        "column": network.options.compare,
+        "groups": {label: len(samples) for label, samples in found.groups.items()},
+        "tested": len(found.ends),
+        "different": found.different,
+        "q": DIFFERENT_Q,
     }
 
 
@@ -134,12 +192,22 @@ def _methods(network: Network, samples: int) -> list[str]:
         f"test, using {first if options.fdr else ''}alpha {options.alpha:g}"
         f"{' for conditional tests' if options.fdr else ''}. The search "
         f"{'was stopped' if _stopped(network) else 'ended'} at conditioning sets of size "
-        f"{found.level} and left {len(network.edges):,} edges."
+        f"{found.level} and left {len(found.edges):,} edges."
     )
+    if network.residuals and not options.plain and len(found.edges):
+        sentences += retest_methods(network.design, RATE_OVER_FDR * options.fdr)
+        sentences.append(f"That left {len(network.edges):,} edges.")
     sentences.append(
         f"Of these, {network.confident.sum():,} were called confident: their weakest test passed "
-        f"the Benjamini-Hochberg procedure at {options.confident_q:g} over all pairs of nodes."
+        f"the Benjamini-Hochberg procedure at {options.confident_q:g} over all pairs of nodes"
+        f"{', and their ends are not likely to be one organism' * bool(network.marks)}."
     )
+    if (compared := network.comparison) and len(compared.groups) > 1:
+        sentences.append(
+            f"The partial correlations of {len(compared.ends):,} pairs were compared between the "
+            f"groups of {options.compare} by Cochran's Q test with cluster-robust variances, and "
+            f"{compared.different:,} differed (weighted Benjamini-Hochberg at {DIFFERENT_Q:g})."
+        )
     return sentences
 
 
@@ -152,14 +220,13 @@ def _adjustments(network: Network) -> list[str]:
             added = "" if added in (None, "adaptive") else f", with {added} as the pseudocount"
             whose = f" in the table {name}" * (len(network.tables) > 1)
             sentences.append(f"Abundances{whose} were turned into {TRANSFORMS[logs.name]}{added}.")
-    if network.residuals and network.residuals.quantities:
-        *others, last = network.residuals.quantities
-        listed = f"{', '.join(others)} and {last} were" if others else f"{last} was"
-        sentences.append(f"Each sample's {listed} regressed out.")
+    if network.residuals and (quantities := network.residuals.quantities):
+        verb = "were" if len(quantities) > 1 else "was"
+        sentences.append(f"Each sample's {listed(quantities)} {verb} regressed out.")
+    sentences += adjustments(design)
     if design.strata:
         sentences.append(
-            f"Associations were taken within the {design.stratum_count:,} strata of "
-            f"{' and '.join(design.stratified_by)}, and each pair was tested against its own "
-            "permutation variance there."
+            f"Associations were taken within {design.stratum_count:,} strata, and each pair was "
+            "tested against its own permutation variance there."
         )
-    return sentences
+    return sentences + [edges_mean(design)] * bool(design.terms)

@@ -18,10 +18,15 @@ from geneloom.network.strata import LEAST_SEEN
 class Transformed:
     name: str  # never auto
     values: Floats
+    seen: NDArray[np.bool_]  # where a value was not 0
     # Of each sample, in units of its pseudocount; or its size factor.
     mean_log: Floats | None = None
     pseudocount: float | str | None = None  # the one number, or how each sample's was chosen
-    seen: NDArray[np.bool_] | None = None  # where a value was not 0; only with strata
+
+    def take(self, samples: Integers) -> "Transformed":
+        mean_log = None if self.mean_log is None else self.mean_log[samples]
+        values, seen = self.values.take(samples, axis=1), self.seen.take(samples, axis=1)
+        return Transformed(self.name, values, seen, mean_log, self.pseudocount)
 
 
 def holds_counts(margins: Margins) -> bool:
@@ -41,21 +46,21 @@ def transformed(
     With `counts`, the values are reads even if few are whole. The latent model is fitted to each of
     the `blocks` of samples by itself.
     """
-    name, counts = options.transform, counts or holds_counts(margins)
+    name, counts, seen = options.transform, counts or holds_counts(margins), values != 0
     if name == "auto":
         # A table with no zero, as of metabolites, has no least value that stands for one read.
-        sequenced = counts or bool((values == 0).any())
+        sequenced = counts or not seen.all()
         name = "latent" if sequenced and options.pseudocount is None else "clr"
     if name == "none":
-        return Transformed(name, values)
+        return Transformed(name, values, seen)
     if name == "latent":
         if not counts:
             values /= margins.least
-        return Transformed(name, values, _latent(host, values, blocks))
+        return Transformed(name, values, seen, _latent(host, values, blocks))
     if name == "adaptive-clr":
         logs = _adaptive_logs(host, values, options.pseudocount)
         means = column_means(host, logs)
-        return Transformed(name, np.subtract(logs, means, out=logs), means, "adaptive")
+        return Transformed(name, np.subtract(logs, means, out=logs), seen, means, "adaptive")
     if options.pseudocount or counts:
         stated: float | str = float(options.pseudocount or 1)
         units = np.full(values.shape[1], stated)
@@ -66,7 +71,7 @@ def transformed(
     means = column_means(host, logs)
     if name == "clr":
         logs -= means
-    return Transformed(name, logs, means, stated)
+    return Transformed(name, logs, seen, means, stated)
 
 
 def _latent(host: Device, values: Floats, blocks: Sequence[Integers]) -> Floats:

@@ -10,16 +10,24 @@ import numpy as np
 from geneloom.errors import InputError
 from geneloom.exclusions import Exclusions, some_of
 from geneloom.formats.delimited import key
-from geneloom.formats.metadata import Metadata
+from geneloom.formats.metadata import Metadata, titled
 from geneloom.formats.table_numbers import is_number
 from geneloom.kernels import Floats
-from geneloom.network.options import NetworkOptions
+from geneloom.network.options import EVERYTHING, NetworkOptions
 
 MOST_LABELS_LIKELY = 12
 
 
 def check_columns(metadata: Metadata | None, options: NetworkOptions) -> None:
-    for title in (*options.covariates, *options.metadata_nodes, *options.categorical):
+    exempt = [title for title in options.no_adjust if title.casefold() != EVERYTHING]
+    compared = [] if options.compare is None else [options.compare]
+    for title in (
+        *options.covariates,
+        *options.metadata_nodes,
+        *options.categorical,
+        *exempt,
+        *compared,
+    ):
         if metadata is None:
             raise InputError(f"the column {title!r} needs a metadata file, and none is given")
         metadata.column(title)
@@ -110,6 +118,23 @@ def variable(
             f"labels, add {_declaring(spelled, options)}"
         )
     return Variable(spelled, labels=list(cells.values()))
+
+
+def group_labels(
+    metadata: Metadata,
+    title: str,
+    samples: Sequence[str],
+    options: NetworkOptions,
+    exclusions: Exclusions,
+) -> dict[str, str]:
+    """The label of each sample that has one. Numbers are labels too."""
+    spelled = titled(metadata.source, metadata.columns, title)
+    cells = {name: cell for name in samples if (cell := metadata.columns[spelled].get(name))}
+    return (
+        cells
+        if is_declared(spelled, metadata, options)
+        else _in_one_case(cells, spelled, exclusions)
+    )
 
 
 def labels_of(

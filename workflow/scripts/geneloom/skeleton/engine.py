@@ -13,7 +13,7 @@ from geneloom.skeleton.graph import Separated
 from geneloom.skeleton.options import SkeletonOptions
 from geneloom.skeleton.pairs import correlated_pairs
 from geneloom.skeleton.search import Search
-from geneloom.skeleton.strata import PairNulls
+from geneloom.skeleton.strata import Moments
 
 UPLOAD_BYTES = 1 << 28
 MOST_SAMPLES = 10**12
@@ -29,6 +29,7 @@ class Skeleton:
     weakest_level: Integers  # the size of that test's set
     correlation: Floats
     q: Floats  # the Benjamini-Hochberg value of the test at level 0
+    correlated_pairs: int  # those that passed level 0
     level: int  # the last that was begun
     tests: int  # after level 0
     singular_sets: int
@@ -96,11 +97,11 @@ def skeleton_of_rows(
     samples: int,
     options: SkeletonOptions,
     covariates: int,
-    nulls: PairNulls | None = None,
+    moments: Moments | None = None,
 ) -> Skeleton:
-    """The skeleton of unit rows on the device, where their `nulls` are too."""
+    """The skeleton of unit rows on the device, where their `moments` are too."""
     freedom = _freedom(samples, covariates)
-    return _search(Correlations.of_rows(device, rows), freedom, options, nulls)
+    return _search(Correlations.of_rows(device, rows), freedom, options, moments)
 
 
 def device_rows(device: Device, features: int, samples: int) -> Array:
@@ -141,10 +142,10 @@ def _search(
     correlations: Correlations,
     freedom: int,
     options: SkeletonOptions,
-    nulls: PairNulls | None = None,
+    moments: Moments | None = None,
 ) -> Skeleton:
     options = options.in_effect()
-    pairs = correlated_pairs(correlations, freedom, options, nulls or PairNulls())
+    pairs = correlated_pairs(correlations, freedom, options, moments or Moments())
     search = Search(correlations, pairs, freedom, options)
     search.run()
     found = search.graph.found(search.edges)
@@ -155,6 +156,7 @@ def _search(
         weakest_level=found["level"].copy(),
         correlation=found["r"].copy(),
         q=found["q"].copy(),
+        correlated_pairs=len(pairs),
         level=search.state.reached,
         tests=search.state.tests,
         singular_sets=search.state.singular,

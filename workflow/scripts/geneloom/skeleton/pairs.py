@@ -12,7 +12,7 @@ from geneloom.kernels import Array, Device, Floats
 from geneloom.kernels.sort import sort_pairs
 from geneloom.skeleton.correlations import Correlations
 from geneloom.skeleton.options import SkeletonOptions
-from geneloom.skeleton.strata import Moments, PairNulls
+from geneloom.skeleton.strata import Moments
 
 KERNELS = "skeleton/pairs.cu"
 LAST_BIN = 1 << 14
@@ -63,14 +63,14 @@ def p_values(device: Device, r: Floats, freedom: int) -> Floats:
 
 
 def correlated_pairs(
-    correlations: Correlations, freedom: int, options: SkeletonOptions, nulls: PairNulls
+    correlations: Correlations, freedom: int, options: SkeletonOptions, null: Moments
 ) -> Pairs:
     device = correlations.device
     if options.fdr:
-        least = _below_the_cut(correlations, nulls.unconditional, freedom, options.fdr)
+        least = _below_the_cut(correlations, null, freedom, options.fdr)
     else:
         least = critical(device, options.alpha, freedom).r
-    keys, pairs = _select(correlations, nulls.unconditional, least)
+    keys, pairs = _select(correlations, null, least)
     one, smallest = np.array([1.0, min(least, 1.0)]).view(np.uint64).tolist()
     keys, pairs = sort_pairs(device, keys, pairs, (one - smallest).bit_length() + 1)
 
@@ -83,10 +83,10 @@ def correlated_pairs(
         last = max(0, int(np.count_nonzero(from_run[:-1] <= options.fdr)) - 1) * RUN
         count = last + int(np.count_nonzero(device.download(q[last : last + RUN]) <= options.fdr))
     r = own = None
-    if nulls.conditional.classes:
+    if null.classes:
         r, own = device.empty(count, np.float64), device.empty(count, np.float64)
         source = correlations.matrix, correlations.rows, correlations.width
-        device.load(KERNELS).describe(count, pairs, *source, nulls.conditional, r, own)
+        device.load(KERNELS).describe(count, pairs, *source, null, r, own)
     return Pairs(pairs[:count], keys[:count], q[:count], from_run[1:], r, own)
 
 

@@ -1,16 +1,15 @@
 """What the tests must know of features that vary in some strata only. See strata.cuh."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from geneloom.kernels import Array
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Kernels take it as the struct of that name."""
+    """Kernels take it as the struct of that name. By default, all samples are alike."""
 
-    second: Array = None  # float32, classes by features
-    third: Array = None
+    second: Array = None  # float32, strata by features
     most_freedom: float = 1.0
 
     @property
@@ -20,11 +19,3 @@ class Moments:
     @property
     def features(self) -> int:
         return 0 if self.second is None else self.second.shape[1]
-
-
-@dataclass(frozen=True)
-class PairNulls:
-    """By default, all samples are alike."""
-
-    unconditional: Moments = field(default_factory=Moments)  # for level 0
-    conditional: Moments = field(default_factory=Moments)  # for later levels: the variance alone

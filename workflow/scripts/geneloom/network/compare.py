@@ -1,0 +1,201 @@
+"""Whether edges differ between groups of samples, such as cases and controls.
+
+Each group is adjusted and searched by itself. Every pair that is an edge of some group, or of all
+samples together, then gets a partial correlation in each group, given the same few nodes.
+"""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from math import comb
+from types import SimpleNamespace
+
+import numpy as np
+
+from geneloom.errors import InputError
+from geneloom.exclusions import some_of
+from geneloom.kernels import Device, Floats, Integers
+from geneloom.network.design import Design
+from geneloom.network.edges import Comparison, q_values
+from geneloom.network.nodes import metadata_rows
+from geneloom.network.options import LEAST_SAMPLES
+from geneloom.network.residuals import Residuals, residuals_of
+from geneloom.network.retest import related_inflation
+from geneloom.network.search import search_options, skeleton_of
+from geneloom.network.sketch import LEAST_FREEDOM_LEFT
+from geneloom.network.state import Network
+from geneloom.network.strata import listed_by_label, numbered
+from geneloom.network.variables import group_labels
+from geneloom.skeleton.pairs import critical
+
+log = logging.getLogger(__name__)
+
+KERNELS = "network/partials.cpp"
+NEIGHBOURS_OF_AN_END = 3
+LEAST_CLUSTERS, LEAST_NESTED = 5, 0.75  # in each group; of the samples
+CORRELATED_P = 0.001
+
+
+def choose_groups(network: Network) -> None:
+    """Before the search, so that a wrong column is refused at once."""
+    title, metadata = network.options.compare, network.metadata
+    if title is None or metadata is None:
+        return
+    labels = group_labels(metadata, title, network.samples, network.options, network.exclusions)
+    sizes = Counter(labels.values())
+    if len(sizes) < 2 or 2 * len(sizes) > len(labels) > 2 * LEAST_SAMPLES:
+        raise InputError(
+            f"compare needs a column of two groups or more, and {title!r} has {len(sizes):,} "
+            f"different values in {len(labels):,} samples ({some_of(sorted(sizes)) or 'none'})"
+        )
+    groups = {
+        label: np.flatnonzero([labels.get(name) == label for name in network.samples])
+        for label in sorted(sizes)
+        if sizes[label] >= LEAST_SAMPLES
+    }
+    if small := sorted(set(sizes) - set(groups)):
+        what = "are left out of the comparison" if len(groups) > 1 else "so nothing is compared"
+        network.exclusions.warn(
+            f"groups of {title!r} with under {LEAST_SAMPLES} samples ({some_of(small)}) "
+            f"{'are too small, ' * (len(groups) < 2)}{what}"
+        )
+    network.comparison = Comparison.none(groups)
+
+
+def compare_groups(network: Network) -> None:
+    if network.comparison is None or len(groups := network.comparison.groups) < 2:
+        return
+    assert network.skeleton
+    design = _design_of_groups(network.design, list(groups.values()))
+    residuals = [_residuals(network, design, samples) for samples in groups.values()]
+    found = [network.skeleton.edges]
+    for own, samples in zip(residuals, map(len, groups.values()), strict=True):
+        if own.allows_tests:
+            options = search_options(network, samples)
+            found.append(skeleton_of(network.hardware.device, own, samples, options).edges)
+    ends = np.unique(np.concatenate(found), axis=0)
+    given, clusters = _neighbours(network, ends), _clusters(network, list(groups.values()))
+    sums = np.array(
+        [
+            _sums(network.host, own, ends, given, numbered(clusters[samples]))
+            for own, samples in zip(residuals, groups.values(), strict=True)
+        ]
+    )
+    varies = np.array([own.varies[ends].all(axis=1) & own.allows_tests for own in residuals])
+    freedom = np.array([[own.freedom - 2] for own in residuals]) - (given >= 0).sum(axis=1)
+    freedom = np.where(varies, np.maximum(freedom, 1), 0)
+    tested = varies.sum(axis=0) > 1
+    ends, sums, freedom = ends[tested], sums[:, tested], freedom[:, tested]
+    p = _heterogeneity_p(network.host, sums, freedom, related_inflation(network, ends))
+    q = q_values(p * _family_sizes(network, ends), 1)
+    order, r = np.argsort(p, kind="stable"), np.where(freedom > 0, sums[..., 0], np.nan)
+    network.comparison = Comparison(groups, ends[order], r[:, order], p[order], q[order])
+    log.info(
+        "%s of %s edges differ between the groups of %r",
+        *(f"{network.comparison.different:,}", f"{len(ends):,}", network.options.compare),
+    )
+
+
+def _design_of_groups(design: Design, groups: list[Integers]) -> Design:
+    """Without labels that leave a group too little, as subjects do that are once in each."""
+
+    def fits(labels: Integers | None, samples: Integers) -> bool:
+        taken = 0 if labels is None else len(np.unique(labels[samples]))
+        return taken <= (1 - LEAST_FREEDOM_LEFT) * len(samples)
+
+    return Design(tuple(x for x in design.terms if all(fits(x.labels, own) for own in groups)))
+
+
+def _residuals(network: Network, design: Design, samples: Integers) -> Residuals:
+    """Of the network's nodes. One that is too rare in these samples does not vary."""
+    assert network.residuals
+    tables = [x.transformed.take(samples) for x in network.tables if x.transformed]
+    further = [row[samples] for row in metadata_rows(network.design).values()]
+    own = Design(tuple(term.take(samples) for term in design.terms))
+    options = network.options
+    found = residuals_of(network.host, tables, further, own, options.regress_depth)
+    common = [table.seen.sum(axis=1) >= options.min_present for table in tables]
+    varies = found.varies & np.concatenate([*common, np.ones(len(further), bool)])
+    found.units[~varies] = 0
+    return replace(found, varies=varies).take(network.residuals.numbers)
+
+
+def _neighbours(network: Network, ends: Integers) -> Integers:
+    """For each pair: the strongest other neighbours of each end in the network, then -1."""
+    edges, most = network.edges, NEIGHBOURS_OF_AN_END
+    nodes, others = np.concatenate([edges.ends, edges.ends[:, ::-1]]).T
+    order = np.lexsort((others, -np.tile(abs(edges.partial_correlation), 2), nodes))
+    nodes, others = nodes[order], others[order]
+    rank = np.arange(len(nodes)) - np.searchsorted(nodes, nodes)
+    strongest = np.full((len(network.nodes), most), -1)
+    strongest[nodes[rank < most], rank[rank < most]] = others[rank < most]
+    given = strongest[ends].reshape(len(ends), 2 * most)
+    given[(given == ends[:, :1]) | (given == ends[:, 1:])] = -1
+    return -np.sort(-given, axis=1)  # a node that comes twice counts once
+
+
+def _clusters(network: Network, groups: list[Integers]) -> Integers:
+    """The units that the groups were dealt to: subjects or the like, or else single samples."""
+    design, samples = network.design, sum(map(len, groups))
+    terms = [*design.stratifying, *filter(None, [design.repeated]), *design.protected]
+    for labels in sorted((x.labels for x in terms if x.labels is not None), key=np.max):
+        counts = np.array([np.bincount(labels[own], minlength=labels.max() + 1) for own in groups])
+        nested = counts.max(axis=0).sum() >= LEAST_NESTED * samples
+        if nested and np.count_nonzero(counts, axis=1).min() >= LEAST_CLUSTERS:
+            return labels
+    return np.arange(len(network.samples))
+
+
+def _sums(
+    host: Device, residuals: Residuals, ends: Integers, given: Integers, clusters: Integers
+) -> Floats:
+    """See `given_nodes` in partials.cpp."""
+    pairs = SimpleNamespace(units=residuals.units, width=residuals.units.shape[1], ends=ends)
+    scratch = np.empty((host.threads, given.shape[1] + 2, pairs.width))
+    sums = np.empty((len(ends), 4))
+    host.load(KERNELS).given_nodes(
+        len(ends), pairs, given, given.shape[1], listed_by_label(host, clusters), scratch, sums
+    )
+    return sums
+
+
+def _heterogeneity_p(host: Device, sums: Floats, freedom: Integers, inflation: Floats) -> Floats:
+    """Cochran's Q test. `sums` and `freedom` are groups by pairs; a freedom of 0 means absent.
+
+    A correlation's variance under the null is the largest of three: that of normal rows, the
+    group's cluster-robust (sandwich) estimate, and that estimate from all groups together. A small
+    group can lack the rare samples that its variance comes from.
+    """
+    r, aa, ab, bb = np.moveaxis(sums, 2, 0)
+    total, own = freedom.sum(axis=0), np.maximum(freedom, 1)
+    common = (r * freedom).sum(axis=0) / total
+    robust = aa - 2 * common * ab + common * common * bb
+    pooled = (robust * freedom * freedom).sum(axis=0) / total
+    normal = np.maximum(np.square(1 - common * common), 1e-12) * inflation
+    weights = (freedom > 0) / np.maximum(robust, np.maximum(pooled, normal) / own)
+    centre = (weights * r).sum(axis=0) / weights.sum(axis=0)
+    statistic, p = (weights * np.square(r - centre)).sum(axis=0), np.empty(len(common))
+    host.load(KERNELS).chi_square_p(len(p), statistic, (freedom > 0).sum(axis=0) - 1, p)
+    return p
+
+
+def _family_sizes(network: Network, ends: Integers) -> Floats:
+    """The number of tests that each p is corrected for (weighted Benjamini-Hochberg).
+
+    A pair that was picked in one group is biased to differ, so it counts among all pairs. Under the
+    null, its correlation over all samples says nothing of a difference, and may shrink its family:
+    half of the rate goes to the pooled search's edges, a quarter to the correlated pairs, and a
+    quarter to all pairs.
+    """
+    assert network.residuals and network.skeleton
+    units, found, nodes = network.residuals.units, network.skeleton, len(network.nodes)
+    pairs, r = SimpleNamespace(units=units, width=units.shape[1], ends=ends), np.empty(len(ends))
+    network.host.load(KERNELS).correlations(len(ends), pairs, r)
+    is_correlated = abs(r) >= critical(network.host, CORRELATED_P, network.residuals.freedom - 2).r
+    is_edge = np.isin(
+        ends[:, 0] * nodes + ends[:, 1], found.edges[:, 0] * nodes + found.edges[:, 1]
+    )
+    correlated = found.correlated_pairs + CORRELATED_P * comb(nodes, 2)
+    shares = is_edge / max(2 * len(found.edges), 1) + is_correlated / (4 * max(correlated, 1))
+    sizes: Floats = np.maximum(1 / (shares + 1 / (4 * comb(nodes, 2))), 1)
+    return sizes

@@ -1,0 +1,140 @@
+"""Some of a table's features, on which possible terms of the design are tried."""
+
+from dataclasses import dataclass, replace
+from math import sqrt
+from typing import Self
+
+import numpy as np
+
+from geneloom.kernels import Device, Floats, Integers
+from geneloom.network.algebra import centred_ranks, orthonormal_rows, products, scattered
+from geneloom.network.design import LABELS, QUANTITY, Design, Term
+from geneloom.network.residuals import residuals_of
+from geneloom.network.state import Network
+from geneloom.network.strata import label_means
+from geneloom.network.transform import Transformed, transformed
+
+MOST_FEATURES = 400  # scattered ones stand for the rest, with the most abundant
+PROBES = 30  # features, whose correlations with the others stand for all
+LEAST_Z = 5.0  # not 3: there may be hundreds of columns, and the null has a long tail
+LEAST_FREEDOM_LEFT = 0.4  # of the samples; subjects with two samples each leave a half
+SAME_RANKS = 0.98  # Spearman's correlation
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The features, before any adjustment."""
+
+    host: Device
+    names: list[str]
+    shares: Floats  # of their samples' totals
+    logs: list[Transformed]  # the same rows, table by table
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        """As log-ratios: the latent model's size factors differ between habitats, and hide them."""
+        options, most = network.options, MOST_FEATURES // len(network.tables) + 1
+        options = replace(options, transform="none" if options.transform == "none" else "clr")
+        names, shares, logs = [], [], []
+        for table in network.tables:
+            abundant = np.argsort([-(x.mean_share or 0) for x in table.nodes], kind="stable")
+            some = np.union1d(scattered(len(table.nodes), most), abundant[: most // 4])
+            values, margins = table.values[some], table.margins
+            names += [table.nodes[at].name for at in some.tolist()]
+            shares.append(values / np.where(margins.negative > 0, 1, margins.totals))
+            logs.append(transformed(network.host, values, margins, options, table.counts))
+        return cls(network.host, names, np.concatenate(shares), logs)
+
+    def less(self, terms: tuple[Term, ...]) -> "Sketch | None":
+        """None if the terms leave too little."""
+        found = residuals_of(self.host, self.logs, (), Design(terms), regress_depth=False)
+        numbers = np.flatnonzero(found.varies)
+        if len(numbers) < 2 or not found.allows_tests:
+            return None
+        rows = found.units[numbers, : self.shares.shape[1]]
+        r = products(self.host, rows, rows[scattered(len(rows), PROBES)])
+        independent = 1 / max(np.square(r).mean() - 1 / found.freedom, 1 / len(rows))
+        return Sketch(self, numbers, rows, found.freedom, independent)
+
+
+def _slope_within(host: Device, numbers: Floats, labels: Integers) -> Floats:
+    """A unit row of the numbers less their labels' means."""
+    return orthonormal_rows(host, numbers - label_means(numbers[None], labels).take(labels, axis=1))
+
+
+def fitted(host: Device, rows: Floats, term: Term) -> Floats:
+    """The least-squares fit of the term to each of the `rows`."""
+    labels = np.zeros(rows.shape[1], np.int64) if term.labels is None else term.labels
+    fit = label_means(rows, labels).take(labels, axis=1)
+    if term.numbers is not None:
+        slope = _slope_within(host, term.numbers, labels)
+        fit += products(host, rows, slope) * slope
+    return fit
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Unit rows of those features, less the terms so far."""
+
+    subset: Subset
+    numbers: Integers  # each row's place in the subset
+    rows: Floats
+    freedom: int
+    independent: float  # correlated features are as good as so many independent ones
+
+    def best(self, terms: list[Term]) -> Term | None:
+        """The one that explains most for its price, with PERMANOVA's adjusted R squared."""
+        scored = []
+        for term in terms:
+            if (price := self._price(term)) < 1 - LEAST_FREEDOM_LEFT:
+                explained = (self._share(term) - price) / (1 - price)
+                whose = "it explains" if term.type in (LABELS, QUANTITY) else "they explain"
+                why = f"{whose} {explained:.0%} of the variation between samples"
+                scored.append(replace(term, explained=explained, why=why))
+        return max(scored, key=lambda x: (x.explained or 0) - self._price(x) / 4, default=None)
+
+    def _share(self, term: Term) -> float:
+        """The mean square of `fitted`, without making it: there may be hundreds of columns."""
+        labels = np.zeros(self.rows.shape[1], np.int64) if term.labels is None else term.labels
+        squares = (np.square(label_means(self.rows, labels)) * np.bincount(labels)).sum()
+        if term.numbers is not None:
+            slope = _slope_within(self.subset.host, term.numbers, labels)
+            squares += np.square(products(self.subset.host, self.rows, slope)).sum()
+        return float(squares / len(self.rows))
+
+    def _price(self, term: Term) -> float:
+        """The share of the degrees of freedom that it takes, and so explains by chance."""
+        return term.cost / self.freedom
+
+    def is_worth(self, term: Term, least: float) -> bool:
+        """Whether it is significant by Box's (1954) approximation, and explains enough."""
+        explained, price = term.explained or 0, self._price(term)
+        error = sqrt(2 * term.cost / self.independent) / self.freedom
+        return explained * (1 - price) > LEAST_Z * error and explained >= max(least, price / 2)
+
+    def source(self, term: Term) -> str | None:
+        """The feature that the term was derived from, if any, as an enterotype may be from a hub.
+
+        A quantity then has that feature's ranks. Or the other features follow it within the term's
+        labels as they do between them, which they do not for the marker of a true confounder.
+        """
+        host, fit = self.subset.host, fitted(self.subset.host, self.rows, term)
+        explained = np.square(fit).sum(axis=1)
+        best = int(explained.argmax())
+        name, shares = self.subset.names[self.numbers[best]], self.subset.shares[self.numbers[best]]
+        if term.numbers is not None:
+            a, b = (orthonormal_rows(host, centred_ranks(x)[None]) for x in (shares, term.numbers))
+            if abs(products(host, a, b).item()) > SAME_RANKS:
+                return name
+        # Where a feature is absent, its log-ratio only shows the sample's depth.
+        seen = (
+            1 if term.labels is None else label_means((shares[None] != 0) * 1.0, term.labels).min()
+        )
+        if seen < 0.5 or not 0.5 < explained[best] < 1 - 1e-9:
+            return None
+        parts = np.array([fit[best], self.rows[best] - fit[best]])
+        slopes = products(host, self.rows, parts) / np.square(parts).sum(axis=1)
+        between, within = np.delete(slopes, best, axis=0).T
+        along = np.square(between).sum()
+        is_most = along * explained[best] > (explained.sum() - explained[best]) / 2
+        return name if is_most and (between * within).sum() > 2 / 3 * along else None
