@@ -37,7 +37,9 @@ rule network:
     threads: TOP.threads
     resources:
         gpu=GPU,
-        mem_mb=by_input_size(16000, table=12000, further_tables=12000, annotations=4000, groups=4000, members=4000),
+        mem_mb=by_input_size(
+            16000, table=12000, further_tables=12000, annotations=4000, groups=4000, members=4000
+        ),
         runtime=by_input_size(60, table=60, annotations=5),
     params:
         revision=3,

@@ -123,6 +123,10 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
         return not self.plain and EVERYTHING not in map(str.casefold, self.no_adjust)
 
     @property
+    def keeps_summary_rows(self) -> bool:
+        return self.plain
+
+    @property
     def endings(self) -> tuple[str, ...]:
         """Of the files that are written."""
         asked = {SEPARATING_SETS: self.separating_sets, COMPARISON: self.compare is not None}
