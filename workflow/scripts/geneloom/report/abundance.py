@@ -71,11 +71,12 @@ class Greatest:
 class _Survey:
     """Sums over every row, the most abundant rows, and a priority sample of all of them."""
 
-    def __init__(self, host: Device, first: SparseTable) -> None:
+    def __init__(self, host: Device, first: SparseTable, last_row: bytes | None) -> None:
         width = len(first.samples)
         pairs = min(width, MOST_SAMPLES_DRAWN) ** 2 // 2 + 1
         self.host, self.samples, self.features, self.negative = host, first.samples, 0, False
         self.totals, self.seen = np.zeros(width), np.zeros(width, np.int64)
+        self.unassigned, self._last_row = np.zeros(width), last_row
         self.top = Greatest(host, HEAT_MAP_ROWS, first)
         size = min(MOST_CELLS_HELD // width + 1, MOST_COMPARISONS // pairs)
         self.chosen = Greatest(host, size, replace(first, annotations={}))
@@ -83,6 +84,11 @@ class _Survey:
         self._random = np.random.default_rng(1)
 
     def add(self, block: SparseTable) -> None:
+        if (count := len(block.rows)) and block.features[count - 1] == self._last_row:
+            self.unassigned = (
+                block.take(self.host, np.array([count - 1])).dense(self.host).values[0]
+            )
+            block = block.take(self.host, np.arange(count - 1))
         sums = np.empty(len(block.rows))
         add_margins = self.host.load("report/survey.cpp").add_margins
         add_margins(1, block.rows, len(sums), sums, self.totals, self.seen)
@@ -93,11 +99,16 @@ class _Survey:
         self.features += len(sums)
 
 
-def abundance_of(blocks: Iterable[SparseTable], host: Device, level: str = "feature") -> Abundance:
-    """`level` is what a row is called."""
+def abundance_of(
+    blocks: Iterable[SparseTable],
+    host: Device,
+    level: str = "feature",
+    last_row: bytes | None = None,
+) -> Abundance:
+    """`level` is what a row is called. A `last_row` of that name holds what is in no feature."""
     blocks = iter(blocks)
     first = next(blocks)
-    found = _Survey(host, first)
+    found = _Survey(host, first, last_row)
     found.add(first)
     del first
     for block in blocks:
@@ -113,19 +124,20 @@ def abundance_of(blocks: Iterable[SparseTable], host: Device, level: str = "feat
     weights = np.maximum(1, found.chosen.bar / chosen.sum(axis=1, keepdims=True))
     shares = chosen[:, drawn] * weights / found.totals[drawn]
     axes, explained = principal_coordinates(bray_curtis(host, shares))
+    totals = found.totals + found.unassigned
     return Abundance(
         features=found.features,
         samples=found.samples,
-        totals=found.totals.tolist(),
+        totals=totals.tolist(),
         seen=found.seen.tolist(),
         negative=found.negative,
         drawn=drawn.tolist(),
         names=texts(top.features),
         labels=labels_of(texts(top.features)),
         notes=["; ".join(filter(None, (n[row] for n in notes))) for row in range(len(top.values))],
-        percents=(100 * top.values[:, drawn] / found.totals[drawn]).round(6).tolist(),
+        percents=(100 * top.values[:, drawn] / totals[drawn]).round(6).tolist(),
         axes=axes.round(4).tolist(),
         explained=explained.round(1).tolist(),
         compared=len(shares) if found.chosen.bar else found.features,
-        commonest=found.ranking.commonest(level, found.totals, labels_of),
+        commonest=found.ranking.commonest(level, totals, found.totals, labels_of),
     )

@@ -30,14 +30,16 @@ def _idle(results: Results) -> Iterator[str]:
     run, network = results.run, results.network
     config, option = run.config, run.option
     shotgun, amplicon = run.study == "shotgun", run.study == "amplicon"
+    of_genomes = run.study == "genomes"
     found = network.get("groups") == "co-abundance"
     has_lineages = config.get("annotations") or (results.profiles and results.profiles.has_lineages)
-    inputs = ("samples", "genes", "contigs", "catalogue", "table")
+    inputs = ("samples", "genes", "contigs", "catalogue", "table", "genomes")
     applies: dict[tuple[str, ...], Any] = {
         ("", "until", "out"): False,
         ("", "study"): not run.has_table,
-        ("", "bam", "align", "count"): shotgun and run.has_reads,
-        ("", "sam"): shotgun and config.get("bam"),
+        ("", "bam", "align", "count"): (shotgun or of_genomes) and run.has_reads,
+        ("", "dereplicate"): of_genomes,
+        ("", "sam"): not amplicon and config.get("bam"),
         ("", "co_abundance"): shotgun or found,
         ("", "coding"): shotgun,
         ("coding.", "min_gene_length"): run.called_genes,
@@ -50,12 +52,13 @@ def _idle(results: Results) -> Iterator[str]:
         and option("align", "max_edits") is None,
         ("align.", "min_score"): not option("align", "end_to_end"),
         ("", "amplicon"): amplicon,
-        ("amplicon.", "primer_error_rate", "keep_without_primers"): option("amplicon", "primers"),
+        ("amplicon.", "primer_error_rate", "keep_without_primers"): option("amplicon", "primers")
+        or any(each.cells["primers_from"] for each in results.treatments),
         ("amplicon.", *MERGING): results.fate and results.fate.in_pairs,
         ("amplicon.", *AMPLICON_CATALOGUE): run.made_catalogue,
         ("amplicon.", "chimera_ratio"): not option("amplicon", "keep_chimeras"),
         ("amplicon.", "unoise_alpha"): option("amplicon", "method") == "unoise",
-        ("", "classify"): config.get("taxonomy"),
+        ("", "classify"): amplicon and config.get("taxonomy"),
         ("", "network"): network and (not network["skipped"] or network["groups"]),
         ("network.", *TABLE_READING): run.has_table,
         ("network.", "min_group_size", *SPECIES): found,

@@ -19,7 +19,7 @@ class Commonest:
     labels: list[str]
     parts: list[list[int]]  # by sample: places among the names, by falling abundance
     percents: list[list[float]]  # of those parts
-    unassigned: list[float] | None = None  # by sample, the percentage that is in no part at all
+    unassigned: list[float]  # by sample, the percentage that is in no part at all
 
 
 class SampleRanking:
@@ -41,14 +41,21 @@ class SampleRanking:
         self._rows_seen += len(block)
 
     def commonest(
-        self, level: str, totals: Floats, labels_of: Callable[[list[str]], list[str]]
+        self,
+        level: str,
+        totals: Floats,
+        assigned: Floats,
+        labels_of: Callable[[list[str]], list[str]],
     ) -> Commonest:
+        """Of each sample's total, so much is `assigned` to some row."""
+        divisors = np.where(totals, totals, 1)
+        unassigned = (100 * (totals - assigned).clip(0) / divisors).round(3).tolist()
         rows = np.unique(self._rows[self._rows >= 0])
         names = [self._names[row] for row in rows.tolist()]
         counts = np.count_nonzero(self._rows >= 0, axis=1).tolist()
-        percents = (100 * self._values / np.where(totals, totals, 1)[:, None]).round(3)
+        percents = (100 * self._values / divisors[:, None]).round(3)
         parts, shares = (
             [own[:count] for own, count in zip(table.tolist(), counts, strict=True)]
             for table in (np.searchsorted(rows, self._rows), percents)
         )
-        return Commonest(level, names, labels_of(names), parts, shares)
+        return Commonest(level, names, labels_of(names), parts, shares, unassigned)

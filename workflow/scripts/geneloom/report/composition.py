@@ -114,12 +114,8 @@ def composition_of(
 ) -> Composition:
     """`sums` are of every sample, with a last row for all parts together."""
     parts = 100 * sums.values[: len(names), drawn] / totals[drawn]
-    unassigned = unassigned_percents(sums, totals)[drawn].tolist()
+    unassigned = (100 - 100 * sums.values[-1, drawn] / totals[drawn]).clip(0).round(3).tolist()
     return Composition(level, names, labels, parts.round(3).tolist(), unassigned)
-
-
-def unassigned_percents(sums: Sums, totals: Floats) -> Floats:
-    return (100 * np.clip(totals - sums.values[-1], 0, None) / np.where(totals, totals, 1)).round(3)
 
 
 def shares_kept(nodes: int, samples: Integers) -> tuple[int, Integers]:

@@ -22,17 +22,21 @@ def taxon_at(lineage: Lineage, place: int) -> str:
     return f"{lineage[place - 1]} {name}".strip() if is_epithet else name
 
 
+def lowest_taxa(lineages: Sequence[str]) -> list[str]:
+    """The end of each lineage, or "" if it names nothing."""
+    parsed = parse_lineages(lineages)[0]
+    return [taxon_at(each, depth - 1) if (depth := depth_of(each)) else "" for each in parsed]
+
+
 def labels_of(names: Sequence[str], lineages: Sequence[str] | None = None) -> list[str]:
     """A name that is a lineage becomes its end. Any other follows the end of its lineage."""
     own = lineages_among(names)
     texts = [mine or given for mine, given in zip(own, lineages or own, strict=True)]
     labels = []
-    for name, mine, text, lineage in zip(names, own, texts, parse_lineages(texts)[0], strict=True):
-        if not (depth := depth_of(lineage)):
+    for name, mine, text, taxon in zip(names, own, texts, lowest_taxa(texts), strict=True):
+        if not taxon:
             labels.append(name)
-            continue
-        taxon = taxon_at(lineage, depth - 1)
-        if not mine:
+        elif not mine:
             labels.append(name if name.replace("_", " ") == taxon else f"{taxon} ({name})")
         else:
             labels.append(f"unclassified {taxon}" if text.endswith("__unclassified") else taxon)

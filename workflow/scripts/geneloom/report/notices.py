@@ -9,7 +9,9 @@ from geneloom.report.samples import FAILED, FEW, LOW_SHARE, MOST_LOST, Fate
 from geneloom.report.words import in_words, plural
 
 LEAST_SHARE_IN_GROUPS = 0.9  # below it, what is outside may outweigh any one group
-# By step: what it means to be lost there, and what to do. Words to type are in backticks.
+MORE_GENOMES = "Those organisms have only a relative among the genomes. Add genomes of their own."
+# By step, or by study and step: what it means to be lost there, and what to do.
+# Words to type are in backticks.
 LOSSES = {
     "trimmed": (
         "were too short once trimmed, or marked as failed",
@@ -21,17 +23,10 @@ LOSSES = {
     ),
     "with_primers": (
         "had no primer",
-        "Check `--primers`. If the primers were already cut off, leave that option out.",
+        "Check `--primers`, or leave it out: they are then found in the reads.",
     ),
-    "merged": (
-        "did not merge",
-        "Check that the mates overlap, and cut poor ends: `--set amplicon.truncate_fq2=LENGTH`.",
-    ),
-    "filtered": (
-        "failed the filters",
-        "Allow more errors with `--set amplicon.max_expected_errors=2`, or cut poor ends with "
-        "`--set amplicon.truncate=LENGTH`.",
-    ),
+    "merged": ("did not merge", "Run again: such pairs now count."),
+    "filtered": ("failed the filters", "Run again: such reads now count."),
     "aligned": (
         "matched no gene of the catalogue",
         "Add these samples' own assemblies to the catalogue with `--contigs`, and remove the "
@@ -42,11 +37,17 @@ LOSSES = {
         "The catalogue has only their relatives. Add their own assemblies with `--contigs`, or "
         "count relatives too with `--set count.min_identity=0.9`.",
     ),
-    "counted amplicons": (
+    "amplicon counted": (
         "matched no sequence of the catalogue",
-        "They are rare sequences or chimeras. A lower `--set amplicon.min_abundance=N` keeps more "
-        "of the rare ones.",
+        "They are rare sequences, chimeras or reads with many errors. A lower "
+        "`--set amplicon.min_abundance=N` keeps more of the rare ones.",
     ),
+    "genomes aligned": (
+        "matched no genome",
+        "Add bins or reference genomes, and remove the host's reads with `--host GENOME`.",
+    ),
+    "genomes counted": ("aligned too poorly to count", MORE_GENOMES),
+    "on_present_genomes": ("were on genomes that were judged absent", MORE_GENOMES),
 }
 STRUCTURE = "show as edges"
 FEW_SAMPLES = re.compile(r"only [\d,]+ samples?: ")
@@ -97,8 +98,7 @@ def _sentence(text: str) -> str:
 def _of_reads(fate: Fate, study: str) -> Iterator[Notice]:
     def cause(samples: list[int]) -> tuple[str, str]:
         step, share = fate.worst_step(samples)
-        is_amplicon = (study, step) == ("amplicon", "counted")
-        what, remedy = LOSSES.get("counted amplicons" if is_amplicon else step, ("were lost", ""))
+        what, remedy = LOSSES.get(f"{study} {step}") or LOSSES.get(step, ("were lost", ""))
         if not share:
             return "There were none to begin with.", "Check the files in the sample sheet."
         return f"Of their reads, {share:.0%} {what}.", remedy

@@ -19,7 +19,8 @@ from geneloom.report.results import Results, read_results
 
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = (
-    *("parts", "colours", "legend", "labels", "figure", "charts", "tables", "reads", "blanks"),
+    *("parts", "colours", "legend", "labels", "figure", "charts", "tables", "reads"),
+    *("blanks", "genomes"),
     *("composition", "heat_map", "abundance", "sample", "painters", "network_view", "edge_plot"),
     *("network_panel", "network", "comparison", "page"),
 )
@@ -65,6 +66,8 @@ def _page(name: str, results: Results) -> str:
         "adjusted": results.adjusted,
         "comparison": results.comparison,
         "blanks": results.blanks,
+        "genomes": results.genomes,
+        "treatments": results.treatments,
         "seconds": list(results.run.record.get("seconds", {}).items()),
         "devices": results.run.record.get("devices", {}),
     }

@@ -8,11 +8,13 @@ import numpy as np
 
 from geneloom.abundance.matrix import packed
 from geneloom.abundance.options import folder_of
+from geneloom.errors import InputError
 from geneloom.exclusions import strings_of
 from geneloom.files import StrPath
 from geneloom.formats.metadata import Metadata
 from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.read import sparse_blocks
+from geneloom.genomes.catalogue import UNASSIGNED
 from geneloom.kernels import Device
 from geneloom.report import composition
 from geneloom.report.abundance import Abundance, abundance_of
@@ -59,6 +61,8 @@ def read_profiles(
 ) -> Profiles:
     """A catalogue of genes is read once. Their sums come from the run's own tables of groups."""
     path, options = (tables.own, tables.reading) if tables.own else (_counts(tables), PLAIN)
+    if of_genomes := run.study == "genomes":  # whose shares allow for their lengths
+        path = tables.folder / "abundance/genomes/relative.tsv"
     grouping, of_genes = network.get("groups"), run.study == "shotgun"
     in_folder = bool(run.group) and grouping in ("given", "co-abundance")
     if of_genes and (in_folder or not network.get("nodes")):
@@ -67,7 +71,8 @@ def read_profiles(
         main = Outline(host, path, options, run.option("network", "lineage_column"))
         blocks = main.first_pass()
     found = Profiles(
-        abundance_of(blocks, host, run.feature), contaminant_labels=labels_of(contaminants)
+        abundance_of(blocks, host, run.feature, UNASSIGNED.encode() if of_genomes else None),
+        contaminant_labels=labels_of(contaminants),
     )
     found.metadata = main.reading.metadata if main else None
     if not found.abundance.drawn:
@@ -78,7 +83,12 @@ def read_profiles(
     adder = _Adder(found, graph, left_out_samples(dropped) if has_dropped else set())
     if run.group and in_folder and (outline := _sums(tables, "groups", found.abundance, host)):
         groups = composition.rows_of_sums(outline)
-        adder.add(outline, {run.group: groups}, groups)
+        taxa = _taxa_of_species(outline, tables) if of_genes else None
+        if taxa:
+            lineages = list(map(taxa.lineage, range(len(groups.names))))
+            adder.labels |= zip(groups.names, labels_of(groups.names, lineages), strict=True)
+        by_rank = composition.taxa_by_rank(taxa) if taxa else {}
+        adder.add(outline, by_rank | {run.group: groups}, groups)
     for rank in run.summed_ranks if of_genes else ():
         if outline := _sums(tables, folder_of(rank), found.abundance, host):
             adder.add(outline, {rank.lower(): composition.rows_of_sums(outline)}, None)
@@ -117,8 +127,17 @@ def _taxa(main: Outline, tables: Tables, run: Run) -> Taxa | None:
         exclude_taxa=run.option("network", "exclude_taxa") or (),
         lineage_column=run.option("network", "lineage_column"),
     )
-    files = tables.taxonomy, tables.annotations
+    files = None if run.study == "shotgun" else tables.taxonomy, tables.annotations
     return feature_taxa(main.host, main.features, *files, main.notes, options)
+
+
+def _taxa_of_species(groups: Outline, tables: Tables) -> Taxa | None:
+    """In a study of genes, the taxonomy names species."""
+    options = TaxonOptions(exclude_taxa=())
+    try:
+        return feature_taxa(groups.host, groups.features, tables.taxonomy, None, {}, options)
+    except InputError:  # none is named, or the groups are taxa already
+        return None
 
 
 def _name_by_taxon(found: Profiles, main: Outline, taxa: Taxa, contaminants: list[str]) -> None:
@@ -144,8 +163,8 @@ def _add_largest_features(found: Profiles, level: str) -> None:
         found.compositions and level == "gene"
     ):
         names, labels = table.names[:MOST_PARTS], table.labels[:MOST_PARTS]
-        nothing = [0.0] * len(table.drawn)
-        found.compositions.append(Composition(level, names, labels, percents.tolist(), nothing))
+        unassigned = [table.commonest.unassigned[at] for at in table.drawn]
+        found.compositions.append(Composition(level, names, labels, percents.tolist(), unassigned))
 
 
 class _Adder:
@@ -156,7 +175,7 @@ class _Adder:
         self._found, self._graph = found, graph
         self._drawn, self._totals = np.array(table.drawn), np.array(table.totals)
         self._used = self._drawn[[table.samples[at] not in left_out for at in table.drawn]]
-        self._labels = dict(zip(graph.names, graph.labels, strict=True)) if graph else {}
+        self.labels = dict(zip(graph.names, graph.labels, strict=True)) if graph else {}
 
     def add(self, outline: Outline, levels: dict[str, Pairs], nodes: Pairs | None) -> None:
         width = len(self._totals)
@@ -172,7 +191,7 @@ class _Adder:
             shares.append(nodes.sums(self._graph.names[:count], samples))
         outline.second_pass([*parts.values(), *shares])
         for level, sums in parts.items():
-            known = self._labels if levels[level] is nodes else {}
+            known = self.labels if levels[level] is nodes else {}
             self._add_level(outline.host, level, largest[level], sums, known)
         for sums in shares:
             self._found.node_shares = composition.node_shares(sums, self._totals, self._drawn)
@@ -189,6 +208,4 @@ class _Adder:
         )
         ranking = SampleRanking(host, len(totals))
         ranking.add(packed(host, sums.values[:-1]), lambda rows: [names[at] for at in rows])
-        unassigned = composition.unassigned_percents(sums, totals).tolist()
-        commonest = ranking.commonest(level, totals, labelled)
-        self._found.commonest.append(replace(commonest, unassigned=unassigned))
+        self._found.commonest.append(ranking.commonest(level, totals, sums.values[-1], labelled))

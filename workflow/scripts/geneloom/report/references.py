@@ -20,6 +20,8 @@ REFERENCES = {
     "metagenomics data. Microbiome 6:226.",
     "Duffield et al., 2007": "Duffield N, Lund C, Thorup M (2007). Priority sampling for "
     "estimation of arbitrary subset sums. Journal of the ACM 54:32.",
+    "Edgar, 2013": "Edgar RC (2013). UPARSE: highly accurate OTU sequences from microbial amplicon "
+    "reads. Nature Methods 10:996-998.",
     "Edgar, 2016a": "Edgar RC (2016a). UNOISE2: improved error-correction for Illumina 16S and "
     "ITS amplicon sequencing. bioRxiv 081257.",
     "Edgar, 2016b": "Edgar RC (2016b). SINTAX: a simple non-Bayesian taxonomy classifier for 16S "
@@ -46,9 +48,13 @@ REFERENCES = {
     "comparing large sets of protein or nucleotide sequences. Bioinformatics 22:1658-1659.",
     "Mölder et al., 2021": "Mölder F, Jablonski KP, Letcher B, et al. (2021). Sustainable data "
     "analysis with Snakemake. F1000Research 10:33.",
+    "Myers, 1986": "Myers EW (1986). An O(ND) difference algorithm and its variations. "
+    "Algorithmica 1:251-266.",
     "Nielsen et al., 2014": "Nielsen HB, Almeida M, Juncker AS, et al. (2014). Identification and "
     "assembly of genomes and genetic elements in complex metagenomic samples without using "
     "reference genomes. Nature Biotechnology 32:822-828.",
+    "Shaw and Yu, 2023": "Shaw J, Yu YW (2023). Fast and robust metagenomic sequence comparison "
+    "through sparse chaining with skani. Nature Methods 20:1661-1665.",
     "Tackmann et al., 2019": "Tackmann J, Matias Rodrigues JF, von Mering C (2019). Rapid "
     "inference of direct interactions in large-scale ecological networks from heterogeneous "
     "microbial sequencing data. Cell Systems 9:286-296.",

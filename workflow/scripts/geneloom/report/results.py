@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from geneloom.files import StrPath
@@ -12,11 +12,13 @@ from geneloom.report.adjusted import Adjusted, read_adjusted
 from geneloom.report.blanks import Blanks, read_blanks
 from geneloom.report.catalogue import Clusters, read_clusters
 from geneloom.report.comparison import Comparison, read_comparison
+from geneloom.report.genomes import Genomes, read_genomes
 from geneloom.report.graph import Graph, read_graph
 from geneloom.report.metadata import Column, metadata_columns
 from geneloom.report.profiles import Profiles, Tables, read_profiles
 from geneloom.report.run import Run, read_summary
 from geneloom.report.samples import Fate, Richness, read_fate, read_richness
+from geneloom.report.treatments import Treatment, read_treatments
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Results:
     adjusted: Adjusted | None
     comparison: Comparison | None
     blanks: Blanks | None
+    genomes: Genomes | None
+    treatments: list[Treatment]
 
     @property
     def abundance(self) -> Abundance | None:
@@ -39,6 +43,8 @@ class Results:
 
     @property
     def catalogue_size(self) -> int | None:
+        if self.genomes:
+            return self.genomes.representatives
         if self.abundance:
             return self.abundance.features
         return self.clusters.count if self.clusters else None
@@ -53,18 +59,27 @@ def read_results(
     network = read_summary(folder / "network/network.json") if count_files or has_table else {}
     blanks = read_blanks(folder / "network", network)
     contaminants = [each.name for each in blanks.contaminants] if blanks else []
-    fate = profiles = richness = adjusted = None
+    has_treatments = run.study == "amplicon" and run.has_reads
+    treatments = read_treatments(folder / "abundance/treatments.tsv") if has_treatments else []
+    fate = profiles = richness = adjusted = genomes = None
     with ThreadPoolExecutor(1) as beside:
         uc = folder / "catalogue/catalogue.uc"
         clusters = beside.submit(read_clusters, uc, host) if run.made_catalogue else None
         graph = read_graph(folder / "network", network, host) if network else None
         if run.has_reads:
             blank_names = set(blanks.blanks if blanks else ())
-            fate = read_fate(folder / "abundance/read_fate.tsv", count_files, blank_names, host)
+            fate = read_fate(
+                folder / "abundance/read_fate.tsv", count_files, blank_names, treatments, host
+            )
         if has_table or (fate and any(row[-1] for row in fate.left)):
             profiles = read_profiles(tables, run, network, graph, contaminants, host)
     samples = profiles.abundance.samples if profiles else ()
-    if samples and run.has_reads:
+    if run.study == "genomes":
+        genomes = read_genomes(folder, tables.taxonomy, run.has_reads, host)
+        if profiles and fate:  # the figures come from shares, whose totals are all 1
+            reads = dict(zip(fate.samples, (float(row[-1]) for row in fate.left), strict=True))
+            profiles.abundance = replace(profiles.abundance, totals=[reads[x] for x in samples])
+    elif samples and run.has_reads:
         richness = read_richness(folder / "abundance/richness.tsv", samples)
     if graph and profiles:
         drawn = [samples[at] for at in profiles.abundance.drawn]
@@ -83,4 +98,6 @@ def read_results(
         adjusted=adjusted,
         comparison=read_comparison(folder / "network", network),
         blanks=blanks,
+        genomes=genomes,
+        treatments=treatments,
     )

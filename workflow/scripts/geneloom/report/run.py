@@ -9,6 +9,7 @@ from geneloom.errors import InputError
 from geneloom.taxonomy.lineages import RANKS
 
 NEWEST_VERSION = 1  # of run.json and of network.json
+FEATURES = {"shotgun": "gene", "genomes": "genome", "amplicon": "OTU", "table": "feature"}
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,24 @@ class Run:
 
     @property
     def study(self) -> str:
-        """shotgun, amplicon or table."""
-        return "table" if self.has_table else self.config.get("study", "shotgun")
+        """shotgun (of genes), genomes, amplicon or table."""
+        if self.has_table:
+            return "table"
+        study = self.config.get("study", "shotgun")
+        has_genomes = self.config.get("genomes") or self.option("demo", "genomes")
+        return "genomes" if study == "shotgun" and has_genomes else study
 
     @property
     def feature(self) -> str:
         """What a row of the table is called."""
         if self.study == "amplicon" and self.option("amplicon", "method") == "unoise":
             return "sequence variant"
-        return {"shotgun": "gene", "amplicon": "OTU", "table": "feature"}[self.study]
+        return FEATURES[self.study]
 
     @property
     def made_catalogue(self) -> bool:
-        return not self.has_table and not self.config.get("catalogue")
+        """By clustering sequences."""
+        return self.study in ("shotgun", "amplicon") and not self.config.get("catalogue")
 
     @property
     def called_genes(self) -> bool:
@@ -53,7 +59,7 @@ class Run:
         """What a row of abundance/groups is called, if the run made that folder."""
         if self.has_reads and self.config.get("groups"):
             return "group"
-        if self.has_reads and self.config.get("co_abundance"):
+        if self.has_reads and self.study != "genomes" and self.config.get("co_abundance"):
             return "species"
         return None
 

@@ -14,9 +14,11 @@ from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.read import read_table
 from geneloom.kernels import Device
 from geneloom.report.rows import rows_of
+from geneloom.report.treatments import Treatment
 
 FEW_READS = 0.1  # of the median sample's counted reads
 LOW_SHARE = 0.5  # of a sample's own reads: below it, most are lost
+CATALOGUE_STEPS = ("merged", "filtered")
 FAILED, FEW, MOST_LOST, BLANK = "failed", "few reads", "most lost", "blank"
 
 
@@ -30,6 +32,8 @@ class Fate:
     flags: list[str]  # FAILED, FEW, MOST_LOST, BLANK or ""
     identities: list[int]  # mapped reads of all samples, by whole percent; a pair is one read
     exact: list[float | None]  # the percentage of the mapped reads that have no difference
+    # The steps that lose reads. The others only say which reads may enter the catalogue.
+    chain: list[int]
     in_pairs: int  # the samples that are known to have pairs
 
     def flagged(self, flag: str) -> list[int]:
@@ -43,9 +47,9 @@ class Fate:
 
     def worst_step(self, samples: Sequence[int]) -> tuple[str, float]:
         """The step that lost most of these samples' reads, and its share of their input."""
-        left = np.array(self.left)[list(samples)].sum(axis=0)
+        left = np.array(self.left)[list(samples)].sum(axis=0)[self.chain]
         losses = -np.diff(left, prepend=left[0])
-        return self.steps[losses.argmax()], float(losses.max() / max(left[0], 1))
+        return self.steps[self.chain[losses.argmax()]], float(losses.max() / max(left[0], 1))
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,11 @@ class Richness:
 
 
 def read_fate(
-    path: Path, count_files: Sequence[StrPath], blanks: Collection[str], host: Device
+    path: Path,
+    count_files: Sequence[StrPath],
+    blanks: Collection[str],
+    treatments: Sequence[Treatment],
+    host: Device,
 ) -> Fate | None:
     """Few reads are no fault in the `blanks`."""
     if not path.exists():
@@ -64,7 +72,9 @@ def read_fate(
     table = read_table(path, host, options=TableOptions(layout="plain"))
     samples, steps, values = texts(table.features), list(table.samples), table.values
     left = values.astype(np.int64).tolist()
+    chain = [at for at, step in enumerate(steps) if not treatments or step not in CATALOGUE_STEPS]
     mapped = steps.index("aligned") if "aligned" in steps else len(steps) - 1
+    offered = chain[max(0, chain.index(mapped) - 1)]
     rows = dict(zip(samples, left, strict=True))
     usual = median([row[-1] for name, row in rows.items() if name not in blanks] or [0])
     stored = {file.sample: file.identities for file in map(CountsFile, count_files)}
@@ -72,7 +82,12 @@ def read_fate(
     # Each mate has an identity of its own, so a sample's mates share out its mapped pairs.
     mates = identities.sum(axis=1)
     weights, is_paired = values[:, mapped] / np.maximum(mates, 1), mates > values[:, mapped]
-    if "merged" in steps:  # only a pair can be lost there
+    if treatments:
+        paired = {
+            x for each in treatments if each.cells["layout"] == "paired" for x in each.samples
+        }
+        is_paired = np.array([name in paired for name in samples])
+    elif "merged" in steps:  # only a pair can be lost there
         is_paired = values[:, steps.index("merged")] < values[:, steps.index("merged") - 1]
     running = np.cumsum(weights @ identities).round().astype(np.int64)
     return Fate(
@@ -80,10 +95,11 @@ def read_fate(
         steps=steps,
         left=left,
         kept=[_ratio(100 * row[-1], row[0]) for row in left],
-        rates=[_ratio(100 * row[mapped], row[max(0, mapped - 1)]) for row in left],
+        rates=[_ratio(100 * row[mapped], row[offered]) for row in left],
         flags=[BLANK if x in blanks else _flag(row[0], row[-1], usual) for x, row in rows.items()],
         identities=np.diff(running, prepend=0).tolist(),
         exact=[_ratio(100 * reads[100], sum(reads)) for reads in identities.tolist()],
+        chain=chain,
         in_pairs=int(is_paired.sum()),
     )
 

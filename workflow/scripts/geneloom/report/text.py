@@ -6,13 +6,19 @@ from html import escape
 from typing import Any
 
 from geneloom.report.applied import applied_options
+from geneloom.report.genomes import Genomes
 from geneloom.report.methods import methods_paragraph, read_unit
 from geneloom.report.notices import Notice, notices_of
 from geneloom.report.references import references_in
 from geneloom.report.results import Results
 from geneloom.report.words import in_words, plural
 
-STUDIES = {"shotgun": "Shotgun study", "amplicon": "Amplicon study", "table": "Abundance table"}
+STUDIES = {
+    "shotgun": "Shotgun study",
+    "genomes": "Study of genomes",
+    "amplicon": "Amplicon study",
+    "table": "Abundance table",
+}
 MOST_WARNINGS, MOST_WARNINGS_OPEN = 100, 4
 
 
@@ -28,6 +34,7 @@ def passages(name: str, results: Results) -> dict[str, str]:
         "read_unit": read_unit(results),
         "network": escape(_about_network(results)),
         "adjustments": _adjustments(results.network),
+        "genomes": _about_genomes(results.genomes),
         "blanks": escape(_about_blanks(results)),
         "methods": escape(methods),
         "references": "".join(f"<li>{escape(each)}</li>" for each in references_in(methods)),
@@ -139,6 +146,23 @@ def _adjustments(network: Mapping[str, Any]) -> str:
     return f"<ul>{''.join(items)}</ul>" * bool(items) + (
         f"<p>{_told(meaning)}</p>" if meaning else ""
     )
+
+
+def _about_genomes(found: Genomes | None) -> str:
+    if not found:
+        return ""
+    about = (
+        f"{plural(found.given, 'genome')} gave {plural(found.representatives, 'representative')}"
+    )
+    about += f", of which {found.named:,} are named." if found.named else "."
+    if found.present is not None:
+        about += f" Present in some sample: {found.present:,}. An absent genome counts 0."
+    if found.absences:
+        about += (
+            f" In {plural(found.absences, 'case')} a genome drew reads of a sample and was still "
+            "judged absent; abundance/genomes/absent.tsv has the evidence."
+        )
+    return about
 
 
 def _about_blanks(results: Results) -> str:

@@ -1,7 +1,7 @@
 // Beside the network: the results of a search, a node with its neighbours, or an edge with its samples.
 
 const MOST_LISTED = 100;
-const NODE_NUMBERS = ["degree", "prevalence", "mean_share", "size"];
+const NODE_NUMBERS = ["degree", "prevalence", "mean_share", "size", "ani", "aligned_fraction"];
 const MARKS = { same_organism: "nearly proportional groups", near_identical: "near-identical sequences" };
 const HUBS = "Hubs seldom recur: between two halves of a real cohort, only one to three of the top ten were the same.";
 

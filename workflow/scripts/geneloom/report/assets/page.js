@@ -45,6 +45,8 @@ const wanted = {
   graph: data.graph,
   differences: data.comparison,
   blanks: data.blanks,
+  genomes: data.genomes,
+  treatments: data.treatments.length,
   network: find("#network .about").textContent,
   abundance: data.profiles?.abundance.drawn.length,
   sample: data.profiles?.abundance.drawn.length,
@@ -52,7 +54,7 @@ const wanted = {
   catalogue: data.clusters,
   time: data.seconds.length,
 };
-for (const [id, present] of Object.entries(wanted)) if (!present) find(`#${id}`).remove();
+for (const [id, present] of Object.entries(wanted)) if (!present) find(`#${id}`)?.remove();
 for (const section of document.querySelectorAll("section")) {
   find("nav").append(html("a", { href: `#${section.id}` }, section.querySelector("h2").textContent));
 }
@@ -63,9 +65,11 @@ addEventListener("keydown", ({ key }) => { if (key === "Escape") hideTip(); });
 const samples = wanted.abundance ? new Samples(data.profiles.abundance, data.metadata) : null;
 const network = wanted.graph && drawNetwork(data.graph, data.profiles?.node_shares, data.adjusted, data.comparison, samples);
 if (wanted.differences) drawComparison(data.comparison);
+if (wanted.genomes) drawGenomes(data.genomes);
+if (wanted.treatments) drawTreatments(data.treatments);
 if (wanted.blanks) drawContaminants(data.blanks, data.profiles?.contaminant_labels);
 if (samples) drawAbundance(data.profiles, data.richness, samples, `${data.feature}s`);
-const oneSample = samples && new SampleView(data.profiles, data.richness, data.fate, data.metadata, samples, `${data.feature}s`);
+const oneSample = samples && new SampleView(data.profiles, data.richness, data.fate, data.treatments, data.metadata, samples, `${data.feature}s`);
 if (wanted.reads) [drawFate, drawMappingRates, drawIdentities].forEach((draw) => draw(data.fate, oneSample));
 if (wanted.catalogue) drawClusters(data.clusters, data.study);
 if (wanted.time) drawTimes(data.seconds, data.devices);

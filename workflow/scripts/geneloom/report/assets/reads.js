@@ -2,12 +2,12 @@
 
 const ROWS_AT_ONCE = 100;
 const LOSSES = ["#d9dee4", "#f3d9a4", "#d9b8d4", "#f0b49a", "#b5d6c3", "#b7d3e6"];
-const LOSS_NAMES = { trimmed: "too short", not_host: "host", with_primers: "no primer", filtered: "filtered out" };
+const LOSS_NAMES = { trimmed: "too short", not_host: "host", with_primers: "no primer", filtered: "filtered out", on_present_genomes: "on absent genomes" };
 const lossName = (step) => LOSS_NAMES[step] ?? `not ${spaced(step)}`;
 
 // `oneSample` is the view of a single sample, or null.
 function drawFate(fate, oneSample) {
-  const last = fate.steps.length - 1, deepest = most(fate.left.map((left) => left[0])) || 1;
+  const { chain } = fate, last = chain.length - 1, deepest = most(fate.left.map((left) => left[0])) || 1;
   const percent = (value) => (value === null ? "–" : `${value.toFixed(1)}%`);
   const lossColour = (step) => LOSSES[(step - 1) % LOSSES.length];
   const columns = [
@@ -23,7 +23,7 @@ function drawFate(fate, oneSample) {
   let waiting = [];
 
   function bar(i) {
-    const left = fate.left[i], share = (step) => (100 * left[step]) / (left[0] || 1);
+    const left = fate.left[i], share = (step) => (100 * left[chain[step]]) / (left[0] || 1);
     const losses = range(last).map((k) => `${lossColour(last - k)} 0 ${share(last - k - 1)}%`);
     const stops = [`${ACCENT} 0 ${share(last)}%`, ...losses];
     return html("div", { class: "bar", style: `width: ${(100 * left[0]) / deepest}%; background: linear-gradient(to right, ${stops})` });
@@ -54,13 +54,27 @@ function drawFate(fate, oneSample) {
 
   const heads = sortingHeads(columns, order, refill);
   find("#fate thead").append(html("tr", {}, ...heads, html("th")));
-  const losses = range(last).map((k) => ({ colour: lossColour(last - k), label: lossName(fate.steps[last - k]) }));
+  const losses = range(last).map((k) => ({ colour: lossColour(last - k), label: lossName(fate.steps[chain[last - k]]) }));
   const key = find("#fate-legend");
-  atEachWidth(key, () => showLegend(key, [[{ colour: ACCENT, label: spaced(fate.steps[last]) }, ...losses]]));
+  atEachWidth(key, () => showLegend(key, [[{ colour: ACCENT, label: spaced(fate.steps.at(-1)) }, ...losses]]));
+  find("#side-steps").hidden = chain.length === fate.steps.length;
   search.oninput = refill;
   scroller.onscroll = () => { if (scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight) showMore(); };
   addEventListener("beforeprint", () => showMore(5000));
   refill();
+}
+
+// What all samples share comes first, and then what sets each group of them apart.
+function drawTreatments(treatments) {
+  const MOST_NAMED = 12, titles = Object.keys(treatments[0].cells), differs = (title) => new Set(treatments.map(({ cells }) => cells[title])).size > 1;
+  const span = (lengths) => [...new Set([least(lengths), most(lengths)])].map(whole).join(" to ");
+  const block = (heading, facts) => [html("h4", {}, heading), factList(facts.map(([title, value]) => [spaced(title), value]))];
+  const shared = titles.filter((title) => !differs(title)).map((title) => [title, treatments[0].cells[title]]);
+  const groups = treatments.length === 1 ? [] : treatments.flatMap(({ cells, samples, lengths }) => block(
+    samples.slice(0, MOST_NAMED).join(", ") + (samples.length > MOST_NAMED ? ` and ${whole(samples.length - MOST_NAMED)} more` : ""),
+    [...titles.filter(differs).map((title) => [title, cells[title] || "none"]), ["median_length", span(lengths)]],
+  ));
+  find("#treatments .scroll").append(...block("All samples", [...shared, ["median_length", span(treatments.flatMap(({ lengths }) => lengths))]]), ...groups);
 }
 
 function drawMappingRates(fate) {

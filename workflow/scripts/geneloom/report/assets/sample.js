@@ -2,10 +2,10 @@
 
 class SampleView {
   // `samples` are those of the figures, but any sample of the table can be chosen.
-  constructor({ abundance: table, commonest }, richness, fate, metadata, samples, features) {
+  constructor({ abundance: table, commonest }, richness, fate, treatments, metadata, samples, features) {
     const [search, menu, level] = ["#one-search", "#one-sample", "#one-level"].map(find);
     const levels = [...commonest, table.commonest], names = table.samples.map(searchable);
-    Object.assign(this, { table, richness, fate, metadata, samples, features, menu, level, levels, search });
+    Object.assign(this, { table, richness, fate, treatments, metadata, samples, features, menu, level, levels, search });
     this.placeOf = new Map(table.drawn.map((sample, at) => [sample, at]));
     offer(menu, table.samples, () => this.show(menu.selectedIndex));
     offer(level, levels.map((each) => each.level), () => this.show(this.sample));
@@ -70,13 +70,17 @@ class SampleView {
       ...reads,
       ["richness", `${whole((richness?.observed ?? table.seen)[sample])} ${features}${rarefied === null ? "" : `; ${whole(Math.round(rarefied))} in ${whole(richness.depth)} counts`}`],
       ...table.axes.map((axis, k) => [`PCoA ${k + 1}`, at === undefined ? null : brief(axis[at])]),
+      ...this.treatments.filter((each) => each.samples.includes(table.samples[sample])).slice(0, 1).flatMap(({ cells }) => [
+        ["primers", [cells.forward_primer, cells.reverse_primer].filter(Boolean).join("; ")],
+        ["notes on its reads", cells.notes],
+      ]),
       ...this.metadata.map(({ title, values }) => [title, values[sample]]),
     ];
   }
 
   drawTaxa(width) {
     const { sample } = this, { level, names, labels, parts, percents, unassigned } = this.levels[this.level.selectedIndex];
-    const none = unassigned?.[sample] ?? 0, others = parts[sample].length || none ? 100 - none - sum(percents[sample]) : 0;
+    const none = unassigned[sample], others = parts[sample].length || none ? 100 - none - sum(percents[sample]) : 0;
     const row = (name, value, colour, facts = []) => ({ name, value, colour, text: `${brief(value)}%`, facts: [...facts, ["share", `${brief(value)}%`]] });
     const rows = [
       ...parts[sample].map((part, k) => row(labels[part], percents[sample][k], ACCENT, [["name", names[part] === labels[part] ? null : names[part]]])),

@@ -8,7 +8,7 @@ function sortedTable(card, columns, rows) {
   const [table, search, found] = ["table", "input", "output"].map((tag) => card.querySelector(tag));
   const body = html("tbody"), order = [...rows];
   const textOf = (column, row) => (column.value(row) === null ? "–" : (column.format ?? String)(column.value(row)));
-  const cellsOf = (row) => columns.map((column, at) => html("td", at ? { "data-title": column.title } : {}, textOf(column, row)));
+  const cellsOf = (row) => columns.map((column, at) => html("td", { ...(at && { "data-title": column.title }), ...(!column.format && { class: "words" }) }, textOf(column, row)));
   const words = new Map(rows.map((row) => [row, searchable(columns.filter(({ format }) => !format).map(({ value }) => value(row)).join("\n"))]));
 
   function refill() {
@@ -25,7 +25,7 @@ function sortedTable(card, columns, rows) {
 
 // A click on one sorts `order` by its column, and calls `refill`.
 function sortingHeads(columns, order, refill) {
-  const heads = columns.map((column, at) => html("th", {}, html("button", { onclick: () => sortBy(column, heads[at]) }, column.title)));
+  const heads = columns.map((column, at) => html("th", column.format ? {} : { class: "words" }, html("button", { onclick: () => sortBy(column, heads[at]) }, column.title)));
 
   function sortBy(column, head) {
     const sign = head.ariaSort === "ascending" ? -1 : 1, compare = column.format ? (a, b) => a - b : naturally;

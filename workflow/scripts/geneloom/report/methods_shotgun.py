@@ -1,0 +1,90 @@
+"""The methods of a study of genes or of genomes, up to its counts."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from geneloom.report.results import Results
+from geneloom.report.words import percent, plural
+
+Config = Mapping[str, Any]
+
+TIES = {
+    "proportional": "were shared among them in proportion to the sample's unique counts",
+    "even": "were shared evenly among them",
+    "unique": "were not counted",
+}
+
+
+def shotgun_methods(results: Results) -> Iterator[str]:
+    run, config = results.run, results.run.config
+    yield from _genomes(results) if run.study == "genomes" else _gene_catalogue(config, results)
+    if results.fate:
+        yield from _alignment(config["align"], config["count"], f"{run.feature}s")
+    if results.fate and run.study == "genomes":
+        yield (
+            "A genome was present in a sample if its reads had the identity of its species, and "
+            "covered at least 65% of the bases and 70% of the 5 kb windows that their number "
+            "should. Its depth was the median over those windows, and 0 where it was absent."
+        )
+    if config.get("taxonomy") and (results.genomes or results.network.get("share_in_groups")):
+        yield (
+            f"{'Genomes' if results.genomes else 'Species'} were compared with reference genomes, "
+            "and took the nearest's species at 95% average nucleotide identity over 50% of their "
+            "length, or its genus at 88% over 30%."
+        )
+
+
+def _genomes(results: Results) -> Iterator[str]:
+    if not (found := results.genomes):
+        return
+    order = "completeness less five times contamination" if found.has_quality else "size and N50"
+    yield (
+        f"In all, {plural(found.given, 'genome')} were clustered greedily, in order of {order}, at "
+        f"{percent(results.run.option('dereplicate', 'ani'))} average nucleotide identity over 30% "
+        f"of the smaller genome, into {plural(found.representatives, 'representative')}. Identity "
+        "was estimated from chained k-mer sketches (after Shaw and Yu, 2023)."
+    )
+
+
+def _gene_catalogue(config: Config, results: Results) -> Iterator[str]:
+    run = results.run
+    if run.called_genes:
+        yield (
+            f"Genes of {run.option('coding', 'min_gene_length') or 100} bases or more were called "
+            "by the Prodigal method (Hyatt et al., 2010) in metagenomic mode, with Pyrodigal "
+            f"{run.record['versions'].get('pyrodigal', '')} (Larralde, 2022)."
+        )
+    if clusters := results.clusters:
+        options = config["cluster"]
+        first = "longest" if options["order"] == "length" else "most abundant"
+        strands = "both strands" if options["strand"] == "both" else "the forward strand"
+        yield (
+            f"In all, {plural(clusters.members, 'gene')} were clustered by the greedy rule of "
+            f"CD-HIT (Li and Godzik, 2006), {first} first and on {strands}, at "
+            f"{percent(options['identity'])} identity over {percent(options['coverage'])} of the "
+            f"shorter sequence, into a catalogue of {plural(clusters.count, 'representative')}."
+        )
+        if options.get("seeded"):
+            yield "Only pairs of genes that shared a spaced seed were compared."
+    elif size := results.catalogue_size:
+        yield f"The reference was a given catalogue of {plural(size, 'gene')}."
+
+
+def _alignment(align: Config, count: Config, features: str) -> Iterator[str]:
+    if not align["end_to_end"]:
+        mode = f"with soft clipping (least score {align['min_score']})"
+    elif align["max_edits"] is None:
+        mode = (
+            "end to end, within the number of edits that misses at most "
+            f"{percent(align['missed_fraction'])} of reads with 2% errors"
+        )
+    else:
+        mode = f"end to end, with at most {plural(align['max_edits'], 'edit')}"
+    yield f"Reads were aligned to the catalogue's FM-index (Ferragina and Manzini, 2000), {mode}."
+    share = count["min_aligned_fraction"]
+    yield (
+        f"Alignments with at least {percent(count['min_identity'])} identity over "
+        f"{count['min_aligned']} bases{f' and {percent(share)} of the read' * bool(share)} were "
+        f"counted, once per {'mate' if count['per_mate'] else 'fragment'}; reads that fitted "
+        f"several {features} equally well {TIES[count['ties']]}."
+    )
