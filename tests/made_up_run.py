@@ -72,6 +72,33 @@ def make_run(folder, host, /, samples, features, edges, study="shotgun", **confi
     return {"metadata": [folder / "metadata.tsv"], "count_files": files}
 
 
+def change(path, **keys):
+    path.write_text(json.dumps(json.loads(path.read_text()) | keys))
+
+
+def add_treatments(folder, samples, platform="short"):
+    """The fourth sample is poor, and has a further primer."""
+    titles = ["sample", "lane", "platform", "layout", "forward_primer", "reverse_primer"]
+    titles += ["primers_from", "median_length", "truncate", "min_length", "max_expected_errors"]
+    rows = (
+        [
+            x,
+            1,
+            platform,
+            "paired",
+            "515F GTGYCAGC",
+            "<i>" * (n == 3),
+            "found",
+            250 + n,
+            "",
+            100,
+            4 if n == 3 else 1,
+        ]
+        for n, x in enumerate(samples)
+    )
+    write_rows(folder / "abundance/treatments.tsv", [titles, *rows])
+
+
 def make_network(folder, features, edges, samples, random):
     """Most edges join nodes of one guild of thirty. Those of 0.3 or more are confident.
 

@@ -20,7 +20,7 @@ from geneloom.report import composition
 from geneloom.report.page import write_report
 from geneloom.report.references import REFERENCES
 from geneloom.sums.tables import write_sums
-from made_up_run import STEPS, make_run, write_rows
+from made_up_run import STEPS, add_treatments, change, make_run, write_rows
 
 SAMPLES = ["007", "<b>", "=1+1", "#é 1", "unknown", *(f"S{n}" for n in range(5))]
 GENES = [f"gene_{n}" for n in range(120)]
@@ -58,10 +58,6 @@ def report(tmp_path, cpu):
         return Written(tmp_path)
 
     return report
-
-
-def change(path, **keys):
-    path.write_text(json.dumps(json.loads(path.read_text()) | keys))
 
 
 def counts_in(folder):
@@ -116,13 +112,66 @@ def test_the_methods_follow_the_options_and_cite_their_sources(report):
     for words in ("poly-G", "Pyrodigal", "read pairs", "heat map", "rarefaction", "principal co"):
         assert words in shotgun.methods
     amplicon = report(study="amplicon", taxonomy=["/data/silva.fa"])
-    for words in ("97% identity, and chimeras were", "giving 120 OTUs", "against silva.fa"):
+    for words in ("97% identity. Chimeras were", "gave 120 OTUs", "against silva.fa"):
         assert words in amplicon.methods
     assert "soft clipping" in shotgun.methods and "soft clipping" not in amplicon.methods
     for page in (shotgun, amplicon):
         cited = re.findall(r"\((?:after )?([^()]+, \d{4}[ab]?)\)", page.methods)
         listed = re.findall("<li>(.*?)</li>", unescape(page.between('id="references">', "</ul>")))
         assert len(cited) > 6 and sorted(listed) == sorted(REFERENCES[each] for each in cited)
+
+
+@pytest.mark.parametrize("platform", ["short", "long"])
+def test_an_amplicon_study_is_told_as_its_samples_were_treated(tmp_path, cpu, platform):
+    run = make_run(tmp_path, cpu, SAMPLES, GENES, 90, study="amplicon")
+    add_treatments(tmp_path, SAMPLES, platform)
+    rows = ([x, 1000, 900, 100, 50, 300 if x == "S1" else 810] for x in SAMPLES)
+    write_rows(tmp_path / "abundance/read_fate.tsv", [["sample", *STEPS["amplicon"]], *rows])
+    write_report(tmp_path, cpu, **run)
+    page = Written(tmp_path)
+    assert "Primers (515F GTGYCAGC; <i>) were removed." in page.methods
+    for words in ("at most 1 to 4 (by sample)", "were merged", "(Edgar, 2013)"):
+        assert (words in page.methods) == (platform == "short")
+    assert ("consensus" in page.methods) == (platform == "long")
+    assert page.data["fate"]["rates"][0] == 90
+    assert "S1 (30%). Of their reads, 60% matched no sequence" in page.notices
+    assert [x["samples"] for x in page.data["treatments"]][1:] == [[SAMPLES[3]]]
+
+
+def test_genomes_are_listed_with_their_names_and_presence(tmp_path, cpu):
+    run = make_run(tmp_path, cpu, SAMPLES[4:7], GENES, None, genomes=["bins"])
+    titles = ["genome", "members", "length", "completeness", "contamination"]
+    tables = {
+        "genomes/representatives": [
+            titles,
+            ["a", 3, 9, 98, 1],
+            ["b", 1, 9, "", ""],
+            ["c", 1, 9, "", ""],
+        ],
+        "abundance/genomes/relative": [
+            *(["feature", *SAMPLES[4:7]], ["a", 0.2, 0, 0.1], ["b", 0.3, 0, 0.8], ["c", 0, 0, 0]),
+            ["unassigned", 0.5, 1, 0.1],
+        ],
+        "abundance/genomes/absent": [["sample", "genome"], ["unknown", "c"]],
+        "names": [
+            ["Feature ID", "Taxon", "ANI"],
+            ["a", "d__Bacteria; g__Blautia", 0.9],
+            ["b", "Unassigned", ""],
+        ],
+    }
+    for name, rows in tables.items():
+        write_rows(tmp_path / f"{name}.tsv", rows)
+    write_report(tmp_path, cpu, taxonomy=tmp_path / "names.tsv", **run)
+    page = Written(tmp_path)
+    listed = [
+        (x["name"], x["taxon"], x["present"], x["percent"]) for x in page.data["genomes"]["listed"]
+    ]
+    assert listed == [("b", None, 2, 36.6667), ("a", "Blautia", 2, 10), ("c", None, 0, 0)]
+    shown = page.composition("genome")
+    assert shown["labels"] == ["b", "Blautia (a)"]
+    assert (shown["percents"], shown["unassigned"]) == ([[30, 80], [20, 10]], [50, 10])
+    assert page.composition("genus")["unassigned"] == [80, 90]
+    assert "5 genomes were clustered" in page.methods and " genes" not in page.methods
 
 
 def test_only_the_options_that_applied_are_listed(report):

@@ -9,7 +9,7 @@ import pytest
 from browser import chromium, find_chromium, settle
 from geneloom.kernels import Hardware
 from geneloom.report.page import write_report
-from made_up_run import make_run, write_rows
+from made_up_run import add_treatments, change, make_run, write_rows
 
 Image = pytest.importorskip("PIL.Image")
 pytest.importorskip("playwright")
@@ -418,6 +418,58 @@ def test_print_has_every_figure_within_the_page(visit, run):
     finally:
         page.emulate_media(media="screen")
         page.set_viewport_size(DESK["viewport"])
+
+
+def test_adjustments_differences_blanks_and_treatments_are_shown(visit, tmp_path, cpu):
+    run, folder = make_run(tmp_path, cpu, SAMPLES, FEATURES, 90, "amplicon"), tmp_path / "network"
+    add_treatments(tmp_path, SAMPLES)
+    ends = max(rows_of(folder / "network.tsv")[1:], key=lambda row: abs(float(row[2])))[:2]
+    pairs = [[*ends, 0.6, -0.1, 1e-6, 1e-4], [MARKUP, "gene_3", 0.2, "", 0.1, 0.6]]
+    write_rows(folder / "network.compare.tsv", [["source", "target", "a", "b", "p", "q"], *pairs])
+    values = ([end, *[0] * 20, *np.linspace(-2, 2.5, 10)] for end in ends)
+    write_rows(folder / "network.adjusted.tsv", [["node", *SAMPLES], *values])
+    titles = ["feature", "score", "blanks", "samples", "share_of_blanks", "share_of_samples"]
+    contaminants = [[MARKUP, 0.01, 2, 1, 0.5, 0.001], ["gene_78", 0.001, 2, 5, 0.2, 0.02]]
+    write_rows(folder / "network.contaminants.tsv", [titles, *contaminants])
+    controls = {"column": "control", "blanks": SAMPLES[1:3], "mocks": [], "batches": 1}
+    change(
+        folder / "network.json",
+        adjusted=[{"name": MARKUP, "why": "it explains 41%"}],
+        edges_mean="Edges are within subjects.",
+        compare={
+            "column": "site",
+            "groups": {"a": 9, MARKUP: 20},
+            "tested": 90,
+            "different": 1,
+            "q": 0.05,
+        },
+        controls=controls | {"contaminants": 2, "share_of_samples": 0.021},
+    )
+    write_report(tmp_path, cpu, **run)
+    page = visit(tmp_path)
+    assert texts(page, ".adjustments :is(li, p)") == [
+        f"Adjusted for {MARKUP}: it explains 41%.",
+        "Edges are within subjects.",
+    ]
+    assert texts(page, "img") == [] and "failed" not in page.text_content(".notices")
+    assert "1 of 90 edges differs" in page.text_content("#differences figcaption")
+    assert page.locator("#differences .difference circle").count() == 3
+    assert texts(page, "#treatments h4")[::2] == ["All samples", SAMPLES[3]]
+
+    assert texts(page, "#contaminants td:first-child") == ["gene_78", MARKUP]
+    page.click("#contaminants th:nth-child(4) button")
+    assert texts(page, "#contaminants td:nth-child(4)") == ["1", "5"]
+    page.fill("#contaminants input", "gene 78")
+    assert texts(page, "#contaminants td") == ["gene_78", "0.001", "2", "5", "20%", "2%"]
+
+    page.mouse.click(*on_canvas(page, 0, 1))
+    assert texts(page, "#node-panel dd")[-2:] == ["+0.600", "\N{MINUS SIGN}0.100"]
+    page.select_option("#edge-values", "adjusted, as tested")
+    assert "20 of 29 samples at (0, 0)" in texts(page, "#edge .legend text")
+    page.focus("#edge .plot")
+    page.keyboard.press("End")
+    assert texts(page, "#tip dd")[:2] == ["2.50 SD", "2.50 SD"]
+    assert visit(tmp_path, "phone").evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_a_thousand_samples_and_ten_thousand_edges(visit, tmp_path, cpu):
