@@ -129,7 +129,7 @@ def _rows_of_metadata(
     for number, row in enumerate(rows, 1):
         cells = (text for at in samples if (text := cell(row, at)).lower() not in MISSING)
         if roles.is_word(next(cells, "")) and all(map(roles.is_word, cells)):
-            count = count if row.cells[0] in (titles[0], *SECOND_HEADERS) else number
+            count = count if row.cells[0] in (titles[0], *SUMMARY_ROWS) else number
     if count and options.layout != "pcl":
         raise InputError(
             f"{reading.source}, line {rows[count - 1].line}: the row has words under the samples, "

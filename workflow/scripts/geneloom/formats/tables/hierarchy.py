@@ -111,7 +111,9 @@ def _rank_of(lineage: tuple[str, ...]) -> str | None:
     """By its last name's mark, such as g__, or else by its length. A leading k__ is a domain."""
     mark = re.match("([a-z])__" if lineage[1:] else "([pcofgst])__", lineage[-1])
     return (
-        RANK_CODES.get(mark[1]) if mark else LEVELS.get(str(len(lineage) - (lineage[0] == "Root")))
+        RANK_CODES.get(mark[1])
+        if mark
+        else LEVELS.get(str(len(lineage) - fits("Root|cellular.organisms", lineage[0])))
     )
 
 

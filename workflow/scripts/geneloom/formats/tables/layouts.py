@@ -13,7 +13,9 @@ RISING_RANKS = (
     r"|phylum\t(?:clade|superkingdom)"
 )
 MARKED_LINEAGE = r"(?:Root; ?)?(?:(?:[dk]|sk|D_0)__|(?-i:[pcofgs]__[A-Z]))[^\t]*"
-UNMARKED_LINEAGE = r"(?:Root[;|] ?)?(?:Bacteria|Archaea|Eukaryota|Fungi)[;|][^\t]*"
+UNMARKED_LINEAGE = (
+    r"(?:(?:Root|cellular.organisms)[;|] ?)?(?:Bacteria|Archaea|Eukaryota|Fungi)[;|][^\t]*"
+)
 LINEAGE = rf"{MARKED_LINEAGE}|{UNMARKED_LINEAGE}|Unassigned[^\t]*"
 SEQUENCE = "[ACGTN]{30,}"
 OTU = r"(?:z?otu|asv)[ _.]?\d+"
@@ -82,6 +84,8 @@ class Layout:
 RANKED = Layout("ranked", ("name", "(?:tax_?)?rank"), names=("name",), rank="(?:tax_?)?rank",
                 notes=f"(?:tax_?)?rank|{TAXID}|(?:id_|rank_)?lineage", qualifier=TAXID,
                 nameless=True)  # fmt: skip
+TAXPASTA = replace(RANKED, name="taxpasta", header=("^taxonomy_id",), leftovers="0",
+                   names=("name", "taxonomy_id"))  # fmt: skip
 LAYOUTS = (  # the first that fits a table is taken
     Layout("mothur-shared", ("label", "Group", NUMBER_OF_OTUS), names=("Group",),
            skipped=f"label|{NUMBER_OF_OTUS}", turned=True),
@@ -108,6 +112,8 @@ LAYOUTS = (  # the first that fits a table is taken
            sample="sample", skipped="taxon(?:.rel)?(?:.abun)?|genome.*|norm.*", summed=True,
            measures={"abundance": "taxon.function.abun"}),
     Layout("picrust2-wide", (r"^(?:function|pathway)\tsequence",), skipped="sequence", summed=True),
+    replace(TAXPASTA, name="taxpasta-long", header=("^taxonomy_id", r"count\tsample"),
+            sample="sample"),
     Layout("long", (SAMPLE, f"{FEATURE}|{TAXID}|species|genus"), sample=SAMPLE, rank="rank",
            names=(FEATURE, f"{TAXID}|species|genus"), notes=f"{RANK}|taxonomy|lineage|rank",
            measures={"abundance": AMOUNT, **COVERM, "coverage": "coverage"}),
@@ -118,8 +124,7 @@ LAYOUTS = (  # the first that fits a table is taken
     Layout("kraken", ("tot_all", "tot_lvl", "name"), names=("name",), notes="lvl_type|taxid",
            skipped=".{0,2}perc|tot_all|tot_lvl", measures={"all": "(.+)_all", "lvl": "(.+)_lvl"},
            qualifier="taxid", rank="lvl_type", nested=True),
-    replace(RANKED, name="taxpasta", header=("^taxonomy_id",), names=("name", "taxonomy_id"),
-            leftovers="0"),
+    TAXPASTA,
     RANKED,
     Layout("squeezemeta", ("ORF|(?:ORF|Contig|Bin|KEGG|COG|PFAM).ID", r"(?:TPM|RPKM)[ .][^\t]+",
                            r"(?:Coverage|Raw.(?:read|base).count)[ .][^\t]+"), skipped="Hits|AASEQ",

@@ -8,7 +8,6 @@ import numpy as np
 from geneloom.errors import InputError
 from geneloom.formats.names import texts
 from geneloom.formats.tables.hierarchy import TOLERANCE
-from geneloom.formats.tables.layouts import AMOUNT, fits
 from geneloom.formats.tables.measures import repeating_sets
 from geneloom.formats.tables.table import SparseTable
 from geneloom.kernels import Device, Floats, Integers
@@ -18,9 +17,10 @@ MOST_ROWS, MOST_SAMPLES, MOST_ROWS_PAIRED, LONGEST_RUN = 1000, 200, 400, 64
 LEAST_PRESENT = 8  # in fewer samples, small counts add up by chance
 LARGEST_SHARE = 0.99  # a row and some crumbs are no sum
 OTHER_SCALE = 5  # between the totals of two sets of columns, more than depths usually differ
-MEASURE_WORD = (
-    rf"(?:raw|norm|rel)?.?(?:{AMOUNT}|num|frac|pct|perc|%|prop|abund?|mean|avg|sd|std|var|cov|len"
-    r"|[tcr]pm|[rf]pkm|raw|norm)(?:tion|ortion|ent|entage|iance|erage|gth|ali[sz]ed|ev)?(?<!^n)"
+MEASURE_WORD = re.compile(
+    r"count|reads|num|frac|pct|perc|%|prop|abund|mean|avg|sd|std|var|cov|depth|[tcr]pm|[rf]pkm"
+    r"|len|raw|norm",
+    re.IGNORECASE,
 )
 
 
@@ -33,11 +33,11 @@ def check_for_sums(host: Device, block: SparseTable, told: bool) -> None:
             f"its columns come in repeating sets ({words}). If they are measures of the same "
             f"samples, choose one, as with --measure {next(filter(None, sets))!r}"
         )
-        if not told and any(fits(MEASURE_WORD, word) for word in sets):
+        if not told and all(map(MEASURE_WORD.search, filter(None, sets))):
             raise InputError(f"{reading.source}: {doubt}; or else give --layout general.")
         totals = block.rows.column_sums(host, len(block.samples))
         scales = [np.median(totals[list(columns)]) for columns in sets.values()]
-        if max(scales) > OTHER_SCALE * min(scales):
+        if max(scales) > OTHER_SCALE * min(scales) or any(map(MEASURE_WORD.search, sets)):
             reading.warn(doubt)
     values = block.corner(host, MOST_ROWS, MOST_SAMPLES)
     names = texts(block.features.slice(0, len(values)))
