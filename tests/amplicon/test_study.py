@@ -129,7 +129,6 @@ def test_host_reads_are_removed_first(hardware, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "length", "cause"),
     [
-        ({"primers": ("ITS1F", "ITS2")}, 100, "lack the .* primer that is given, but have 806R"),
         ({"min_amplicon_length": 200}, 100, "too short or too long"),
         ({"max_expected_errors": 0}, 100, "fail the filter"),
         ({"min_abundance": 4}, 100, "lower min_abundance"),
@@ -140,6 +139,19 @@ def test_a_study_with_nothing_left_says_why(hardware, tmp_path, changes, length,
     with pytest.raises(InputError, match=cause):
         run(hardware, tmp_path, [write_sample(tmp_path, "s", molecules, length)], **changes)
     assert not [*tmp_path.glob("*catalogue*")]
+
+
+@pytest.mark.parametrize(
+    ("ends", "warning"),
+    [
+        ((FORWARD, reverse_complement(REVERSE)), "lack the given forward primer but have 515F"),
+        (("", ""), "no sample has the given reverse primer"),
+    ],
+)
+def test_given_primers_that_the_reads_lack_lose_none(hardware, tmp_path, caplog, ends, warning):
+    study = [write_sample(tmp_path, "s", [A.join(ends)] * 3, 120)]
+    assert run(hardware, tmp_path, study, primers=("ITS1F", "ITS2"))[0] == {"OTU1 size=3": A}
+    assert warning in caplog.text
 
 
 @pytest.mark.large

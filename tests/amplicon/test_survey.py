@@ -86,6 +86,14 @@ def test_a_pool_of_known_primers_is_found(cpu):
     assert treated(cpu, [read for m in molecules for read in mates(m)])[1] == inserts
 
 
+def test_given_primers_pick_their_marker_however_rare(cpu):
+    rng, its = random.Random(3), (PRIMER["ITS3"], PRIMER["ITS4"])
+    inserts = organisms(rng, [200] * 50)
+    molecules = (amplified(rng, insert, its if at else V4) for at, insert in enumerate(inserts))
+    reads = [read for molecule in molecules for read in mates(molecule)]
+    assert treated(cpu, reads, primers=V4)[1] == [inserts[0]] + [""] * 49
+
+
 def test_a_primers_site_inside_the_gene_is_no_primer(cpu):
     rng = random.Random(4)
     after_its3 = "GAAATGCGATAAGTAATGTGAATTGCAGAATTCAGTGAATCATCGAATCTTTG"

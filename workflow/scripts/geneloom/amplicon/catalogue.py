@@ -138,16 +138,15 @@ def _consensuses(device: Device, samples: Sequence[StrPath]) -> Uniques:
 
 def _what_became_of(samples: Sequence[StrPath]) -> str:
     """Words for a study's reads, when none makes a feature."""
-    fate, stored, warning = Counter[str](), 0, ""
+    fate, stored = Counter[str](), 0
     for sample in map(SampleUniques.load, samples):
         fate.update(sample.fate)
         stored += int(sample.uniques.sizes.sum())
-        warning = max([warning, *(lane.warning for lane in sample.treatments)])
     advice = "add reads, or lower min_abundance"
     if 2 * fate["filtered"] < stored:
         advice = "most reads fail the filter: leave out max_expected_errors and max_differences"
     steps = ", ".join(f"{step} {left:,}" for step, left in fate.items())
-    return f"(reads: {steps}); {warning or heavy_loss(fate, stored) or advice}"
+    return f"(reads: {steps}); {heavy_loss(fate, stored) or advice}"
 
 
 def _group(

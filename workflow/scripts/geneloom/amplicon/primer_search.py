@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from geneloom.amplicon.fragments import both_strands
 from geneloom.amplicon.options import NO_PRIMERS, AmpliconOptions, reverse_complement
-from geneloom.amplicon.treatment import Primers, primer_names
+from geneloom.amplicon.treatment import ROLES, Primers
 from geneloom.formats.oligos import known_primers
 from geneloom.formats.records import Reads
 from geneloom.kernels import Device
@@ -64,48 +64,50 @@ class Located:
 
 def choose_primers(
     device: Device, reads: Reads, options: AmpliconOptions, *, is_long: bool
-) -> tuple[Primers, str]:
-    """The primers to cut, and a warning or nothing."""
-    search = _Search(device, reads, is_long)
-    if options.primers == NO_PRIMERS or not search.fragments:
-        return Primers(), ""
+) -> Primers:
+    """For each role: the given primers if the reads have them, or else any known ones they have."""
+    if options.primers == NO_PRIMERS:
+        return Primers()
+    search = _Search(device, reads, is_long, max(options.primer_error_rate or 0, ERROR_RATE))
+    if not search.fragments:
+        return Primers()
     given = search.given(options.primers)
     present = [search.share(pool) >= search.least(pool, LEAST_GIVEN) for pool in given]
     known = [[], []] if all(present) else search.known()
-    warning, pools = "", []
-    for role, own, other, is_present in zip(
-        ("forward", "reverse"), given, known, present, strict=True
-    ):
-        if own and other and not is_present:
-            names = primer_names(primer.sequence for primer in other)
-            warning = f"the reads lack the {role} primer that is given, but have {names}"
-        pools.append(own if own and (is_present or other) else other)
-    if not reads.paired and any(present):  # a few reads may still reach the far primer
-        pools = [pool or own for pool, own in zip(pools, given, strict=True)]
-    named = [pool for pool, own in zip(pools, given, strict=True) if pool and own]
-    found = [pool for pool, own in zip(pools, given, strict=True) if pool and not own]
-    if reads.paired or is_long:
-        least_share = min(map(search.share, found), default=1)
-        required = bool(named or found) and least_share >= LEAST_REQUIRED
+    pools, is_given = [], []
+    for own, other, is_present in zip(given, known, present, strict=True):
+        # Rare ones still count beside another marker's, or where no pair must have them.
+        is_rare = search.share(own) >= LEAST_IN_POOL and (bool(other) or not any(present))
+        is_far = bool(own) and not reads.paired and not other and any(present)
+        is_given.append(is_present or is_rare or is_far)
+        pools.append(own if is_given[-1] else other)
+    found = [pool for pool, is_own in zip(pools, is_given, strict=True) if pool and not is_own]
+    if any(is_given) and any(known) and not found and not any(present):
+        required = True  # the other reads are another marker's
+    elif reads.paired or is_long:
+        required = any(present) or bool(found)
+        required &= all(search.share(pool) >= LEAST_REQUIRED for pool in found)
     else:
         starting = search.share([*pools[0], *pools[1]], ends=1)
-        required = starting >= (LEAST_GIVEN if named else LEAST_REQUIRED)
+        required = starting >= (LEAST_GIVEN if any(present) else LEAST_REQUIRED)
     anywhere = any(primer.is_deep for pool in pools for primer in pool)
     error_rate = NOISY_ERROR_RATE if is_long and not anywhere else ERROR_RATE
-    primers = Primers(
+    return Primers(
         forward=tuple(primer.sequence for primer in pools[0]),
         reverse=tuple(primer.sequence for primer in pools[1]),
-        origin=", ".join(["given"] * bool(named) + ["found"] * bool(found)),
-        required=(required or bool(warning)) and not options.keep_without_primers,
+        origin=", ".join(["given"] * any(is_given) + ["found"] * bool(found)),
+        absent=tuple(
+            r for r, own, ok in zip(ROLES, given, is_given, strict=True) if own and not ok
+        ),
+        required=required and not options.keep_without_primers,
         error_rate=error_rate if options.primer_error_rate is None else options.primer_error_rate,
         reach=0 if anywhere else search.reach,
     )
-    return primers, warning
 
 
 class _Search:
-    def __init__(self, device: Device, reads: Reads, is_long: bool) -> None:
-        self._device, self._is_long = device, is_long
+    def __init__(self, device: Device, reads: Reads, is_long: bool, error_rate: float) -> None:
+        self._device, self._is_long, self._error_rate = device, is_long, error_rate
         self._reads = reads.slice(0, SEARCHED_FRAGMENTS << reads.paired)
         lengths = device.download(self._reads.length)[:: 1 + reads.paired]
         self._kept, self._lengths = lengths > 0, lengths[lengths > 0]
@@ -205,7 +207,7 @@ class _Search:
         kept = self._kept & (np.cumsum(self._kept) <= most)
         kept = kept[: np.flatnonzero(kept)[-1] + 1]
         device, shape = self._device, (len(kept), 2, len(primers))
-        patterns = both_strands(device, tuple(primers), ERROR_RATE)
+        patterns = both_strands(device, tuple(primers), self._error_rate)
         found = device.empty((2, *shape), np.int32)
         locate = device.load("amplicon/primers.cu").locate
         locate(found[0].size, self._reads, patterns, reach, found[0], found[1])

@@ -14,7 +14,7 @@ from geneloom.amplicon.merge import merge
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.survey import SURVEYED_FRAGMENTS, as_given, survey
 from geneloom.amplicon.tally import Tally
-from geneloom.amplicon.treatment import Treatment
+from geneloom.amplicon.treatment import ROLES, Treatment, warnings_about
 from geneloom.amplicon.uniques import Uniques, combine, dereplicate
 from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.errors import InputError
@@ -73,6 +73,7 @@ def dereplicate_samples(
         for written in writing:
             written.result()
     _warn(warnings)
+    _warn_of_unused_primers([lane.treatment for _, lane in owners if lane.treatment])
 
 
 @dataclass
@@ -156,7 +157,7 @@ class _Steps:
 
 
 def _warnings(sample: SampleUniques) -> list[str]:
-    found = [lane.warning for lane in sample.treatments if lane.warning]
+    found = [warning for lane in sample.treatments for warning in warnings_about(lane)]
     loss = heavy_loss(sample.fate, int(sample.uniques.sizes.sum()))
     return list(dict.fromkeys(found or filter(None, [loss])))
 
@@ -170,3 +171,10 @@ def _warn(warnings_by_sample: dict[str, list[str]]) -> None:
     for warning, names in about.items():
         more = f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)
         log.warning("in %s%s, %s", ", ".join(names[:NAMES_SHOWN]), more, warning)
+
+
+def _warn_of_unused_primers(treatments: Sequence[Treatment]) -> None:
+    """One run may come without its primers; if all do, the primers may be mistyped."""
+    for role in ROLES if treatments else ():
+        if all(role in x.primers.absent and not getattr(x.primers, role) for x in treatments):
+            log.warning("no sample has the given %s primer, so it is taken as cut off", role)

@@ -87,12 +87,10 @@ class _Survey:
         # Reads that are short, or have an N, are tried too, until their limits are settled.
         treatment = replace(usual, min_length=SHORTEST_AMPLICON, max_n=tags.MOST_UNKNOWN)
         treatment = self._platform(treatment)
-        primers, warning = choose_primers(
-            self._device, self._reads, options, is_long=treatment.is_long
-        )
+        primers = choose_primers(self._device, self._reads, options, is_long=treatment.is_long)
         treatment = replace(treatment, primers=primers)
         if not len(self._try(treatment)):
-            return replace(treatment, min_length=usual.min_length, max_n=0, warning=warning)
+            return replace(treatment, min_length=usual.min_length, max_n=0)
         max_n = self._max_n(treatment)
         # Where nearly all pass, the trial so far serves the other steps as well as a new one.
         if self._try(treatment).passing.mean() < CLEAN_SHARE:
@@ -101,8 +99,7 @@ class _Survey:
             treatment = self._unknown_primers(self._noisy_primers(treatment))
             treatment = self._ragged_ends(self._overlap(treatment))
             treatment = self._quality(self._poor_ends(treatment))
-        treatment = self._lengths(self._orientation(treatment))
-        return replace(treatment, max_n=max_n, warning=warning or treatment.warning)
+        return replace(self._lengths(self._orientation(treatment)), max_n=max_n)
 
     def _platform(self, treatment: Treatment) -> Treatment:
         if treatment.paired:
@@ -218,12 +215,7 @@ class _Survey:
         if turned.mean() > 1 - LEAST_ORIENTED_SHARE:
             return replace(treatment, orientation="reverse")
         meet = treatment.paired or treatment.is_long or (trial.flags & COMPLETE != 0).mean() > 0.9
-        if meet:
-            return replace(treatment, orientation="mixed")
-        warning = (
-            "reads from the reverse primer are dropped, as they cover another part of the gene"
-        )
-        return replace(treatment, orientation=FORWARD_READS_ONLY, warning=warning)
+        return replace(treatment, orientation="mixed" if meet else FORWARD_READS_ONLY)
 
     def _orientation_without_primers(self, treatment: Treatment) -> Treatment:
         """Pairs that do not merge must all give the read of the same end. If they come both ways

@@ -1,6 +1,6 @@
 """How the reads of one lane are treated, and the table that says so for a study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ from geneloom.formats.feature_ids import write_rows
 from geneloom.formats.oligos import known_primers
 
 FORWARD_READS_ONLY, BY_SEQUENCE = "forward reads only", "mixed, no primers"
+ROLES = "forward", "reverse"
 COLUMNS = (
     *("sample", "lane", "platform", "layout", "forward_primer", "reverse_primer", "primers_from"),
     *("orientation", "median_length", "merging", "truncate", "min_length"),
@@ -23,6 +24,7 @@ class Primers:
     forward: tuple[str, ...] = ()
     reverse: tuple[str, ...] = ()
     origin: str = ""  # "given", "found" or "given, found"
+    absent: tuple[str, ...] = ()  # the roles of given primers that the reads do not have
     required: bool = False  # a read without them is dropped
     error_rate: float = 0.1
     reach: int = 0  # they lie within so many bases of a read's end; 0 for anywhere
@@ -31,7 +33,7 @@ class Primers:
     reverse_clip: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("forward", "reverse"):
+        for name in (*ROLES, "absent"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
 
 
@@ -50,7 +52,6 @@ class Treatment:
     max_expected_errors: float | None = 1.0
     max_differences: int = 10
     max_n: int = 0
-    warning: str = ""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -100,11 +101,22 @@ def _cells(treatment: Treatment) -> list[str]:
     return list(map(str, cells))
 
 
-def _notes(treatment: Treatment) -> Iterable[str]:
+def warnings_about(treatment: Treatment) -> Iterator[str]:
+    """What the user did not ask for, and should hear of."""
     primers = treatment.primers
-    if treatment.warning:
-        yield f"{treatment.warning[0].upper()}{treatment.warning[1:]}."
-    if (primers.forward or primers.reverse) and not primers.required:
+    for role in primers.absent:
+        if others := primer_names(getattr(primers, role)):
+            yield f"the reads lack the given {role} primer but have {others}, which is cut instead"
+    if treatment.orientation == FORWARD_READS_ONLY:
+        yield "reads from the reverse primer are dropped, as they cover another part of the gene"
+
+
+def _notes(treatment: Treatment) -> Iterator[str]:
+    primers = treatment.primers
+    yield from (f"{warning[0].upper()}{warning[1:]}." for warning in warnings_about(treatment))
+    if cut_off := [role for role in primers.absent if not getattr(primers, role)]:
+        yield f"The reads lack the given {' and '.join(cut_off)} primer, and are kept."
+    elif (primers.forward or primers.reverse) and not primers.required:
         yield "Reads without primers are kept."
     if treatment.max_n:
         yield "Many reads have an N, as after a failed cycle."
