@@ -42,7 +42,7 @@ rule dereplicate_genomes:
     threads: TOP.threads
     resources:
         gpu=GPU,
-        mem_mb=by_input_size(4000, genomes=160),
+        mem_mb=by_input_size(4000, genomes=90),
         runtime=by_input_size(15, genomes=1),
     params:
         revision=1,
@@ -99,7 +99,7 @@ rule name_genomes:
     threads: TOP.threads
     resources:
         gpu=GPU,
-        mem_mb=by_input_size(4000, copies=160),
+        mem_mb=by_input_size(4000, copies=90),
         runtime=by_input_size(15, sketches=2),
     params:
         revision=1,
