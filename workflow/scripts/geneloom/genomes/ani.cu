@@ -99,10 +99,8 @@ struct Chain {
   u64 query, reference;  // and the seeds of that
 
   INLINE static Chain from(i32 number, u64 in_query, u64 in_reference) {
-    return {{0, 0, 1, flank_mismatches(in_query, in_reference), 0, 0},
-            number,
-            in_query,
-            in_reference};
+    return {
+        {0, 0, 1, flank_mismatches(in_query, in_reference), 0, 0}, number, in_query, in_reference};
   }
 
   INLINE Evidence evidence() const { return own.matches > 1 ? own : Evidence{}; }

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 # of a genus lie well above what neighbouring genera reach, such as Escherichia and Klebsiella.
 SPECIES_ANI, SPECIES_FRACTION = 0.95, 0.5
 GENUS_ANI, GENUS_FRACTION = 0.88, 0.3
+# Genes alone lack what differs most: real relatives at 94.7% reach 95.5% by theirs.
+SPECIES_ANI_OF_GENES = 0.96
 LEAST_ALIGNED_BASES = 10_000  # a few genes may have come from anywhere
 TIE = 0.002  # references this near the closest one's ANI must agree
 GENE_BASES_AT_ONCE = 1 << 30
@@ -93,7 +95,10 @@ def group_namer(
             texts = [fasta_text(host, genes.ids, genes.letters, rows) or b">" for rows in own]
             parts.append(sketch_texts(host, texts))
         if parts:
-            names = name_sketches(hardware.device, Sketches.joined(parts), references, tables)
+            sketches = Sketches.joined(parts)
+            names = name_sketches(
+                hardware.device, sketches, references, tables, SPECIES_ANI_OF_GENES
+            )
         _write(out, groups.names, names)
         return {
             title: [name[at] or None for name in names] for at, title in enumerate(Name._fields)
@@ -103,7 +108,11 @@ def group_namer(
 
 
 def name_sketches(
-    device: Device, sketches: Sketches, references: Sequence[StrPath], tables: Sequence[StrPath]
+    device: Device,
+    sketches: Sketches,
+    references: Sequence[StrPath],
+    tables: Sequence[StrPath],
+    species_ani: float = SPECIES_ANI,
 ) -> list[Name]:
     """The references pass by in blocks, so there may be any number of them."""
     files = list(map(SketchFile, references))
@@ -126,7 +135,7 @@ def name_sketches(
         fraction = np.maximum(found.query_fraction, found.reference_fraction)
         is_enough = found.query_fraction * sketches.lengths[queries] >= LEAST_ALIGNED_BASES
         is_close = (found.ani >= GENUS_ANI) & (fraction >= GENUS_FRACTION) & is_enough
-        is_species = (found.ani >= SPECIES_ANI) & (fraction >= SPECIES_FRACTION)
+        is_species = (found.ani >= species_ani) & (fraction >= SPECIES_FRACTION)
         for pair in np.flatnonzero(is_close):
             at, rank = first + others[pair], "species" if is_species[pair] else "genus"
             lineage = down_to(lineages[at], RANKS.index(rank) + 1)

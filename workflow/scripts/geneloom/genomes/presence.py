@@ -60,7 +60,7 @@ class Windows:
         genome = np.searchsorted(self._firsts, sample.rows, "right") - 1
         count, windows = len(self._lengths), np.diff(self._firsts)
         counts, bases = sample.counts / ONE, sample.aligned_bases / ONE
-        reads = np.bincount(genome, counts, count)
+        reads = np.bincount(genome, counts, count).astype(np.float64)
         mean_depth = np.bincount(genome, bases, count) / self._lengths
         edits = np.bincount(genome, sample.edits / ONE, count)
         identity = 1 - edits / (mean_depth * self._lengths).clip(1)
@@ -79,7 +79,7 @@ class Windows:
         )
         every, depth = np.zeros(len(self._sizes)), np.zeros(count)
         every[sample.rows] = bases
-        for at in np.flatnonzero(is_present):
+        for at in np.flatnonzero(is_present).tolist():
             depth[at] = self._median_depth(at, every, reads[at]) or mean_depth[at]
         seen = (covered, expected_covered, with_reads, expected_windows)
         return Evidence(reads, mean_depth, identity, *seen, is_present, depth)

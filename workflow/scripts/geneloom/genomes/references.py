@@ -43,7 +43,7 @@ def sketch_references(genomes: StrPath | Iterable[StrPath], out: StrPath, host: 
         for first in range(0, len(paths), BLOCK_GENOMES):
             block = sketch_files(host, paths[first : first + BLOCK_GENOMES])
             spans = zip(block.starts, block.starts + block.counts, strict=True)
-            parts = [np.stack([block.counts, block.lengths, block.n50])]
+            parts: list[NDArray[Any]] = [np.stack([block.counts, block.lengths, block.n50])]
             parts += [block.seeds[start:end] for start, end in spans]
             yield from (*parts, np.array([_checksum(parts)], "<u8"))
 

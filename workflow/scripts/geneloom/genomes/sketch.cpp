@@ -22,7 +22,8 @@ INLINE u32 hash_of(u32 kmer) { return (kmer ^ SALT) * MULTIPLIER; }
 // Bit j says whether the K-mer at base j of these 32 is a seed.
 INLINE u32 seeds_in_window(u32 low, u32 high) {
   u32 other_low = reverse_bits(~low), other_high = reverse_bits(~high), chosen = 0;
-  UNROLL for (i32 j = 0; j < WINDOW_KMERS; ++j) {
+  UNROLL
+  for (i32 j = 0; j < WINDOW_KMERS; ++j) {
     i32 back = 32 - K - j;
     u32 either = lesser(kmer(low >> j, high >> j), kmer(other_low >> back, other_high >> back));
     chosen |= hash_of(either) >> (32 - SAMPLING_BITS) ? 0 : 1u << j;
@@ -125,8 +126,10 @@ struct Results {
 static i64 n50_of(std::vector<i64>& lengths, i64 total) {
   std::sort(lengths.rbegin(), lengths.rend());
   i64 sum = 0;
-  for (i64 length : lengths)
-    if (2 * (sum += length) >= total) return length;
+  for (i64 length : lengths) {
+    sum += length;
+    if (2 * sum >= total) return length;
+  }
   return 0;
 }
 

@@ -119,7 +119,7 @@ def _absent_rows(
     samples: Sequence[str], genomes: Sequence[str], found: Sequence[Evidence]
 ) -> Iterator[list[str]]:
     for sample, one in zip(samples, found, strict=True):
-        for at in np.flatnonzero((one.reads >= 1) & ~one.is_present):
+        for at in np.flatnonzero((one.reads >= 1) & ~one.is_present).tolist():
             yield [sample, genomes[at], *(f"{getattr(one, name)[at]:.4f}" for name in EVIDENCE)]
 
 
