@@ -213,6 +213,27 @@ def test_species_are_shown_only_if_this_run_made_them(tmp_path, cpu, made):
         assert np.allclose(values, shares[GENES.index(name)], rtol=1e-3)
 
 
+def test_named_species_are_summed_by_rank(tmp_path, cpu):
+    run = make_run(tmp_path, cpu, SAMPLES, GENES, 90, co_abundance=True)
+    catalogue, groups = (
+        (Strings.of(GENES), np.full(120, 900)),
+        Groups(GENES[:3], np.arange(120) % 3),
+    )
+    write_sums(
+        catalogue, run["count_files"], tmp_path / "abundance/groups", cpu, groups, "Taxon table"
+    )
+    change(tmp_path / "network/network.json", groups="co-abundance", share_in_groups=1)
+    named = ([name, f"d__Bacteria; g__Blautia; s__Blautia sp{name[-1]}"] for name in GENES[:2])
+    write_rows(tmp_path / "names.tsv", [["Feature ID", "Taxon"], *named])
+    write_report(tmp_path, cpu, taxonomy=tmp_path / "names.tsv", **run)
+    page, counts = Written(tmp_path), np.delete(counts_in(tmp_path), 1, axis=1)
+    levels = [each["level"] for each in page.data["profiles"]["compositions"]]
+    assert levels.count("species") == 1 and page.composition("genus")["labels"] == ["Blautia"]
+    expected = 100 * counts[2::3].sum(axis=0) / counts.sum(axis=0)
+    assert np.allclose(page.composition("genus")["unassigned"], expected, atol=1e-3)
+    assert len(page.composition("species")["labels"]) == 3
+
+
 @pytest.fixture
 def two_sites(tmp_path, cpu, monkeypatch):
     """A user's table of 48 OTUs in 60 samples, read in many blocks, with its real network."""
@@ -244,15 +265,18 @@ def two_sites(tmp_path, cpu, monkeypatch):
     return report, counts / counts.sum(axis=0)
 
 
-def test_a_real_networks_doubts_get_their_headings(two_sites):
+def test_a_real_network_says_what_it_was_adjusted_for(two_sites):
     report, _ = two_sites
     page = report()
-    assert re.search("Structure left unadjusted.*--covariates site", page.notices)
+    assert re.search(r"Adjusted for <b>site</b>: it explains \d+%", page.html)
     assert re.search("Too few samples. Only 59 samples.*Next: Add samples", page.notices)
     assert page.notices.count("59 samples") == 1
     assert "(Benjamini and Hochberg, 1995)" in page.methods and "(Aitchison and Ho" in page.methods
-    adjusted = report(covariates=["site"])
-    assert "Structure left" not in adjusted.notices and "Adjusted for <b>site" in adjusted.html
+    adjusted, graph = page.data["adjusted"], page.data["graph"]
+    codes = np.frombuffer(base64.b64decode(adjusted["codes"]), "<i2").reshape(-1, 59)
+    ends = [adjusted["nodes"].index(graph[end][0]) for end in ("sources", "targets")]
+    assert (codes / adjusted["steps"]).std(axis=1) == pytest.approx(1, abs=0.02)
+    assert np.corrcoef(codes[ends])[0, 1] >= graph["weights"][0] - 0.02 > 0.5
 
 
 def test_a_tables_samples_are_summed_by_taxon(two_sites):
@@ -352,3 +376,22 @@ def test_a_damaged_or_newer_record_is_refused(tmp_path, cpu, text, cause):
     with pytest.raises(InputError, match=cause):
         write_report(tmp_path, cpu)
     assert not (tmp_path / "report.html").exists()
+
+
+def test_nodes_of_a_further_table_have_adjusted_values_only(tmp_path, cpu):
+    random, samples = np.random.default_rng(1), [f"s{n}" for n in range(60)]
+    shared, tables = (
+        random.normal(4, 1, (20, 60)),
+        [tmp_path / "bacteria.tsv", tmp_path / "fungi.tsv"],
+    )
+    for table in tables:
+        counts = random.poisson(np.exp(shared + random.normal(0, 0.3, shared.shape)))
+        rows = ([f"{table.stem}{n}", *row] for n, row in enumerate(counts))
+        write_rows(table, [["id", *samples], *rows])
+    network_file(tables, tmp_path / "network/network", hardware=Hardware("cpu"))
+    write_report(tmp_path, cpu, table=tables[0])
+    page = Written(tmp_path)
+    assert "20 from bacteria and 20 from fungi" in page.html
+    assert set(page.data["graph"]["columns"]["table"]) == {"bacteria", "fungi"}
+    assert all(x.any() == name.startswith("b") for name, x in page.node_shares()[0].items())
+    assert len(page.data["adjusted"]["nodes"]) == len(page.node_shares()[0])

@@ -1,6 +1,7 @@
 """The edges that differ between groups of samples."""
 
 from dataclasses import dataclass
+from heapq import nsmallest
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ class Comparison:
     tested: int
     different: int
     q: float  # the most that a difference may have
-    pairs: list[Pair]  # by rising p
+    pairs: list[Pair]  # by rising q
 
 
 def read_comparison(folder: Path, summary: dict[str, Any]) -> Comparison | None:
@@ -36,7 +37,7 @@ def read_comparison(folder: Path, summary: dict[str, Any]) -> Comparison | None:
     if not told or not path.exists():
         return None
     count = min(max(told["different"], LEAST_PAIRS), MOST_PAIRS)
-    rows = list(islice(rows_of(path), 1, 1 + count))
+    rows = nsmallest(count, islice(rows_of(path), 1, None), key=lambda row: float(row[-1]))
     label = node_labels(folder, summary, {end for row in rows for end in row[:2]})
     pairs = [
         Pair(

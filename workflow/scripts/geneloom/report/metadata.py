@@ -46,12 +46,10 @@ def metadata_columns(
                     numbers and key(title) not in declared and _measure(title, numbers)
                 )
                 columns[title] = Column(title, values, numbers, is_quantity)
-    unadjusted = network.get("unnamed_structure", {}).get("columns", ())
     compared = [network["compare"]["column"]] if network.get("compare") else []
     adjusted = [each["name"] for each in network.get("adjusted", ())]
     noted = [
         *compared,
-        *unadjusted,
         *adjusted,
         *options.get("covariates", ()),
         *options.get("metadata_nodes", ()),

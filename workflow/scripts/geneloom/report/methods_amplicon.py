@@ -123,9 +123,7 @@ def _catalogue(options: Config, results: Results, has_short: bool, has_long: boo
 def _counting(options: Config, results: Results, has_short: bool, has_long: bool) -> Iterator[str]:
     own, identity = results.run.made_catalogue, percent(options["otu_identity"])
     if has_short:
-        reads = "filtered read"
-        if results.treatments:
-            reads = "read, whether it passed the filter or not as in UPARSE (Edgar, 2013),"
+        reads = "read" if results.treatments else "filtered read"
         yield (
             f"A {reads} was counted on a variant if it was an exact copy, or an error that the "
             "UNOISE rule explained in a sample with exact copies of that variant."
@@ -133,6 +131,8 @@ def _counting(options: Config, results: Results, has_short: bool, has_long: bool
             else f"Every {reads} was counted on its best match of at least {identity} "
             f"identity{'' if own else ' in a given catalogue'}."
         )
+    if has_short and results.treatments:
+        yield "As in UPARSE (Edgar, 2013), that included reads that failed the quality filter."
     if has_long:
         yield (
             f"A long read was counted on its nearest feature if their identity was {identity} or "

@@ -25,8 +25,8 @@ LOSSES = {
         "had no primer",
         "Check `--primers`, or leave it out: they are then found in the reads.",
     ),
-    "merged": ("did not merge", "Run again: such pairs now count."),
-    "filtered": ("failed the filters", "Run again: such reads now count."),
+    "merged": ("did not merge", ""),
+    "filtered": ("failed the filters", ""),
     "aligned": (
         "matched no gene of the catalogue",
         "Add these samples' own assemblies to the catalogue with `--contigs`, and remove the "
@@ -49,7 +49,6 @@ LOSSES = {
     "genomes counted": ("aligned too poorly to count", MORE_GENOMES),
     "on_present_genomes": ("were on genomes that were judged absent", MORE_GENOMES),
 }
-STRUCTURE = "show as edges"
 FEW_SAMPLES = re.compile(r"only [\d,]+ samples?: ")
 MORE_SAMPLES = (
     "Add samples. Until then, trust only confident edges, and conclude nothing from a missing one."
@@ -74,19 +73,17 @@ def notices_of(results: Results) -> tuple[list[Notice], list[str]]:
     logged = results.run.record.get("warnings", ())
     others = [t for t in logged if not t.endswith(tuple(told)) and not t.startswith("no network: ")]
     warnings = list(dict.fromkeys([*others, *told]))
-    structure = [text for text in warnings if STRUCTURE in text]
     few = [text for text in warnings if FEW_SAMPLES.match(text)]
     notices = [
         *(_of_reads(results.fate, results.run.study) if results.fate else _of_table(results)),
         *_of_groups(results),
-        *(Notice("Structure left unadjusted", _sentence(text)) for text in structure),
         *(
             Notice("Too few samples", _sentence(text), "" if "given as" in text else MORE_SAMPLES)
             for text in few
         ),
         *_of_edges(results),
     ]
-    return notices, [_sentence(text) for text in warnings if text not in (*structure, *few)]
+    return notices, [_sentence(text) for text in warnings if text not in few]
 
 
 def _sentence(text: str) -> str:

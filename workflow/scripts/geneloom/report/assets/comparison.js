@@ -41,7 +41,7 @@ function drawComparison(comparison) {
     const wanted = searchable(search.value), matches = pairs.filter(({ names, labels }) => searchable([...names, ...labels].join("\n")).includes(wanted));
     const drawn = matches.slice(0, MOST_DIFFERENCES_DRAWN);
     caption(card, `${different ? whole(different) : "None"} of ${whole(tested)} edges ${different > 1 ? "differ" : "differs"} at q ≤ ${q}. `
-      + `Drawn: ${whole(drawn.length)} with the least p${wanted ? " of those that match" : ""}. network.compare.tsv has all.`);
+      + `Drawn: ${whole(drawn.length)} with the least q${wanted ? " of those that match" : ""}. network.compare.tsv has all.`);
     return drawn.length ? drawDifferences(width, comparison, drawn) : { height: 1, parts: [], marks: listedMarks([]) };
   }
 

@@ -10,7 +10,7 @@ function drawGenomes({ listed, representatives }) {
     column("present in samples", "present", whole),
     column("mean share", "percent", percent),
     column("members", "members", whole),
-    column("length", "length", (bases) => `${brief(bases / 1e6)} Mb`),
+    column("length", "length", (bases) => (bases < 1e6 ? `${brief(bases / 1e3)} kb` : `${brief(bases / 1e6)} Mb`)),
     column("completeness", "completeness", percent),
     column("contamination", "contamination", percent),
   ];

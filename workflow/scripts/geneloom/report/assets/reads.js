@@ -34,7 +34,7 @@ function drawFate(fate, oneSample) {
     return html(
       "tr",
       ["failed", "blank"].includes(fate.flags[i]) ? { class: fate.flags[i] } : {},
-      html("td", {}, fate.flags[i] && html("mark", {}, fate.flags[i]), oneSample ? html("button", { class: "link", onclick: () => oneSample.open(fate.samples[i]) }, fate.samples[i]) : fate.samples[i]),
+      html("td", { class: "words" }, fate.flags[i] && html("mark", {}, fate.flags[i]), oneSample ? html("button", { class: "link", onclick: () => oneSample.open(fate.samples[i]) }, fate.samples[i]) : fate.samples[i]),
       ...columns.slice(1).map((column) => html("td", { "data-title": column.title }, column.format(column.value(i)))),
       html("td", tipped(() => [fate.samples[i], shares()]), bar(i)),
     );
