@@ -15,7 +15,7 @@ from geneloom.network.options import OUTPUTS
 
 @pytest.mark.parametrize(
     ("chosen", "digest"),
-    [({"transform": "clr"}, "c6066a8b"), ({}, "0548483e"), ({"covariates": ["site"]}, "294333ae")],
+    [({"transform": "clr"}, "f20d55a3"), ({}, "f9a76a52"), ({"covariates": ["site"]}, "ef5d379e")],
 )
 def test_every_file_has_the_same_bytes_on_any_device_and_machine(
     infer, save, hardware, chosen, digest

@@ -10,16 +10,16 @@ from geneloom.network import NetworkOptions, network_file, skeleton_of_correlati
 def test_labels_in_another_case_are_one_unless_declared(infer, counts, described):
     metadata = described(site=["Gut", "ORAL", *["gut", "oral"] * 99])
     found = infer(counts, metadata=metadata, covariates=("site",))
-    assert found.summary["covariates"][1:] == ["site=oral"]
+    assert found.summary["covariates"] == ["site=oral"]
     assert "'Gut' is read as 'gut'" in found.summary["warnings"][0]
     found = infer(counts, metadata=metadata, covariates=("site",), categorical=("site",))
-    assert found.summary["covariates"][1:] == ["site=Gut", "site=ORAL", "site=gut"]
+    assert found.summary["covariates"] == ["site=Gut", "site=ORAL", "site=gut"]
 
 
 def test_dates_are_labels(infer, counts, described):
     metadata = described(site=["2020-01-01", "2020-02-01"] * 100)
     found = infer(counts, metadata=metadata, covariates=("site",))
-    assert found.summary["covariates"][1:] == ["site=2020-02-01"]
+    assert found.summary["covariates"] == ["site=2020-02-01"]
 
 
 def test_a_rule_that_leaves_out_nothing_is_warned_of(infer, counts, described):

@@ -22,13 +22,13 @@ def positive(found):
     return {pair for pair, row in found.edges.items() if float(row["partial_correlation"]) > 0}
 
 
-def test_clr_is_the_stated_method(infer, counts, cpu):
+def test_clr_is_the_stated_method(infer, sequenced, cpu):
+    counts = sequenced(np.zeros((60, 200)))
     logs = np.log1p(counts)
     expected = skeleton(cpu, logs - logs.mean(0), covariates=[logs.mean(0)])
     found = infer(counts, transform="clr")
     kept = np.array([(f"f{a}", f"f{b}") in found.edges for a, b in expected.edges])
     assert len(found.edges) == kept.sum() >= len(kept) - 1
-    assert positive(found) == PLANTED
     r, p = ([float(row[title]) for row in found.edges.values()] for title in ("correlation", "p"))
     np.testing.assert_allclose(r, expected.correlation[kept], rtol=1e-5)
     assert (p >= expected.p[kept] * (1 - 1e-5)).all()
@@ -140,7 +140,7 @@ def test_a_batch_is_regressed_out_or_is_a_node(infer, counts, batches):
     assert ("f0", "f2") in infer(counts).edges
     found = infer(counts, metadata=batches, covariates=["batch"])
     assert positive(found) == PLANTED
-    assert found.summary["covariates"] == ["mean log count", "Batch=B"]
+    assert found.summary["covariates"] == ["Batch=B"]
     found = infer(counts, metadata=batches, metadata_nodes=["batch"])
     assert {("f0", "Batch=B"), ("f2", "Batch=B")} <= positive(found)
     assert found.nodes["Batch=B"]["kind"] == "metadata"
@@ -148,9 +148,9 @@ def test_a_batch_is_regressed_out_or_is_a_node(infer, counts, batches):
 
 def test_numbers_are_quantities_unless_declared_labels(infer, counts, batches):
     summary = infer(counts, metadata=batches, covariates=["plate"]).summary
-    assert summary["covariates"][1:] == ["plate"] and "categorical" in summary["warnings"][0]
+    assert summary["covariates"] == ["plate"] and "categorical" in summary["warnings"][0]
     summary = infer(counts, metadata=batches, covariates=["plate"], categorical=["plate"]).summary
-    assert summary["covariates"][1:] == ["plate=0", "plate=1"] and not summary["warnings"]
+    assert summary["covariates"] == ["plate=0", "plate=1"] and not summary["warnings"]
 
 
 def test_controls_are_left_out(infer, counts, batches):

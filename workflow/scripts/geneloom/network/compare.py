@@ -8,7 +8,6 @@ import logging
 from collections import Counter
 from dataclasses import replace
 from math import comb
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from geneloom.exclusions import some_of
 from geneloom.kernels import Device, Floats, Integers
 from geneloom.network.design import Design
 from geneloom.network.edges import Comparison, q_values
+from geneloom.network.factors import pair_correlations, pairs_of
 from geneloom.network.nodes import metadata_rows
 from geneloom.network.options import LEAST_SAMPLES
 from geneloom.network.residuals import Residuals, residuals_of
@@ -150,7 +150,7 @@ def _sums(
     host: Device, residuals: Residuals, ends: Integers, given: Integers, clusters: Integers
 ) -> Floats:
     """See `given_nodes` in partials.cpp."""
-    pairs = SimpleNamespace(units=residuals.units, width=residuals.units.shape[1], ends=ends)
+    pairs = pairs_of(residuals.units, ends)
     scratch = np.empty((host.threads, given.shape[1] + 2, pairs.width))
     sums = np.empty((len(ends), 4))
     host.load(KERNELS).given_nodes(
@@ -189,8 +189,7 @@ def _family_sizes(network: Network, ends: Integers) -> Floats:
     """
     assert network.residuals and network.skeleton
     units, found, nodes = network.residuals.units, network.skeleton, len(network.nodes)
-    pairs, r = SimpleNamespace(units=units, width=units.shape[1], ends=ends), np.empty(len(ends))
-    network.host.load(KERNELS).correlations(len(ends), pairs, r)
+    r = pair_correlations(network.host, units, ends)
     is_correlated = abs(r) >= critical(network.host, CORRELATED_P, network.residuals.freedom - 2).r
     is_edge = np.isin(
         ends[:, 0] * nodes + ends[:, 1], found.edges[:, 0] * nodes + found.edges[:, 1]

@@ -61,9 +61,20 @@ def _strong(variances: Floats, nodes_per_sample: float) -> int:
     return 1 + int(np.flatnonzero(variances[:-1] >= LEAST_GAP * variances[1:]).max(initial=0))
 
 
+def pairs_of(units: Floats, ends: Integers) -> SimpleNamespace:
+    """The struct Pairs of partials.cpp."""
+    return SimpleNamespace(units=units, width=units.shape[1], ends=np.ascontiguousarray(ends))
+
+
+def pair_correlations(host: Device, units: Floats, ends: Integers) -> Floats:
+    r = np.empty(len(ends))
+    host.load(KERNELS).correlations(len(ends), pairs_of(units, ends), r)
+    return r
+
+
 def given_factors(host: Device, units: Floats, ends: Integers, factors: Factors) -> Floats:
     """The partial correlation of each pair of unit rows."""
-    pairs = SimpleNamespace(units=units, width=units.shape[1], ends=np.ascontiguousarray(ends))
+    pairs = pairs_of(units, ends)
     scratch, r = np.empty((host.threads, factors.count + 2, pairs.width)), np.empty(len(ends))
     host.load(KERNELS).given_factors(len(ends), pairs, factors, scratch, r)
     return r

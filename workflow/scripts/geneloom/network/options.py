@@ -74,7 +74,9 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
         least=1e-300,
         most=1e300,
     )
-    regress_depth: bool = option(True, "regress out each sample's mean log count")
+    regress_depth: bool = option(
+        True, "regress out each sample's mean log count, given 30 features or more"
+    )
     covariates: tuple[str, ...] = option(
         (), "metadata columns to adjust for: labels are strata, and numbers are regressed out"
     )

@@ -14,6 +14,7 @@ from geneloom.network.transform import Transformed
 from geneloom.skeleton.correlations import orthonormal, unit_rows
 
 DEPTH, DEPTH_SQUARED = "mean log count", "its square"
+FEW_ROWS = 30
 LEAST_FREEDOM = 10
 
 
@@ -49,21 +50,21 @@ def residuals_of(
     regress_depth: bool,
 ) -> Residuals:
     """The tables' rows in turn, each less its own table's depth, and then the `metadata_rows`."""
-    parts = []
-    for table in tables:
-        further = metadata_rows if table is tables[-1] else ()
-        values = np.concatenate([table.values, further]) if len(further) else table.values
-        mean_log = table.mean_log if regress_depth else None
-        parts.append(_of_table(host, values, table.seen, mean_log, design))
+    parts = [
+        _of_table(host, table, metadata_rows if table is tables[-1] else (), design, regress_depth)
+        for table in tables
+    ]
     return parts[0] if len(parts) == 1 else _stacked(parts)
 
 
 def _of_table(
-    host: Device, values: Floats, seen: NDArray[np.bool_], mean_log: Floats | None, design: Design
+    host: Device, table: Transformed, further: Sequence[Floats], design: Design, regress_depth: bool
 ) -> Residuals:
+    values = np.concatenate([table.values, further]) if len(further) else table.values
     strata, numbers, samples = design.strata, np.arange(len(values)), values.shape[1]
     quantities = [(x.name, x.numbers) for x in design.terms if x.numbers is not None]
-    if mean_log is not None:
+    # The mean of a few rows follows the abundant ones, so regressing it out would link those.
+    if regress_depth and len(table.values) >= FEW_ROWS and (mean_log := table.mean_log) is not None:
         quantities.insert(0, (DEPTH, mean_log))
         if strata:  # a feature that is rare in a habitat follows depth there along a curve
             quantities.insert(1, (DEPTH_SQUARED, np.square(strata.centred(mean_log))))
@@ -73,7 +74,7 @@ def _of_table(
         units, varies = unit_rows(host, values, basis)
         freedom, moments = samples - 1 - len(basis), None
     else:
-        within, added = within_strata(host, values, seen, strata, given)
+        within, added = within_strata(host, values, table.seen, strata, given)
         units, varies = within.units, within.freedom > 0
         freedom, moments = round(within.freedom.max()), within.moments
     return Residuals(units, varies, numbers, freedom, tuple(compress(names, added)), moments)

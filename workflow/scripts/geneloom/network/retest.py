@@ -3,22 +3,23 @@
 Those are that rows are normal, samples independent, features many, and all causes measured.
 """
 
-from math import comb, pi
+from dataclasses import replace
+from math import comb
 
 import numpy as np
 
 from geneloom.kernels import Floats, Integers
-from geneloom.network.algebra import orthonormal_rows, products, scattered
+from geneloom.network.algebra import orthonormal_rows, scattered
+from geneloom.network.closure import closures
 from geneloom.network.design import HIDDEN_FACTORS, RELATED_SAMPLES, Term, indicators
 from geneloom.network.edges import Edges, q_values
-from geneloom.network.factors import given_factors, hidden_factors, hubs
+from geneloom.network.factors import given_factors, hidden_factors, hubs, pair_correlations
 from geneloom.network.repeats import dependence_by_labels, dependence_by_likeness
 from geneloom.network.state import Network
 from geneloom.network.strata import by_depth, label_means
 from geneloom.network.tails import tail_p
 
 REFERENCE_NODES = 1000  # scattered ones stand for the rest
-FEW_NODES = 30
 # Level 0 counts every correlated pair as a discovery, and this test only the edges, which are
 # several times fewer. So this rate is the higher, and the test still the stricter.
 RATE_OVER_FDR = 2
@@ -29,11 +30,12 @@ def retest_edges(network: Network) -> None:
     if options.plain or not len(edges):
         return
     assert network.residuals
-    unclosed, inflation = _without_closure(network)
-    r = _weaker(edges.correlation, unclosed)
+    actual, corrected = _with_and_without_closure(network)
+    edges = network.edges = replace(edges, correlation=actual)
+    r, inflation = _weaker(actual, corrected), np.ones(len(edges))
     if options.adjusts:
         r = _weaker(r, _given_hidden_factors(network))
-        inflation *= _given_related_samples(network)
+        inflation = _given_related_samples(network)
 
     device, units, classes = network.hardware.device, network.residuals.units, _classes(network)
     within = _weaker(r, r - _between_classes(units, classes, edges.ends))
@@ -85,28 +87,18 @@ def _between_classes(units: Floats, classes: Integers, ends: Integers) -> Floats
     return between
 
 
-def _without_closure(network: Network) -> tuple[Floats, Floats]:
-    """Each edge's correlation less what log-ratios give any pair, and how its variance grows.
-
-    Closure correlates two of k features by about -1 / (k - 1). Where that matters, its size for a
-    pair is fitted from the median correlation of each end, as most pairs have no edge.
-    """
+def _with_and_without_closure(network: Network) -> tuple[Floats, Floats]:
+    """Each edge's correlation, and the same less the part that closure gives it."""
     assert network.residuals
-    ends, r = network.edges.ends, network.edges.correlation.copy()
-    inflation, tables = np.ones(len(r)), np.array([node.table for node in network.nodes])
-    for number, table in enumerate(network.tables):
-        own = np.flatnonzero(tables == number)
-        matters = len(own) < FEW_NODES or (len(own) - 1) ** 2 < 4 * len(network.samples)
-        is_closed = table.transformed and table.transformed.name not in ("log", "none")
-        if len(own) < 2 or not (matters and is_closed):
-            continue
-        rows = network.residuals.units[own]
-        others = products(network.host, rows, rows)[~np.eye(len(own), dtype=bool)]
-        medians = np.median(others.reshape(len(own), -1), axis=1)
-        inside = (tables[ends] == number).all(axis=1)
-        r[inside] -= medians[ends[inside] - own[0]].sum(axis=1) - np.median(medians)
-        inflation[inside] += pi / (len(own) - 1)  # the variance of two medians
-    return r, inflation
+    ends, tables = network.edges.ends, closures(network)
+    if not tables:
+        return network.edges.correlation, network.edges.correlation
+    actual = pair_correlations(network.host, network.residuals.units, ends)
+    corrected = actual.copy()
+    for table in tables:
+        inside = np.isin(ends, table.nodes).all(axis=1)
+        corrected[inside] = table.corrected()[*(ends[inside] - table.nodes[0]).T]
+    return actual, corrected
 
 
 def _reference_nodes(network: Network) -> Integers:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from geneloom.kernels import Device
+from geneloom.network.closure import closures, reopened
 from geneloom.network.edges import Edges
 from geneloom.network.options import NetworkOptions
 from geneloom.network.residuals import Residuals
@@ -15,7 +16,8 @@ def search_edges(network: Network) -> None:
     assert network.residuals
     samples = len(network.samples)
     options = search_options(network, samples)
-    network.skeleton = skeleton_of(network.hardware.device, network.residuals, samples, options)
+    residuals = reopened(network.residuals, closures(network))
+    network.skeleton = skeleton_of(network.hardware.device, residuals, samples, options)
     network.edges = Edges.of(network.skeleton)
 
 
@@ -36,7 +38,7 @@ def skeleton_of(
 ) -> Skeleton:
     rows = residuals.units
     if device.is_gpu:
-        rows = device.upload(rows, device_rows(device, len(rows), samples))
+        rows = device.upload(rows, device_rows(device, *rows.shape))
     covariates = samples - 1 - residuals.freedom
     moments = Moments()
     if residuals.moments is not None:
