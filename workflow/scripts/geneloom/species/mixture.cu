@@ -8,7 +8,7 @@ struct Genes {
   const i64* reads;
   i32* log_alone;  // the evidence that it follows no profile
   i32* group;      // as last drawn
-  bool* is_core;     // it was drawn as a core gene, and so is part of its group's profile
+  bool* is_core;   // it was drawn as a core gene, and so is part of its group's profile
   i32* likeliest;  // group
   f32* certainty;  // of that
   i32* core_odds;  // there, as a logarithm
@@ -135,12 +135,12 @@ struct Choices {
 };
 
 struct Sweep {
-  const bool* chosen;  // the genes to draw again; all if null
-  const i32* sibling;  // if not null: by group, the only other group that its genes may go to
-  const i32* contig_group;     // if not null: by gene, the group that its contig suggests, or NONE
-  const f32* contig_weight;    // with `contig_group`: the chance that the gene simply follows it
-  i32 log_genes;       // what the groups' priors add up to
-  f32 margin;          // of the screen
+  const bool* chosen;        // the genes to draw again; all if null
+  const i32* sibling;        // if not null: by group, the only other group that its genes may go to
+  const i32* contig_group;   // if not null: by gene, the group that its contig suggests, or NONE
+  const f32* contig_weight;  // with `contig_group`: the chance that the gene simply follows it
+  i32 log_genes;             // what the groups' priors add up to
+  f32 margin;                // of the screen
   f32 slack;
   u64 seed;
 };
@@ -158,8 +158,8 @@ KERNEL(draw, CountBlock block, Genes genes, Profiles profiles, Models models, Sw
     else
       choices.add_screened(block.row(i), genes.reads[gene], profiles, sweep.margin, sweep.slack);
     choices.add(own);
-    i32 of_contig = sweep.contig_group ? choices.add(sweep.contig_group[gene]) : 0, *logs = choices.logs,
-        likeliest = 0, drawn = 0;
+    i32 of_contig = sweep.contig_group ? choices.add(sweep.contig_group[gene]) : 0,
+        *logs = choices.logs, likeliest = 0, drawn = 0;
     choices.weigh(block.row(i), gene, genes, profiles, models);
     if (LANE) continue;
 

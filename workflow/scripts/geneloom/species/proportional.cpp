@@ -35,8 +35,8 @@ INLINE f64 log_ratios(const f64* part, const f64* whole, i64 samples, f64 share,
 }
 
 // The fit around a guess at the log ratio, with a better guess.
-INLINE Proportionality around(f64 guess, const f64* part, const f64* whole, i64 samples, const f64* ratios,
-                       f64 noise, f64 faint) {
+INLINE Proportionality around(f64 guess, const f64* part, const f64* whole, i64 samples,
+                              const f64* ratios, f64 noise, f64 faint) {
   f64 scale = exponential(guess), shift = 0, squares = 0, support = 0, absent = 0, without = 0,
       all = 0;
   for (i64 at = 0; at < samples; ++at) {

@@ -99,7 +99,8 @@ INLINE f64 genome_depth(Stretch* seen, i64 count, Stretch all, bool are_core,
   low.add(typical);  // all but the markers that others' reads deepen
   f64 expected = low.length * (1 - exponential(-lesser(depth * library.distinct, 30.0)));
   if (low.covered < LEAST_EVENNESS * expected) return 0;
-  // A few reads on core genes are a rare species, unless deep outliers show that others' reads stray.
+  // A few reads on core genes are a rare species, unless deep outliers show that others' reads
+  // stray.
   bool is_clean = are_core && low.markers == all.markers;
   return is_clean || low.markers - unseen.markers >= LEAST_DETECTED * low.markers ? depth : 0;
 }
