@@ -25,6 +25,7 @@ DEPTH_RATIO = 1.1  # the logarithm of the most that the depths of their genes ma
 # Of the whole's genes. A small part may be deeper, as repeats and shared genes are, or be made of
 # the shortest accessory genes.
 SMALL_PART, LARGE_PART = 0.2, 0.4
+GENES_OF_RELATIVE, SUPPORT_OF_RELATIVE = 20, 10  # with fewer, a part cannot be shown to be one
 FEW_GENES, LEAST_POSTERIOR = 30, 0.5  # a group of few genes goes if they give it a lower posterior
 
 
@@ -123,6 +124,7 @@ def _proposals(mixture: Mixture, sampled: GeneSample, is_last: bool) -> list[tup
     # A large part may be one of two close relatives, and its whole the genes that they share. So it
     # waits for the other to be found, and stays apart if the two have more genes than the whole.
     large = proportional & lacking & (ratio >= LARGE_PART)
+    large &= (sizes[part] >= GENES_OF_RELATIVE) & (support >= SUPPORT_OF_RELATIVE)
     weight = np.bincount(whole, np.minimum(ratio, 1) * large, mixture.count)[whole]
     proportional &= ~large | (is_last & (weight <= 1))
     chosen = np.flatnonzero(proportional | confused)
