@@ -114,3 +114,15 @@ def test_a_diverse_species_is_one_group_with_only_its_core_as_markers():
     groups = species_of(Hardware("cpu", threads=1), counts)
     assert recovered(groups, np.where(of_row < 6, of_row, 0)) == len(groups.names) == 6
     assert not groups.roles.core[of_row >= 6].any() and groups.markers[:50].sum() >= 30
+
+
+def test_a_species_is_not_merged_with_the_genes_that_it_shares_with_a_rare_relative():
+    rng = np.random.default_rng(0)
+    amounts = rng.lognormal(2, 1.2, (5, SAMPLES))
+    amounts[1] /= 15
+    of_row = np.repeat(np.arange(6), [100, 150, 200, 200, 200, 110])
+    rates = np.vstack([amounts, amounts[:2].sum(axis=0)])[of_row]
+    counts = rng.poisson(4 * rates * rng.lognormal(0, 0.4, (len(of_row), 1)))
+    groups = species_of(Hardware("cpu", threads=1), counts)
+    assert recovered(groups, np.where(of_row < 5, of_row, -1)) == len(groups.names) == 5
+    assert groups.markers[of_row == 5].sum() <= 3

@@ -8,6 +8,7 @@ import numpy as np
 from geneloom.kernels import Floats, Integers
 from geneloom.species.mixture import NONE, Flags, Labels, Mixture
 from geneloom.species.proportional import compare
+from geneloom.species.shared_genes import MOST_SHARED, NOISE, is_shared_with_another
 
 # These were set on simulated pangenomes with close relatives, and on the MetaHIT and mouse tables.
 GENES_SAMPLED = 32  # of each group
@@ -105,7 +106,8 @@ def _proposals(mixture: Mixture, sampled: GeneSample, is_last: bool) -> list[tup
     part, whole = part[near], whole[near]
     confusion, fallback, ratio = confusion[near], fallback[near], ratio[near]
 
-    fit = compare(mixture.device.host, mixture.sums, part, whole, sizes)
+    host, sums = mixture.device.host, mixture.sums
+    fit = compare(host, sums, part, whole, sizes)
     support = fit.support.clip(1e-9)
     lacking = fit.absent > 0.1 * support
     limit = np.where(ratio <= 1, np.interp(ratio, *VARIANCE_BY_SIZE), -np.inf)
@@ -127,6 +129,10 @@ def _proposals(mixture: Mixture, sampled: GeneSample, is_last: bool) -> list[tup
     large &= (sizes[part] >= GENES_OF_RELATIVE) & (support >= SUPPORT_OF_RELATIVE)
     weight = np.bincount(whole, np.minimum(ratio, 1) * large, mixture.count)[whole]
     proportional &= ~large | (is_last & (weight <= 1))
+    # Beside a far rarer relative, a species is nearly proportional to the genes that they share.
+    like_sized = (ratio * MOST_SHARED > 1) & (sizes[part] >= GENES_OF_RELATIVE)
+    for at in np.flatnonzero(proportional & like_sized & ~confused & (fit.variance > NOISE)):
+        proportional[at] = not is_shared_with_another(host, sums, whole[at], part[at])
     chosen = np.flatnonzero(proportional | confused)
     chosen = chosen[np.lexsort((-fallback[chosen], sizes[part[chosen]]))]
     return list(zip(*(column[chosen].tolist() for column in (part, whole, alike)), strict=True))

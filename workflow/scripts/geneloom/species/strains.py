@@ -15,11 +15,12 @@ import numpy as np
 from geneloom.kernels import Device, Floats, Integers
 from geneloom.species.mixture import NONE
 from geneloom.species.search import typical_size
-from geneloom.species.shared_genes import are_sums
+from geneloom.species.shared_genes import MOST_SHARED, are_sums, is_shared_with_another
 
 # These were set on real strains of six species, on StrainMock and on the MetaHIT tables.
 # The evidence that a ceiling needs, beyond the logarithm of the number of candidates for it.
-EVIDENCE_OF_PART, EVIDENCE_OF_GENOME = 1.5, 5
+EVIDENCE_OF_PART = 1.5
+EVIDENCE_BY_SIZE = (0.15, 0.55), (EVIDENCE_OF_PART, 5)  # a larger part is likelier to be a species
 LEAST_EVIDENCE = 3
 DIVERSE = 3  # a species of so many groups is likely to have more
 # Shares of the typical species' core genes: enough to be a genome, and to be a close relative's
@@ -50,7 +51,7 @@ def join_strains(host: Device, sums: Integers, genes: Integers) -> Integers:
     ceilings = [one for one in ceilings if one.whole not in shared and one.part not in shared]
     trees = _Trees(sizes)
     trees.link([one for one in ceilings if one.evidence >= least])
-    trees.link_to_diverse([one for one in ceilings if one.evidence < least])
+    trees.link_to_diverse(ceilings)
     cores = trees.cores()
     cores[list(shared)] = NONE
     return cores
@@ -86,6 +87,11 @@ def _shared_groups(
         is_outweighed = len(terms) > 1 and sizes[terms].sum() > sizes[whole]
         if is_outweighed and are_sums(host, sums[[whole]], sums[terms, None])[0]:
             shared.add(whole)
+        elif sizes[whole] < MOST_SHARED * sizes[parts[0]]:  # the other may never be alone
+            candidates = np.where((sizes >= GENOME_SIZE)[:, None], sums, 0)
+            candidates[[whole, parts[0]]] = sums[[whole, parts[0]]]
+            if is_shared_with_another(host, candidates, whole, parts[0]):
+                shared.add(whole)
     return shared
 
 
@@ -99,11 +105,11 @@ class _Trees:
         self._total, self._genomes = sizes.copy(), self._is_genome.astype(np.int64)
 
     def link(self, ceilings: list[Ceiling]) -> None:
-        """A part that could be a genome needs more evidence, and two such parts stay apart."""
+        """Two parts that could each be a genome stay apart."""
         genomes_under = Counter(one.whole for one in ceilings if self._is_genome[one.part])
-        convincing = math.log(max(len(self._sizes), 1)) + EVIDENCE_OF_GENOME
         for part, whole, evidence, missing in ceilings:
-            if not self._is_small(part) and evidence < convincing:
+            size = self._sizes[part] if self._is_small(part) else GENOME_SIZE
+            if evidence < math.log(len(self._sizes)) + np.interp(size, *EVIDENCE_BY_SIZE):
                 continue
             if self._is_genome[part] and (missing < LEAST_MISSING or genomes_under[whole] > 1):
                 continue

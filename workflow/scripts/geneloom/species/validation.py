@@ -10,7 +10,7 @@ from geneloom.species.merging import GeneSample, sample_core_genes
 from geneloom.species.mixture import NONE, Flags, Mixture
 from geneloom.species.options import GroupOptions
 from geneloom.species.search import typical_size
-from geneloom.species.shared_genes import are_sums
+from geneloom.species.shared_genes import MOST_SHARED, are_sums
 from geneloom.species.strains import join_strains
 
 ADVISED_SAMPLES = 20
@@ -108,7 +108,7 @@ def _sums_of_two(mixture: Mixture, sampled: GeneSample, valid: Flags) -> Integer
     trios, votes = np.unique(trios, axis=0, return_counts=True)
     sizes = mixture.core_sizes[trios]
     likely = (votes >= sampled.sizes[trios[:, 0]] / 4) & (
-        sizes[:, 0] < 1.5 * sizes[:, 1:].max(axis=1)
+        sizes[:, 0] < MOST_SHARED * sizes[:, 1:].max(axis=1)
     )
     trios = trios[likely]
     sums = mixture.sums
