@@ -118,7 +118,8 @@ TABLES = [
      "3 c species 0 9", "abc"),
     ("taxpasta", DIRECT, "abc"),
     ("taxpasta", "taxonomy_id S1 S2\n0 5 5\n1 4 0\n2 7 2\n3 0 9", "123"),
-    ("long", "taxonomy_id count sample\n1 4 S1\n2 7 S1\n2 2 S2\n3 9 S2", "123"),
+    ("taxpasta-long", "taxonomy_id count sample\n0 5 S1\n1 4 S1\n2 7 S1\n2 2 S2\n3 9 S2",
+     "123"),
     ("kaiju", "file percent reads taxon_id taxon_name\nS1 20 4 1 a\nS1 35 7 2 x\n"
      "S1 5 1 9 Viruses\nS1 5 1 NA cannot~be~assigned~to~a~(non-viral)~genus\n"
      "S1 35 7 NA unclassified\nS2 10 2 2 x\nS2 90 9 3 x", ["a", "x (2)", "x (3)"]),
@@ -166,6 +167,7 @@ TABLES = [
      "S2 b 2 1 2\nS2 c 3 1 9", "abc"),
     ("general", "ASV Genus Species S1 S2\na G NA 4 0\nb NA NA 7 2\nc H NA 0 9", "abc"),
     ("coverm", "gene S1.TPM S2.TPM S1.FPKM S2.FPKM\na 4 0 1 0\nb 7 2 2 1\nc 0 9 0 3", "abc"),
+    ("general", "taxid gene S1 S2\n9 1 4 0\n9 2 7 2\n8 3 0 9", "123"),
     ("general", "X gene contig_length S1 S2\n1 a 90 4 0\n2 b 80 7 2\n3 c 70 0 9", "abc"),
 ]  # fmt: skip
 
@@ -476,10 +478,10 @@ def test_sets_of_columns_that_name_measures_are_refused(read, forms):
         (["S{}_x", "S{}_y", "S{}_z"], 100, True),
         (["P{}_gut", "P{}_skin"], 1, False),
         (["P{}_N", "P{}_T"], 1, False),
-        (["covid_{}", "control_{}"], 1, False),
+        (["SD_{}", "HFD_{}"], 1, True),
     ],
 )
-def test_other_sets_are_warned_of_if_their_scales_differ(read, forms, scale, warned):
+def test_other_sets_are_read_and_perhaps_warned_of(read, forms, scale, warned):
     assert ("repeating sets" in str(read(in_sets(forms, scale)).reading.warnings)) == warned
 
 

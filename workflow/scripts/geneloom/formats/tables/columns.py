@@ -95,7 +95,7 @@ def names_column(layout: Layout, columns: list[Column]) -> Column:
     if rest is columns and not is_annotation and (first.is_text or first.is_titled_as_names):
         return first
     texts = [column for column in columns if column.is_text]
-    seconds = [c for c in columns[1:2] if c.is_distinct and not (is_annotation and c.is_numbers)]
+    seconds = [c for c in columns[1:2] if c.is_distinct]
     named = [column for column in (*seconds, *texts) if fits(NAME_TITLE, key(column.title))]
     has_decimals = not first.is_text and not all(map(str.isdigit, first.cells))
     if has_decimals or holds_values(first, columns[:2][-1]):

@@ -13,7 +13,7 @@ from geneloom.errors import InputError
 from geneloom.formats.delimited import key
 from geneloom.formats.lookup import NameIndex, before
 from geneloom.formats.names import as_bytes, texts
-from geneloom.formats.tables.layouts import LINEAGE, RANK, Layout, fits
+from geneloom.formats.tables.layouts import LINEAGE, RANK, ROOT, Layout, fits
 from geneloom.formats.tables.options import RANKS, TableOptions
 from geneloom.formats.tables.table import SparseTable
 from geneloom.kernels import Device, Integers, Strings
@@ -110,11 +110,8 @@ def one_rank_of_lineages(
 def _rank_of(lineage: tuple[str, ...]) -> str | None:
     """By its last name's mark, such as g__, or else by its length. A leading k__ is a domain."""
     mark = re.match("([a-z])__" if lineage[1:] else "([pcofgst])__", lineage[-1])
-    return (
-        RANK_CODES.get(mark[1])
-        if mark
-        else LEVELS.get(str(len(lineage) - fits("Root|cellular.organisms", lineage[0])))
-    )
+    depth = len(lineage) - fits(ROOT, lineage[0])
+    return RANK_CODES.get(mark[1]) if mark else LEVELS.get(str(depth))
 
 
 def one_rank_of_column(

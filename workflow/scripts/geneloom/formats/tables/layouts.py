@@ -13,9 +13,8 @@ RISING_RANKS = (
     r"|phylum\t(?:clade|superkingdom)"
 )
 MARKED_LINEAGE = r"(?:Root; ?)?(?:(?:[dk]|sk|D_0)__|(?-i:[pcofgs]__[A-Z]))[^\t]*"
-UNMARKED_LINEAGE = (
-    r"(?:(?:Root|cellular.organisms)[;|] ?)?(?:Bacteria|Archaea|Eukaryota|Fungi)[;|][^\t]*"
-)
+ROOT = "(?:Root|cellular.organisms)"
+UNMARKED_LINEAGE = rf"(?:{ROOT}[;|] ?)?(?:Bacteria|Archaea|Eukaryota|Fungi)[;|][^\t]*"
 LINEAGE = rf"{MARKED_LINEAGE}|{UNMARKED_LINEAGE}|Unassigned[^\t]*"
 SEQUENCE = "[ACGTN]{30,}"
 OTU = r"(?:z?otu|asv)[ _.]?\d+"
