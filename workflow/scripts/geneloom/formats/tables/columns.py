@@ -17,9 +17,10 @@ NUMERIC_ANNOTATION = (
     r"(?:ncbi)?tax(?:on|onomy)?id|(?:gene|contig|genome|seq|eff|effective)?length(?:bp)?"
     r"|(?:gene|contig|seq)len|genomesize|gccontent|confidence|completeness|contamination"
 )
+ANNOTATION_TITLE = re.compile(f"{NUMERIC_ANNOTATION}|{LINEAGE_TITLE}|{RANK}")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Column:
     at: int
     title: str
@@ -29,10 +30,8 @@ class Column:
     @cached_property
     def is_text(self) -> bool:
         """Most of its cells are words. Under a lineage's title, one that is no number will do."""
-        if fits(NUMERIC_ANNOTATION, self.key):
-            return True
-        if fits(f"{LINEAGE_TITLE}|{RANK}", self.key):
-            return not self.is_numbers
+        if ANNOTATION_TITLE.fullmatch(self.key):
+            return fits(NUMERIC_ANNOTATION, self.key) or not self.is_numbers
         if not self.cells or (is_number(self.cells[0]) and is_number(self.cells[-1])):
             return False
         cells = [cell for cell in self.cells if cell.lower() not in MISSING]

@@ -150,8 +150,8 @@ def _titles(
         return found
     header, below = rows[at], rows[at + 1 :]
     titles = [SPREADSHEET.decode(title) for title in header.cells]
-    columns = roles.columns_of(titles, below, titles_mean=False)
     first_is_title = fits(f"|{NAME_TITLE}", key(titles[0]))
+    columns = roles.columns_of(titles[:2] if first_is_title else titles, below, titles_mean=False)
     numbered = all(row.cells[0].isdigit() for row in below) and columns[1].is_text
     if delimited.usual_width(below) == len(titles) + 1 and (numbered or not first_is_title):
         return header.line, ["", *titles], below  # R writes no cell above the names
