@@ -16,7 +16,7 @@ from geneloom.exclusions import some_of
 from geneloom.kernels import Device, Floats, Integers
 from geneloom.network.design import Design
 from geneloom.network.edges import Comparison, q_values
-from geneloom.network.factors import pair_correlations, pairs_of
+from geneloom.network.factors import pairs_of
 from geneloom.network.nodes import metadata_rows
 from geneloom.network.options import LEAST_SAMPLES
 from geneloom.network.residuals import Residuals, residuals_of
@@ -26,14 +26,14 @@ from geneloom.network.sketch import LEAST_FREEDOM_LEFT
 from geneloom.network.state import Network
 from geneloom.network.strata import listed_by_label, numbered
 from geneloom.network.variables import group_labels
-from geneloom.skeleton.pairs import critical
+from geneloom.skeleton.pairs import p_values
 
 log = logging.getLogger(__name__)
 
 KERNELS = "network/partials.cpp"
 NEIGHBOURS_OF_AN_END = 3
 LEAST_CLUSTERS, LEAST_NESTED = 5, 0.75  # in each group; of the samples
-CORRELATED_P = 0.001
+EVEN_SHARE = 0.2  # of the false discovery rate, for edges whose signs cancel
 
 
 def choose_groups(network: Network) -> None:
@@ -87,7 +87,7 @@ def compare_groups(network: Network) -> None:
     tested = varies.sum(axis=0) > 1
     ends, sums, freedom = ends[tested], sums[:, tested], freedom[:, tested]
     p = _heterogeneity_p(network.host, sums, freedom, related_inflation(network, ends))
-    q = q_values(p * _family_sizes(network, ends), 1)
+    q = q_values(p * _family_sizes(network, _pooled(sums[..., 0], freedom)), 1)
     order, r = np.argsort(p, kind="stable"), np.where(freedom > 0, sums[..., 0], np.nan)
     network.comparison = Comparison(groups, ends[order], r[:, order], p[order], q[order])
     log.info(
@@ -162,39 +162,40 @@ def _sums(
 def _heterogeneity_p(host: Device, sums: Floats, freedom: Integers, inflation: Floats) -> Floats:
     """Cochran's Q test. `sums` and `freedom` are groups by pairs; a freedom of 0 means absent.
 
-    A correlation's variance under the null is the largest of three: that of normal rows, the
-    group's cluster-robust (sandwich) estimate, and that estimate from all groups together. A small
-    group can lack the rare samples that its variance comes from.
+    A correlation's null variance is estimated by the cluster-robust sandwich, once in each
+    group and once from all together, and the weaker test counts. Groups can differ in it, but a
+    small one can also lack the rare samples that it comes from.
     """
     r, aa, ab, bb = np.moveaxis(sums, 2, 0)
-    total, own = freedom.sum(axis=0), np.maximum(freedom, 1)
-    common = (r * freedom).sum(axis=0) / total
-    robust = aa - 2 * common * ab + common * common * bb
-    pooled = (robust * freedom * freedom).sum(axis=0) / total
+    common = _pooled(r, freedom)
+    own = np.maximum(aa - 2 * common * ab + common * common * bb, 1e-12) * freedom
     normal = np.maximum(np.square(1 - common * common), 1e-12) * inflation
-    weights = (freedom > 0) / np.maximum(robust, np.maximum(pooled, normal) / own)
-    centre = (weights * r).sum(axis=0) / weights.sum(axis=0)
-    statistic, p = (weights * np.square(r - centre)).sum(axis=0), np.empty(len(common))
-    host.load(KERNELS).chi_square_p(len(p), statistic, (freedom > 0).sum(axis=0) - 1, p)
+    statistics = []
+    for variance in (np.maximum(own, normal / 2), np.maximum(_pooled(own, freedom), normal)):
+        weights = freedom / variance
+        statistics.append((weights * np.square(r - _pooled(r, weights))).sum(axis=0))
+    p, extra_groups = np.empty(len(common)), (freedom > 0).sum(axis=0) - 1
+    host.load(KERNELS).chi_square_p(len(p), np.minimum(*statistics), extra_groups, p)
     return p
 
 
-def _family_sizes(network: Network, ends: Integers) -> Floats:
+def _pooled(values: Floats, weights: Floats | Integers) -> Floats:
+    """The weighted mean over the groups."""
+    mean: Floats = (values * weights).sum(axis=0) / weights.sum(axis=0)
+    return mean
+
+
+def _family_sizes(network: Network, pooled: Floats) -> Floats:
     """The number of tests that each p is corrected for (weighted Benjamini-Hochberg).
 
-    A pair that was picked in one group is biased to differ, so it counts among all pairs. Under the
-    null, its correlation over all samples says nothing of a difference, and may shrink its family:
-    half of the rate goes to the pooled search's edges, a quarter to the correlated pairs, and a
-    quarter to all pairs.
+    A pair that was picked in one group is biased to differ, so all pairs of nodes share the rate.
+    But under the null, a pair's `pooled` partial correlation says nothing of a difference, so the
+    stronger pairs may have most of it.
     """
     assert network.residuals and network.skeleton
-    units, found, nodes = network.residuals.units, network.skeleton, len(network.nodes)
-    r = pair_correlations(network.host, units, ends)
-    is_correlated = abs(r) >= critical(network.host, CORRELATED_P, network.residuals.freedom - 2).r
-    is_edge = np.isin(
-        ends[:, 0] * nodes + ends[:, 1], found.edges[:, 0] * nodes + found.edges[:, 1]
-    )
-    correlated = found.correlated_pairs + CORRELATED_P * comb(nodes, 2)
-    shares = is_edge / max(2 * len(found.edges), 1) + is_correlated / (4 * max(correlated, 1))
-    sizes: Floats = np.maximum(1 / (shares + 1 / (4 * comb(nodes, 2))), 1)
+    pairs, edges = comb(len(network.nodes), 2), max(len(network.skeleton.edges), 10)
+    # About so many pairs are as strong. Over all pairs, these shares add up to 1.
+    rank = edges + pairs * p_values(network.host, pooled, network.residuals.freedom - 2)
+    shares = np.sqrt(edges / rank) / (3 * rank)
+    sizes: Floats = 1 / ((1 - EVEN_SHARE) * shares + EVEN_SHARE / pairs)
     return sizes

@@ -29,7 +29,6 @@ class Skeleton:
     weakest_level: Integers  # the size of that test's set
     correlation: Floats
     q: Floats  # the Benjamini-Hochberg value of the test at level 0
-    correlated_pairs: int  # those that passed level 0
     level: int  # the last that was begun
     tests: int  # after level 0
     singular_sets: int
@@ -156,7 +155,6 @@ def _search(
         weakest_level=found["level"].copy(),
         correlation=found["r"].copy(),
         q=found["q"].copy(),
-        correlated_pairs=len(pairs),
         level=search.state.reached,
         tests=search.state.tests,
         singular_sets=search.state.singular,
