@@ -14,7 +14,7 @@ constexpr f64 MOST_OFFSET = 0.6;   // of the pile's mean from 0: genes differ in
 constexpr f32 WIDEST_RATIO = 2.5;  // no ratio of a pile is further from 1
 constexpr i64 LEAST_PILE = 4, PILE_PER_OUTLIER = 8;
 constexpr f64 NULL_TAIL = 0.7;  // the mean excess of two species' log ratios over any high value
-constexpr f64 MISSING = 1;      // this far under the ceiling, a sample lacks the group
+constexpr f64 MISSING = 2;      // this far under the ceiling, a sample lacks the group
 
 struct Ceiling {
   f32 evidence;  // minus the natural logarithm of the pile's chance between two species; or 0

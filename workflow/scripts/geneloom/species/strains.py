@@ -26,7 +26,7 @@ DIVERSE = 3  # a species of so many groups is likely to have more
 # Shares of the typical species' core genes: enough to be a genome, and to be a close relative's
 # own part of one.
 GENOME_SIZE, RELATIVE_SIZE = 0.55, 0.25
-LEAST_MISSING = 1 / 3  # of the samples; a relative that only follows a species closely is in all
+LEAST_MISSING = 0.2  # of the samples; a relative that only follows a species closely is in all
 PAIRS_AT_ONCE = 1 << 20
 
 

@@ -13,7 +13,9 @@ from geneloom.kernels import Device
 from geneloom.labels.columns import codes_at
 from geneloom.labels.matching import Genes
 from geneloom.labels.membership import Groups
+from geneloom.sums.measures import UNASSIGNED as LAST_ROW
 from geneloom.sums.tables import study_groups, write_sums
+from geneloom.taxonomy.lineages import UNASSIGNED
 from geneloom.taxonomy.options import TaxonOptions
 from geneloom.taxonomy.taxa import feature_taxa
 
@@ -36,7 +38,7 @@ def sum_group_taxa(
     """In `folder`, each measure's table with a row for each taxon of `rank`, and left_out.tsv.
 
     `taxonomy` has a lineage for each of the user's `groups`, or of the species `found`. The genes
-    of no group, and those of the groups that are left out, are unassigned.
+    of no group, and those of groups that have no lineage or are left out, are unassigned.
     """
     ids, lengths = ids_and_lengths(catalogue, host)
     species = study_groups(Genes(host, ids, members, contigs), groups, group_column, found)
@@ -47,6 +49,8 @@ def sum_group_taxa(
         taxa := feature_taxa(host, strings_of(species.names), taxonomy, None, {}, options)
     ):
         names, of_species = taxa.at_rank(rank)
+        if UNASSIGNED in names:  # the species without a lineage join the last row
+            names[names.index(UNASSIGNED)] = LAST_ROW
         listed = [
             (species.names[row], reason, taxa.lineage(row))
             for reason, rows in taxa.left_out.items()
