@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from geneloom.genomes import naming
+from geneloom.genomes.greedy import LEAST_ALIGNED_FRACTION
+from geneloom.genomes.options import WINDOW
+from geneloom.genomes.presence import FEWEST_READS, LEAST_COVERED, LEAST_WINDOWS
 from geneloom.report.results import Results
 from geneloom.report.words import percent, plural
 
@@ -22,15 +26,18 @@ def shotgun_methods(results: Results) -> Iterator[str]:
         yield from _alignment(config["align"], config["count"], f"{run.feature}s")
     if results.fate and run.study == "genomes":
         yield (
-            "A genome was present in a sample if its reads had the identity of its species, and "
-            "covered at least 65% of the bases and 70% of the 5 kb windows that their number "
-            "should. Its depth was the median over those windows, and 0 where it was absent."
+            f"A genome was present in a sample if it had {FEWEST_READS} reads or more, with the "
+            f"identity of its species, that covered at least {percent(LEAST_COVERED)} of the bases "
+            f"and {percent(LEAST_WINDOWS)} of the {WINDOW:,}-base windows expected for so many. "
+            "Its depth was the median over those windows, and 0 where it was absent."
         )
     if config.get("taxonomy") and (results.genomes or results.network.get("share_in_groups")):
+        ani = naming.SPECIES_ANI if results.genomes else naming.SPECIES_ANI_OF_GENES
         yield (
             f"{'Genomes' if results.genomes else 'Species'} were compared with reference genomes, "
-            "and took the nearest's species at 95% average nucleotide identity over 50% of their "
-            "length, or its genus at 88% over 30%."
+            f"and took the species of the nearest at {percent(ani)} average nucleotide identity "
+            f"over {percent(naming.SPECIES_FRACTION)} of their length, or its genus at "
+            f"{percent(naming.GENUS_ANI)} over {percent(naming.GENUS_FRACTION)}."
         )
 
 
@@ -40,9 +47,10 @@ def _genomes(results: Results) -> Iterator[str]:
     order = "completeness less five times contamination" if found.has_quality else "size and N50"
     yield (
         f"In all, {plural(found.given, 'genome')} were clustered greedily, in order of {order}, at "
-        f"{percent(results.run.option('dereplicate', 'ani'))} average nucleotide identity over 30% "
-        f"of the smaller genome, into {plural(found.representatives, 'representative')}. Identity "
-        "was estimated from chained k-mer sketches (after Shaw and Yu, 2023)."
+        f"{percent(results.run.option('dereplicate', 'ani'))} average nucleotide identity over "
+        f"{percent(LEAST_ALIGNED_FRACTION)} of the smaller genome, into "
+        f"{plural(found.representatives, 'representative')}. Identity was estimated from "
+        "chained k-mer sketches (after Shaw and Yu, 2023)."
     )
 
 

@@ -1,7 +1,7 @@
 // Names beside points, so placed that none covers another name or a named point.
 
 const LABEL_TEXT = 11, LABEL_HEIGHT = 12;
-const LABEL_REACHES = [0, 12, 26, 42, 60, 80, 105, 135]; // beyond its point; from the second on, a line leads to it
+const LABEL_REACHES = [0, 5, 14, 26, 42, 60, 80, 105, 135]; // beyond its point; from the second on, a line leads to it
 const LABEL_SIDES = [[1, 0], [0, -1], [0, 1], [-1, 0], [0.7, -0.7], [0.7, 0.7], [-0.7, -0.7], [-0.7, 0.7]];
 
 class LabelPlacer {
@@ -21,10 +21,11 @@ class LabelPlacer {
   place(point, text) {
     const width = widthOf(text, LABEL_TEXT), height = LABEL_HEIGHT;
     for (const reach of this.reaches) {
-      for (const [right, down] of LABEL_SIDES) {
+      for (const [right, down] of LABEL_SIDES.filter((side) => reach || !side[1])) { // only a name beside its point needs no line
         const along = (distance) => [point.x + right * distance, point.y + down * distance];
         const [x, y] = along(point.radius + 3 + reach);
         const box = { x: x + (width * (Math.sign(right) - 1)) / 2, y: y + (height * Math.sign(down)) / 2, width, height };
+        if (!right) box.x = clamped(box.x, this.area.left, this.area.right - width - 1);
         if (!this.isFree(box)) continue;
         this.taken.push(box);
         return { x: box.x, y: box.y + 4, leader: reach ? [...along(point.radius), x, y] : null };

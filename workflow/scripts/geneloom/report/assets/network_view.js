@@ -132,7 +132,7 @@ class NetworkView {
   writeLabels(painter, nodes, count) {
     const pointOf = (node) => ({ x: this.x[node], y: this.y[node], radius: this.radius(node) + 1 });
     const area = { left: 0, top: 0, right: this.width, bottom: this.height };
-    const placer = new LabelPlacer(area, nodes.length > MOST_AVOIDED ? [] : nodes.map(pointOf), nodes.length > count ? [0] : LABEL_REACHES);
+    const placer = new LabelPlacer(area, nodes.length > MOST_AVOIDED ? [] : nodes.map(pointOf), nodes.length > count ? LABEL_REACHES.slice(0, 2) : LABEL_REACHES);
     let written = 0;
     for (const node of nodes.slice(0, 3 * count)) {
       written += writeLabel(painter, placer, pointOf(node), fitted(this.graph.labels[node], Math.min(200, this.width / 2.5), LABEL_TEXT));
