@@ -72,9 +72,12 @@ def catalogue_study(args: argparse.Namespace, folder: Path) -> None:
     copies = Copies(read_sequences(f"{prefix}.fa", host).letters, args.sequences)
     offsets = np.concatenate([[0], np.tile(copies.base.lengths, copies.count).cumsum()])
     letters = copies.letters(0, int(offsets[-1]))
-    write_samples(letters, offsets[::GENES_PER_GENOME], args, folder)
     ids = Strings.of(b"gene%d" % number for number in range(len(offsets) - 1))
-    write_fasta(folder / "catalogue.fa", host, ids, Strings(letters, offsets))
+    with ThreadPoolExecutor(1) as beside:
+        fasta = folder / "catalogue.fa", host, ids, Strings(letters, offsets)
+        written = beside.submit(write_fasta, *fasta)
+        write_samples(letters, offsets[::GENES_PER_GENOME], args, folder)
+    written.result()
 
 
 def genome_study(args: argparse.Namespace, folder: Path) -> None:

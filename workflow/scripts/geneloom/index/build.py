@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +21,9 @@ from geneloom.index.packing import PackedLetters
 from geneloom.index.shard import Text
 from geneloom.index.suffixes import SuffixSorter
 from geneloom.index.workspace import LONGEST_TEXT, Storage, capacity_within
-from geneloom.kernels import Array, Device
+from geneloom.kernels import Device
 from geneloom.kernels.runs import runs_within
+from geneloom.kernels.transfer import download_large, upload_large
 from geneloom.progress import progress
 
 MOST_SEQUENCES = 2**24  # in a shard
@@ -86,7 +86,7 @@ def _build_shard(storage: Storage, letters: PackedLetters, start: int, length: i
     words, blocks = text_words(length), rank_blocks(length)
     following = min(letters.length - start - length, MOST_FOLLOWING)
     packed = letters.cut(start, length + following, words)
-    planes = device.upload(packed.planes, arena.take(2 * words, np.uint32))
+    planes = upload_large(device, packed.planes, arena.take(2 * words, np.uint32))
     bwt = arena.take(4 * blocks, np.uint32)
     samples, primary = arena.take(length // SAMPLE_SPACING + 1, np.uint32), arena.take(1, np.uint32)
     sorter = SuffixSorter(device, arena, length)
@@ -96,18 +96,14 @@ def _build_shard(storage: Storage, letters: PackedLetters, start: int, length: i
     order = sorter.sort(KEY_BASES)
     sampling = SimpleNamespace(rows=samples, primary=primary, spacing=SAMPLE_SPACING)
     kernels.last_column(blocks * 2 * device.lanes, text, order, bwt, sampling)
-
-    def fetch(array: Array) -> NDArray[Any]:
-        return device.download(array, np.empty(array.shape, array.dtype))
-
     return StoredShard(
         first_sequence=0,
         sequences=0,
         length=length,
         following=following,
-        primary=int(fetch(primary)[0]),
+        primary=int(primary[0]),
         planes=packed.planes,
         n_mask=np.empty(0, np.uint32) if packed.n_mask is None else packed.n_mask,
-        bwt=fetch(bwt).view(np.uint64),
-        samples=fetch(samples),
+        bwt=download_large(device, bwt).view(np.uint64),
+        samples=download_large(device, samples),
     )

@@ -20,16 +20,18 @@ FORMAT = Container(
 )
 SHARD_NUMBERS = [field.name for field in fields(StoredShard) if field.type is int]
 SHARD_ARRAYS = [field.name for field in fields(StoredShard) if field.type is not int]
-READERS = 4
+THREADS = 8
 
 
 def save_index(path: StrPath, index: Index) -> None:
     """Write `index` whole or not at all."""
     arrays = [index.ids.data, index.ids.offsets, index.offsets]
     arrays += [getattr(shard, name) for shard in index.shards for name in SHARD_ARRAYS]
+    with ThreadPoolExecutor(THREADS) as pool:
+        summed = zip(arrays, pool.map(crc32, arrays), strict=True)
     contents = {
         "shards": [{name: getattr(s, name) for name in SHARD_NUMBERS} for s in index.shards],
-        "arrays": [{"type": a.dtype.str, "size": a.nbytes, "crc32": crc32(a)} for a in arrays],
+        "arrays": [{"type": a.dtype.str, "size": a.nbytes, "crc32": crc} for a, crc in summed],
     }
     FORMAT.write(path, contents, arrays)
 
@@ -46,7 +48,7 @@ def load_lengths(path: StrPath) -> tuple[Strings, Integers]:
 
 
 def _load(path: StrPath, with_shards: bool) -> Index:
-    with Path(path).open("rb") as file, ThreadPoolExecutor(READERS) as readers:
+    with Path(path).open("rb") as file, ThreadPoolExecutor(THREADS) as readers:
         contents = FORMAT.read_header(file)
         sizes = (entry["size"] for entry in contents["arrays"])
         *starts, end = accumulate(sizes, initial=file.tell())

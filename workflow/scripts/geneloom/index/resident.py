@@ -81,7 +81,8 @@ class ResidentIndex:
     def __getitem__(self, number: int) -> FmIndex:
         shard, device = self._shards[number], self._device
         if number in self._pinned:
-            return replace(shard, lean=lean_ranks(device, self._stored[number], device.empty))
+            bwt = device.upload(self._stored[number].bwt)
+            return replace(shard, lean=lean_ranks(device, bwt, shard.text.length, device.empty))
         return shard
 
     def __iter__(self) -> Iterator[FmIndex]:

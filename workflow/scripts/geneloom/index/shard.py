@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from geneloom.index.compact import SAMPLE_SPACING, Index, StoredShard, rank_blocks
 from geneloom.kernels import Array, Device
+from geneloom.kernels.transfer import upload_large
 
 HINT_SHIFT = 8
 LARGEST_K = 15
@@ -98,11 +100,13 @@ def open_shard(device: Device, index: Index, stored: StoredShard, layout: Layout
     kernels = device.load("index/shard.cu", LEAN=int(layout.lean))
     k = table_k(stored.length, layout)
     empty = _in_a_file if layout.paged and not device.is_gpu else device.empty
-    lean, blocks = lean_ranks(device, stored, empty), None
+    lean = lean_ranks(device, upload_large(device, stored.bwt), stored.length, empty)
+    blocks = None
     if not layout.lean:
         lean, blocks = LeanRanks(), _rank_blocks(device, lean)
+    bring = device.mapped if layout.paged else partial(upload_large, device)
     shard = FmIndex(
-        text=_text(device, index, stored, device.mapped if layout.paged else device.upload),
+        text=_text(device, index, stored, bring),
         blocks=blocks,
         lean=lean,
         kmer_rows=empty(4**k + 1, np.uint32),
@@ -117,7 +121,7 @@ def open_shard(device: Device, index: Index, stored: StoredShard, layout: Layout
     kmers, walks = device.pick(gpu=(1, 1), cpu=(256, 32))  # in an item, as in shard.cu
     for known in range(k):
         kernels.lengthen_kmers(-(-(4**known) // kmers), shard, 4**known, shard.kmer_rows)
-    samples = device.upload(stored.samples)
+    samples = upload_large(device, stored.samples)
     items = -(-len(samples) // walks)
     kernels.fill_positions(items, shard, samples, SAMPLE_SPACING, shard.positions)
     device.synchronize()
@@ -142,8 +146,8 @@ def _text(device: Device, index: Index, stored: StoredShard, bring: Callable[...
     return text
 
 
-def lean_ranks(device: Device, stored: StoredShard, empty: Callable[..., Array]) -> LeanRanks:
-    rows, bwt = stored.length + 1, device.upload(stored.bwt)
+def lean_ranks(device: Device, bwt: Array, length: int, empty: Callable[..., Array]) -> LeanRanks:
+    rows = length + 1
     superblocks = (rows >> SUPERBLOCK_SHIFT) + 1
     counts = empty(rows // 128 + 1, np.uint64)
     totals = device.empty(4 * superblocks, np.uint16)
