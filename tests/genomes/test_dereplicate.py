@@ -145,6 +145,7 @@ def test_spellings_of_a_genome_have_one_sketch(cpu, tmp_path):
         "plain.fa": fasta([text]),
         "windows.fa": "\r\n".join(["\ufeff>c", *lines]).encode(),
         "small.fa.xz": lzma.compress("\n".join(["", ">c", *lines, ""]).lower().encode()),
+        "aligned.fa": "\n".join([">c", ";note", *(f"{line}- " for line in lines)]).encode(),
         "flat.gbk": f"LOCUS       c 3000 bp DNA\nORIGIN\n{origin}//\n".encode(),
     }
     found = sketch_files(cpu, [write(tmp_path, files) / name for name in files])

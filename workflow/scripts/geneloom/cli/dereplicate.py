@@ -11,6 +11,7 @@ examples:
 import argparse
 
 from geneloom.cli.arguments import add_hardware, add_options, hardware_from, options_from
+from geneloom.driver import wake_driver
 from geneloom.genomes.options import DereplicateOptions
 
 
@@ -34,9 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options, hardware = options_from(args, DereplicateOptions), hardware_from(args)
-    from geneloom.genomes.dereplicate import dereplicate_files
+    options = options_from(args, DereplicateOptions)
+    if args.device != "cpu":
+        wake_driver()
+    from geneloom.genomes.dereplicate import Dereplication
 
-    dereplicate_files(
-        args.genomes, args.out, options, hardware, quality=args.quality, add_to=args.add_to
-    )
+    job = Dereplication(args.genomes, args.out, args.quality, args.add_to)
+    job.run(options, hardware_from(args))

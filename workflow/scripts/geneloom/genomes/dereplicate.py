@@ -18,7 +18,7 @@ from geneloom.genomes.greedy import cluster_genomes
 from geneloom.genomes.inputs import genome_files, genome_name
 from geneloom.genomes.options import CLUSTERS, COPIES, SUMMARY, DereplicateOptions
 from geneloom.genomes.quality import best_first, read_quality
-from geneloom.genomes.sketch import sketch_files
+from geneloom.genomes.sketch import sizes_of, sketch_files
 from geneloom.genomes.tsv import read_rows, table_text
 from geneloom.kernels import Hardware
 
@@ -61,40 +61,60 @@ def dereplicate_files(
     earlier `out`, or any folder of genomes; its representatives come first and all stay.
     Returns the representatives' files by their names, the best first.
     """
-    options, hardware, out = options or DereplicateOptions(), hardware or Hardware(), Path(out)
-    earlier = _Earlier(Path(add_to) if add_to else None)
-    new = earlier.without_repeats(genome_files(genomes, [out, out / COPIES]))
-    files, kept = {**earlier.files, **new}, len(earlier.files)
-    copies = _Copies(out, files, earlier.files)
-    refuse_overwriting([*files.values(), quality], [out / CLUSTERS, out / SUMMARY])
-    qualities = read_quality(quality, hardware.host, new) if quality and new else {}
+    job = Dereplication(genomes, out, quality, add_to)
+    return job.run(options or DereplicateOptions(), hardware or Hardware())
 
-    sketches = sketch_files(hardware.host, list(files.values()))
-    order = np.arange(len(files))
-    if new:
-        later = sketches.take(slice(kept, None))
-        order[kept:] = kept + best_first(later, list(map(qualities.get, new)))
-    sketches, names = sketches.take(order), np.array(list(files), object)[order]
-    found = cluster_genomes(hardware.device, sketches, options.ani, kept)
 
-    columns = (names, names[found.representative], found.ani, found.aligned_fraction)
-    members = earlier.joined_by(
-        Member(name, chosen, f"{ani:.4f}", f"{fraction:.4f}")
-        for name, chosen, ani, fraction in zip(*columns, strict=True)
-    )
-    sizes, chosen = Counter(member.representative for member in members), {}
-    for at in np.flatnonzero(found.representative == np.arange(len(names))):
-        name = names[at]
-        estimates = [f"{x:g}" for x in qualities.get(name, ())] or earlier.estimates(name)
-        figures = (sizes[name], sketches.lengths[at], sketches.n50[at])
-        chosen[name] = Representative._make(
-            (name, *map(str, figures), *estimates, copies.place_of(name))
+class Dereplication:
+    """The files of `dereplicate_files`, checked.
+
+    Check before a GPU opens: its imports hold Python's lock, which each look at a file waits for.
+    """
+
+    def __init__(
+        self,
+        genomes: StrPath | Iterable[StrPath],
+        out: StrPath,
+        quality: StrPath | None,
+        add_to: StrPath | None,
+    ) -> None:
+        self._out, self._quality = Path(out), quality
+        self._earlier = _Earlier(Path(add_to) if add_to else None)
+        self._new = self._earlier.without_repeats(genome_files(genomes, [out, self._out / COPIES]))
+        self._files = {**self._earlier.files, **self._new}
+        self._sizes = sizes_of(self._files.values())
+        self._copies = _Copies(self._out, self._files, self._earlier.files)
+        tables = (self._out / name for name in (CLUSTERS, SUMMARY))
+        refuse_overwriting([*self._files.values(), quality], tables)
+
+    def run(self, options: DereplicateOptions, hardware: Hardware) -> dict[str, Path]:
+        host, new, kept = hardware.host, self._new, len(self._earlier.files)
+        qualities = read_quality(self._quality, host, new) if self._quality and new else {}
+        sketches = sketch_files(host, list(self._files.values()), self._sizes)
+        order = np.arange(len(sketches))
+        if new:
+            later = sketches.take(slice(kept, None))
+            order[kept:] = kept + best_first(later, list(map(qualities.get, new)))
+        sketches, names = sketches.take(order), np.array(list(self._files), object)[order]
+        found = cluster_genomes(hardware.device, sketches, options.ani, kept)
+
+        columns = (names, names[found.representative], found.ani, found.aligned_fraction)
+        members = self._earlier.joined_by(
+            Member(name, chosen, f"{ani:.4f}", f"{fraction:.4f}")
+            for name, chosen, ani, fraction in zip(*columns, strict=True)
         )
-    rank = {name: place for place, name in enumerate(chosen)}
-    members.sort(key=lambda m: (rank[m.representative], m.genome != m.representative, m.genome))
-    copies.write(members, list(chosen.values()), hardware.host.threads)
-    log.info("%s genomes form %s clusters", f"{len(members):,}", f"{len(chosen):,}")
-    return {name: out / row.file for name, row in chosen.items()}
+        sizes, chosen = Counter(member.representative for member in members), {}
+        for at in np.flatnonzero(found.representative == np.arange(len(names))):
+            name = names[at]
+            estimates = [f"{x:g}" for x in qualities.get(name, ())] or self._earlier.estimates(name)
+            figures = (sizes[name], sketches.lengths[at], sketches.n50[at])
+            row = (name, *map(str, figures), *estimates, self._copies.place_of(name))
+            chosen[name] = Representative._make(row)
+        rank = {name: place for place, name in enumerate(chosen)}
+        members.sort(key=lambda m: (rank[m.representative], m.genome != m.representative, m.genome))
+        self._copies.write(members, list(chosen.values()), host.threads)
+        log.info("%s genomes form %s clusters", f"{len(members):,}", f"{len(chosen):,}")
+        return {name: self._out / row.file for name, row in chosen.items()}
 
 
 def read_representatives(folder: Path) -> list[Representative]:
@@ -134,7 +154,15 @@ class _Earlier:
 
     def joined_by(self, members: Iterable[Member]) -> list[Member]:
         """An earlier member that is given again takes its new row."""
-        return list({**self._members, **{member.genome: member for member in members}}.values())
+        joined = self._members | {member.genome: member for member in members}
+        moved = [old for old in self._members.values() if old[:2] != joined[old.genome][:2]]
+        if moved:
+            log.warning(
+                "%d earlier members were given again and have changed cluster, such as %r. If "
+                "those are other genomes of the same names, rename them.",
+                *(len(moved), moved[0].genome),
+            )
+        return list(joined.values())
 
 
 class _Copies:

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
-#include "../formats/fastx/fasta.cpp"  // NOLINT(bugprone-suspicious-include)
+#include "../formats/fastx/scanning.h"
+#include "../kernels/strings.cuh"
 #include "../sequence/planes.cuh"
 #include "seeds.cuh"
 
@@ -64,11 +66,13 @@ static void add_seeds(const u8* letters, i64 length, u64 position, std::vector<u
       bases = next;
     }
     for (i32 w = 0; w < WINDOWS; ++w) chosen[w] = seeds_in_window(low[w], high[w]);
-    for (i32 w = 0; w < WINDOWS; w += 4) {
-      u64 bits;
-      __builtin_memcpy(&bits, chosen + w, sizeof bits);
-      for (; bits; bits &= bits - 1) {
-        i64 at = done + w * WINDOW_KMERS + trailing_zeros(bits);
+    // Most windows have no seed. Listing the others first spares a branch that cannot be predicted.
+    u8 with_seeds[WINDOWS];
+    i32 count = 0;
+    for (i32 w = 0; w < WINDOWS; ++w) with_seeds[count] = w, count += chosen[w] != 0;
+    for (i32 i = 0; i < count; ++i) {
+      for (u32 bits = chosen[with_seeds[i]]; bits; bits &= bits - 1) {
+        i64 at = done + with_seeds[i] * WINDOW_KMERS + trailing_zeros(bits);
         if (at >= kmers) return;
         u64 seed = seed_at(letters + at, position + at);
         // A tandem repeat would otherwise give the same seed thousands of times.
@@ -81,8 +85,8 @@ static void add_seeds(const u8* letters, i64 length, u64 position, std::vector<u
 
 // A worker's memory, which it uses again for each file.
 struct Scratch {
-  std::vector<u8> text, headers, letters;
-  std::vector<i64> header_offsets, letter_offsets, lengths;
+  std::vector<u8> text, letters;
+  std::vector<i64> lengths;  // of the contigs
   std::vector<u64> seeds;
 };
 
@@ -100,6 +104,47 @@ static bool read_fasta(const char* path, i64 size, u8* text) {
     more = read(file, text + done, size - done);
   close(file);
   return done == size && text[0] == '>';
+}
+
+// Fills `scratch.seeds` and `scratch.lengths` from a text that starts with a header. False at
+// anything but headers, IUPAC letters and line ends: the general reader knows what to do with that.
+static bool sketch_text(const u8* at, const u8* end, Scratch& scratch) {
+  constexpr auto is_no_base = [](auto c) {
+    auto small = c | 32;
+    return (small != 'a') & (small != 'c') & (small != 'g') & ((small | 1) != 'u');
+  };
+  constexpr i64 STEP = 4 * sizeof(Bytes);  // more than a usual line, and copied whole
+  u8* letters = room_for(scratch.letters, end - at + LOOKS_PAST);
+  i64 held = 0;
+  u64 position = 0;
+  auto end_stretch = [&] {
+    if (!held) return;
+    add_seeds(letters, held, position, scratch.seeds);
+    position += held + CONTIG_GAP, scratch.lengths.back() += held, held = 0;
+  };
+  scratch.seeds.clear(), scratch.lengths.clear();
+  for (bool starts_line = true; at < end;) {
+    i64 step = lesser<i64>(STEP, end - at), bases = find(at, at + step, is_no_base) - at;
+    if (step == STEP)
+      __builtin_memcpy(letters + held, at, STEP);
+    else
+      __builtin_memcpy(letters + held, at, step);
+    held += bases, at += bases, starts_line &= !bases;
+    if (bases == step) continue;
+    u8 other = *at++;
+    if (other == '>' && starts_line) {
+      end_stretch();
+      scratch.lengths.push_back(0);
+      at = find(at, end, is_line_end);
+    } else if (!is_line_end(other)) {
+      if (!is_nucleotide(other)) return false;
+      end_stretch();
+      ++scratch.lengths.back();
+    }
+    starts_line = is_line_end(other);
+  }
+  end_stretch();
+  return true;
 }
 
 // As in sketch.py.
@@ -141,38 +186,13 @@ static Outcome sketch_genome(Sources sources, i64 genome, Scratch& scratch, Resu
     const char* path = (const char*)sources.paths.begin(genome);
     if (!read_fasta(path, size, scratch.text.data())) return NOT_PLAIN_FASTA;
   }
-  Block block{text, size, size, UNKNOWN};
-  Tally none{0, 0, 0, -1, -1}, tally = parse<false>(block, 0, none, {});
-  if (tally.bad_letter >= 0) return NOT_PLAIN_FASTA;
-  Records records{room_for(scratch.headers, tally.header_bytes),
-                  room_for(scratch.header_offsets, tally.records),
-                  room_for(scratch.letters, tally.letters + LOOKS_PAST),
-                  room_for(scratch.letter_offsets, tally.records + 1)};
-  parse<true>(block, 0, none, records);
-  records.letter_offsets[tally.records] = tally.letters;
-
-  constexpr auto is_unknown = [](auto c) {
-    auto small = c | 32;
-    return (small != 'a') & (small != 'c') & (small != 'g') & ((small | 1) != 'u');
-  };
-  scratch.seeds.clear(), scratch.lengths.clear();
-  u64 position = 0;
-  for (i64 contig = 0; contig < tally.records; ++contig) {
-    const u8* at = records.letters + records.letter_offsets[contig];
-    const u8* end = records.letters + records.letter_offsets[contig + 1];
-    scratch.lengths.push_back(end - at);
-    while (at < end) {
-      i64 known = find(at, end, is_unknown) - at;
-      add_seeds(at, known, position, scratch.seeds);
-      position += known ? known + CONTIG_GAP : 0;
-      at += known + 1;
-    }
-  }
+  if (!size || *text != '>' || !sketch_text(text, text + size, scratch)) return NOT_PLAIN_FASTA;
+  i64 length = std::accumulate(scratch.lengths.begin(), scratch.lengths.end(), 0ll);
   i64 count = scratch.seeds.size(), start = atomic_add(out.used, count);
   if (start + count > out.room) return NO_ROOM;
   std::copy(scratch.seeds.begin(), scratch.seeds.end(), out.seeds + start);
-  out.starts[genome] = start, out.counts[genome] = count, out.lengths[genome] = tally.letters;
-  out.n50[genome] = n50_of(scratch.lengths, tally.letters);
+  out.starts[genome] = start, out.counts[genome] = count, out.lengths[genome] = length;
+  out.n50[genome] = n50_of(scratch.lengths, length);
   return SKETCHED;
 }
 

@@ -1,9 +1,10 @@
 """Genomes as sketches, made on the host while the GPU opens. seeds.cuh has their layout."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -62,9 +63,13 @@ class DeviceSketches:
         self.counts: Array = device.upload(sketches.counts)
 
 
-def sketch_files(host: Device, paths: Sequence[Path]) -> Sketches:
+def sizes_of(paths: Iterable[Path]) -> Integers:
+    return np.array([path.stat().st_size for path in paths], np.int64)
+
+
+def sketch_files(host: Device, paths: Sequence[Path], sizes: Integers | None = None) -> Sketches:
     """A sketch of each file. One that is damaged or holds no sequence is refused."""
-    sizes = np.array([path.stat().st_size for path in paths], np.int64)
+    sizes = sizes_of(paths) if sizes is None else sizes
     # Room that is never written takes no memory, so it is planned as if all files were packed.
     room = min(USUAL_COMPRESSION * int(sizes.sum()) // BASES_PER_SEED, host.budget // 6)
     sketcher = _Sketcher(host, len(paths), room)
@@ -80,9 +85,10 @@ def sketch_files(host: Device, paths: Sequence[Path]) -> Sketches:
         with ThreadPoolExecutor(host.threads) as pool:
             for first, stop in runs_within(offsets, PACKED_BYTES_PER_THREAD * host.threads):
                 genomes = others[first:stop]
-                texts = list(pool.map(lambda genome: _fasta_text(host, paths[genome]), genomes))
-                for genome in sketcher.sketch_texts(genomes, texts):
-                    read_sequences(paths[genome], host)  # which names the record and its fault
+                left = np.array(genomes)
+                for text_of in (_unpacked, partial(_as_plain_fasta, host)):
+                    texts = list(pool.map(text_of, (paths[genome] for genome in left)))
+                    left = sketcher.sketch_texts(left, texts)
                 advance(len(genomes))
     sketches = sketcher.sketches()
     if len(empty := np.flatnonzero(sketches.lengths == 0)):
@@ -93,7 +99,7 @@ def sketch_files(host: Device, paths: Sequence[Path]) -> Sketches:
 def sketch_texts(host: Device, texts: Sequence[bytes]) -> Sketches:
     """A sketch of each valid FASTA text."""
     sketcher = _Sketcher(host, len(texts), sum(map(len, texts)) // BASES_PER_SEED)
-    if len(faulty := sketcher.sketch_texts(range(len(texts)), texts)):
+    if len(faulty := sketcher.sketch_texts(np.arange(len(texts)), texts)):
         raise ValueError(f"text {faulty[0]} is not FASTA of nucleotides")
     return sketcher.sketches()
 
@@ -102,16 +108,18 @@ def fasta_text(host: Device, ids: Strings, letters: Strings, order: Integers) ->
     return b"".join(block.tobytes() for block in formatted(host, ids, letters, order))
 
 
-def _fasta_text(host: Device, path: Path) -> bytes:
-    """Unpacked FASTA is taken as it is. The general reader converts the rest, or refuses it."""
+def _unpacked(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            if (text := unpacked(file).read()).startswith(b">"):
-                return text
+            return unpacked(file).read() or b">"
     except DamagedError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _as_plain_fasta(host: Device, path: Path) -> bytes:
+    """The general reader takes other formats and spellings, and names a fault's record."""
     records = read_sequences(path, host)
-    return fasta_text(host, records.ids, records.letters, np.arange(len(records)))
+    return fasta_text(host, records.ids, records.letters, np.arange(len(records))) or b">"
 
 
 class _Sketcher:
@@ -146,8 +154,7 @@ class _Sketcher:
             larger[:kept] = out.seeds[:kept]
             out.seeds, out.used[0] = larger, kept
 
-    def sketch_texts(self, genomes: Sequence[int], texts: Sequence[bytes]) -> Integers:
-        chosen = np.array(genomes, np.int64)
+    def sketch_texts(self, chosen: Integers, texts: Sequence[bytes]) -> Integers:
         self.sources.texts[chosen] = [np.frombuffer(text, np.uint8).ctypes.data for text in texts]
         self.sources.sizes[chosen] = list(map(len, texts))
         return self.sketch(chosen)
