@@ -159,6 +159,36 @@ def with_labels(folder):
     ]
 
 
+def from_genomes(folder):
+    """Two bins of each of six species, of which two are relatives; four have a reference."""
+    draw = Draws(5)
+    species = [draw.bases(16_000) for _ in range(5)]
+    species.append(draw.mutated(species[0], 0.08, 0.001))
+    for name in ("bins", "references"):
+        (folder / name).mkdir()
+    for n, genome in enumerate(species):
+        write_fasta(folder / f"bins/a{n}.fa", {"c1": genome[:6000], "c2": genome[6000:]})
+        write_fasta(folder / f"bins/b{n}.fa", {"c1": draw.mutated(genome[3000:], 0.01, 0.001)})
+    for n, genome in enumerate(species[:4]):
+        write_fasta(folder / f"references/r{n}.fna", {"c": draw.mutated(genome, 0.01)})
+    lineages = folder / "lineages.tsv"
+    lineages.write_text("".join(f"r{n}\td__Bacteria;g__G{n};s__G{n} one\n" for n in range(4)))
+
+    def sample(number):
+        sources = [genome for n, genome in enumerate(species) if n != number for _ in range(40)]
+        starts = (draw.between(0, 15_000) for _ in sources)
+        return [
+            [*draw.mates(g[at : at + 300], 90, 0.005)]
+            for g, at in zip(sources, starts, strict=True)
+        ]
+
+    sheet = write_samples(folder, [sample(number) for number in range(3)])
+    return [
+        *("--samples", sheet, "--genomes", folder / "bins", "--until", "abundance"),
+        *("--taxonomy", folder / "references", lineages),
+    ]
+
+
 def amplicons(folder):
     """Twelve taxa, three close variants and a chimera, read from both ends with primers."""
     draw = Draws(3)
@@ -225,6 +255,7 @@ STUDIES = {
     "catalogue": from_a_catalogue,
     "contigs": from_contigs,
     "labels": with_labels,
+    "genomes": from_genomes,
     "otus": otus,
     "taxonomy": with_taxonomy,
     "variants": variants,
