@@ -8,7 +8,7 @@ dependencies:
   - h5py>=3.11
   - jsonschema>=4.20
   - numpy>=2.0
-  - openpyxl>=3.1
+  - openpyxl>=3.1,<3.2
   - python-isal>=1.7
   - pyyaml>=6
   - tqdm>=4.66

@@ -31,3 +31,12 @@ def test_a_foreign_list_of_members_is_refused(tmp_path, text):
     (tmp_path / "0001/members.json").write_text(text)
     with pytest.raises(InputError, match=r"members\.json is damaged, or from a newer"):
         plan_batches(tmp_path, ["a"], 2)
+
+
+def test_a_few_samples_over_join_the_last_batch_whichever_is_stored_first(tmp_path):
+    samples = [f"s{number}" for number in range(10)]
+    planned = plan_batches(tmp_path, samples, 4, slack=2)
+    assert [*map(len, planned.values())] == [4, 6]
+    for batch in planned:
+        store_batch(str(tmp_path / batch / batch / "counts"), planned[batch])
+        assert plan_batches(tmp_path / batch, samples, 4, slack=2) == planned

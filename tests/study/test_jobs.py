@@ -3,8 +3,6 @@ import subprocess
 import sys
 from itertools import combinations
 
-import pytest
-
 from geneloom.study import resources
 from geneloom.study.resources import by_input_size
 
@@ -43,8 +41,7 @@ def test_resources_follow_the_input_and_the_attempt(tmp_path):
     assert amount(None, {"reads": files[0]}, 1) == 200
     assert amount(None, {"reads": files}, 1) == amount(None, {"reads": str(tmp_path)}, 1) == 400
     assert amount(None, {"reads": files}, 3) == 1600
-    with pytest.raises(FileNotFoundError):
-        amount(None, {"reads": str(tmp_path / "later")}, 1)
+    assert amount(None, {"reads": str(tmp_path / "later")}, 1) == 100
 
 
 def test_the_room_left_for_a_cpu_has_a_bound(monkeypatch):

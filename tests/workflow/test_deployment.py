@@ -94,7 +94,7 @@ def test_five_thousand_samples_make_few_jobs(small, tmp_path):
     lines = (f"s{number}\t{number}.fq\n" for number in range(5000))
     (tmp_path / "sheet.tsv").write_text("".join(["sample\tfq1\n", *lines]))
     printed = run("--samples", "sheet.tsv", "--genes", small / "genes.fa", "--", "-n", cwd=tmp_path)
-    assert sum(jobs_of(printed).values()) == 157 + 8
+    assert sum(jobs_of(printed).values()) == 156 + 8
 
 
 QUICK_SLURM = (

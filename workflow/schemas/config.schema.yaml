@@ -126,8 +126,8 @@ properties:
         maximum: 100000
         default: 100
       genetic_code:
-        description: NCBI's translation table for given genes; called genes use the one they were called
-          with
+        description: NCBI's translation table for given genes; with 11, those that read through TGA
+          get 4
         type: integer
         default: 11
   cluster:
@@ -325,18 +325,17 @@ properties:
     additionalProperties: false
     properties:
       primers:
-        description: the forward primer and the reverse one, each 5' to 3', in IUPAC letters, or their
-          names in resources/
+        description: 'the forward primer and the reverse one, in IUPAC letters or by their names in
+          resources/; join a pool''s with commas; none cuts nothing (default: those found in the reads)'
         type: array
         items:
           type: string
         default: []
       primer_error_rate:
-        description: edits allowed per base of a primer
+        description: 'edits allowed per base of a primer (default: 0.1, or 0.2 in long reads)'
         type: number
         minimum: 0
         maximum: 0.25
-        default: 0.1
       keep_without_primers:
         description: keep reads in which the primers are not found
         type: boolean
@@ -348,11 +347,11 @@ properties:
         maximum: 1000
         default: 10
       max_differences:
-        description: differences allowed in the overlap
+        description: 'most differences in the overlap of a pair that passes the filter (default: 10,
+          or more in a poor sample)'
         type: integer
         minimum: 0
         maximum: 1000
-        default: 10
       truncate_fq1:
         description: before merging, cut the reads of fq1 to this many bases after their primer
         type: integer
@@ -369,17 +368,17 @@ properties:
         minimum: 32
         maximum: 10000
       max_expected_errors:
-        description: most expected errors in a read
+        description: 'most expected errors in a read that passes the filter, and so may enter the catalogue
+          (default: 1, or more in a poor sample)'
         type: number
         minimum: 0
         maximum: 10000
-        default: 1.0
       min_amplicon_length:
-        description: shortest merged or single read kept
+        description: 'shortest merged or single read kept (default: a quarter of the sample''s median,
+          within 50 to 100)'
         type: integer
         minimum: 32
         maximum: 10000
-        default: 100
       max_amplicon_length:
         description: longest merged or single read kept
         type: integer
@@ -465,7 +464,7 @@ properties:
         default: 0.05
       max_level:
         description: 'the largest set to condition on; default: no limit, or with the latent transform
-          3, and one more for each doubling of the samples from 400'
+          2, and one more at 400 samples and at each doubling from there'
         type: integer
         minimum: 0
       max_tests:
@@ -533,6 +532,7 @@ properties:
         - singlem
         - picrust2
         - picrust2-wide
+        - taxpasta-long
         - long
         - bracken
         - kraken
@@ -609,7 +609,7 @@ properties:
         minimum: 1.0e-300
         maximum: 1.0e+300
       regress_depth:
-        description: regress out each sample's mean log count
+        description: regress out each sample's mean log count, given 30 features or more
         type: boolean
         default: true
       covariates:
@@ -624,6 +624,16 @@ properties:
         items:
           type: string
         default: []
+      no_adjust:
+        description: metadata columns never to adjust for automatically; all turns off every automatic
+          adjustment, for hidden factors and repeated samples too
+        type: array
+        items:
+          type: string
+        default: []
+      compare:
+        description: 'a metadata column: test whether each edge differs between its groups'
+        type: string
       categorical:
         description: those of these columns whose numbers are labels
         type: array

@@ -32,7 +32,17 @@ SECTION_OF = {
     for field in dataclasses.fields(defaults)
     if section != "demo"
 }
-SHOWN = ("identity", "coverage", "seeded", "ani", "primers", "method", "covariates", "rank", "alpha")
+SHOWN = (
+    "identity",
+    "coverage",
+    "seeded",
+    "ani",
+    "primers",
+    "method",
+    "covariates",
+    "rank",
+    "alpha",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

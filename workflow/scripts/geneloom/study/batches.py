@@ -17,10 +17,13 @@ MEMBERS = "members.json"
 FORMAT, VERSION = "geneloom batch", 1
 
 
-def plan_batches(folder: Path, samples: Sequence[str], size: int) -> dict[str, list[str]]:
+def plan_batches(
+    folder: Path, samples: Sequence[str], size: int, slack: int = 0
+) -> dict[str, list[str]]:
     """Each batch's samples. Those of no stored batch fill the lowest free numbers, in order.
 
-    So the plan stays the same while the run's jobs store their batches, in any order.
+    So the plan stays the same while the run's jobs store their batches, in any order. The last
+    batch takes up to `slack` samples more, which are too few to be worth a job.
     """
     stored = {path.parent.name: _members(path) for path in sorted(folder.glob(f"*/{MEMBERS}"))}
     waiting = dict.fromkeys(samples, True)
@@ -30,7 +33,9 @@ def plan_batches(folder: Path, samples: Sequence[str], size: int) -> dict[str, l
     }
     free = (batch for number in count(1) if (batch := f"{number:04}") not in stored)
     new = list(waiting)
-    batches |= {next(free): new[at : at + size] for at in range(0, len(new), size)}
+    while new:
+        taken = size if len(new) > size + slack else len(new)
+        batches[next(free)], new = new[:taken], new[taken:]
     return {batch: batches[batch] for batch in sorted(batches) if batches[batch]}
 
 

@@ -31,9 +31,11 @@ def by_input_size(
 
 
 def input_bytes(paths: str | list[str]) -> int:
-    """Raises FileNotFoundError for an input yet to be made; Snakemake then asks again later."""
+    """An input yet to be made counts as empty. Snakemake asks again when a job is ready, but a
+    group of jobs must ask for its resources before most of its inputs exist.
+    """
     total = 0
-    for path in map(Path, [paths] if isinstance(paths, str) else paths):
+    for path in filter(Path.exists, map(Path, [paths] if isinstance(paths, str) else paths)):
         for file in path.iterdir() if path.is_dir() else [path]:
             total += file.stat().st_size * (INFLATION if file.suffix.lower() in COMPRESSED else 1)
         if path.suffix == ".tsv":

@@ -62,7 +62,8 @@ class Study:
             )
         self.samples = {sample.name: sample for sample in samples}
         size = top.batch_size or BATCH_SIZES[top.study]
-        self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size)
+        slack = 0 if top.batch_size else size // 2
+        self.batches = plan_batches(Path(self.path("batches")), [*self.samples], size, slack)
         self.is_counted = bool(self.batches) and top.reaches("abundance")
         self.takes_reads = self.is_counted or bool(self.batches and not top.catalogue)
         self.calls_genes = bool(top.contigs or self._assembly_of)
