@@ -1,36 +1,29 @@
 """From every sample's uniques to the study's OTUs or sequence variants."""
 
 import logging
-from collections import Counter
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.amplicon import tags
+from geneloom.amplicon.candidates import candidates
 from geneloom.amplicon.chimeras import Verdicts, find_chimeras
 from geneloom.amplicon.explained import UNMERGED_NOTE
-from geneloom.amplicon.fate import heavy_loss
-from geneloom.amplicon.forms import join_forms
 from geneloom.amplicon.options import AmpliconOptions
-from geneloom.amplicon.orient import orient
-from geneloom.amplicon.pool import pool_samples
 from geneloom.amplicon.uniques import Uniques
-from geneloom.amplicon.uniques_file import SampleUniques, treatments_in
-from geneloom.amplicon.unknown_bases import fill_unknown_bases, with_unknown_bases
+from geneloom.amplicon.uniques_file import treatments_in
+from geneloom.amplicon.unknown_bases import with_unknown_bases
 from geneloom.amplicon.unoise import denoise
 from geneloom.cluster.files import write_clustering
 from geneloom.cluster.greedy import cluster_packed, order_of
 from geneloom.cluster.matches import MATCH, Clustering, Matches
 from geneloom.cluster.options import ClusterOptions
-from geneloom.consensus import find_consensuses
-from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.feature_ids import FeatureIds, md5_id, write_ids
 from geneloom.formats.records import Sequences
-from geneloom.kernels import Device, Hardware, Strings
+from geneloom.kernels import Device, Hardware, Integers, Strings
 from geneloom.sequence.two_bit_planes import planes_of
 
 log = logging.getLogger(__name__)
@@ -44,7 +37,7 @@ def catalogue_files(
     """Write PREFIX.fa, its members in PREFIX.{clstr,uc,tsv}, PREFIX.chimeras.tsv, and
     ids.tsv beside them."""
     long = [any(lane.is_long for lane in treatments_in(path)[1]) for path in samples]
-    uniques = _candidates(samples, long, options, hardware)
+    uniques = candidates(samples, long, options, hardware)
     device, host = hardware.device, hardware.host
     letters = with_unknown_bases(host, uniques)
     matches = _group(device, uniques, options, are_denoised=all(long))
@@ -66,32 +59,44 @@ def catalogue_files(
         f"{len(centroids) - len(kept):,}",
     )
 
-    ids = [f"U{number}" for number in range(1, len(uniques) + 1)]
     features = _named(letters.take(host, kept), options)
-    for number, feature in zip(kept.tolist(), features, strict=True):
-        ids[number] = feature.id
-    members, clustering = _clustering(matches, leaders, kept)
-    sizes = np.where(totals > 0, totals, uniques.sizes)
-    unmerged = tags.has(uniques.tags, tags.UNMERGED)
-    if count := np.count_nonzero(unmerged[kept]):
+    ids = dict(zip(kept.tolist(), (feature.id for feature in features), strict=True))
+    unmerged = tags.has(uniques.tags[kept], tags.UNMERGED)
+    if count := np.count_nonzero(unmerged):
         log.info("%s features are forward reads alone, as their mates do not overlap", f"{count:,}")
-    notes = np.where(unmerged, f" {UNMERGED_NOTE}", "")[members].tolist()
-    names = [ids[number] for number in members.tolist()]
-    headers = map("{} size={}{}".format, names, sizes[members].tolist(), notes)
-    sequences = Sequences(Strings.of(names), Strings.of(headers), letters.take(host, members))
+    headers = Strings.of(
+        f"{name} size={size}" + f" {UNMERGED_NOTE}" * is_unmerged
+        for name, size, is_unmerged in zip(
+            ids.values(), totals[kept].tolist(), unmerged.tolist(), strict=True
+        )
+    )
+    members, clustering = _clustering(matches, leaders, kept)
+    names = Strings.of([ids.get(number) or f"U{number + 1}" for number in members.tolist()])
+    # Only a centroid's header is written, so its members' are empty.
+    centroids_before = np.concatenate([[0], np.cumsum(clustering.matches.target < 0)])
+    headers = Strings(headers.data, headers.offsets[centroids_before])
     with (
         atomic(with_ending(prefix, ".chimeras.tsv")) as partial,
         atomic(Path(prefix).with_name("ids.tsv")) as listed,
     ):
         write_ids(listed, features)
-        with partial.open("w") as file:
-            print(*CHIMERA_COLUMNS, sep="\t", file=file)
-            for c in np.flatnonzero(verdicts.left >= 0):
-                number, left, right = centroids[[c, verdicts.left[c], verdicts.right[c]]]
-                model = ids[left], ids[right], verdicts.crossover[c], f"{verdicts.score[c]:.3f}"
-                row = ids[number], totals[number], *model, letters[number].decode()
-                print(*row, sep="\t", file=file)
+        chimeras = _chimera_rows(verdicts, centroids, totals, letters, ids)
+        partial.write_text("".join("\t".join(row) + "\n" for row in (CHIMERA_COLUMNS, *chimeras)))
+        sequences = Sequences(names, headers, letters.take(host, members))
         write_clustering(prefix, sequences, clustering, hardware)
+
+
+def _chimera_rows(
+    verdicts: Verdicts, centroids: Integers, totals: Integers, letters: Strings, ids: dict[int, str]
+) -> Iterator[tuple[str, ...]]:
+    """`verdicts` are on the `centroids`, which are numbers of sequences, as the others go by."""
+    numbers = centroids.tolist()
+    columns = (column.tolist() for column in vars(verdicts).values())
+    for number, left, right, crossover, score in zip(numbers, *columns, strict=True):
+        if left >= 0:
+            parents = (ids.get(n, f"U{n + 1}") for n in (numbers[left], numbers[right]))
+            model = *parents, str(crossover), f"{score:.3f}"
+            yield f"U{number + 1}", str(totals[number]), *model, letters[number].decode()
 
 
 def _named(letters: Strings, options: AmpliconOptions) -> list[FeatureIds]:
@@ -102,51 +107,6 @@ def _named(letters: Strings, options: AmpliconOptions) -> list[FeatureIds]:
             FeatureIds(md5 if options.ids == "md5" else numbered, numbered, md5, sequence)
         )
     return features
-
-
-def _candidates(
-    samples: Sequence[StrPath], long: Sequence[bool], options: AmpliconOptions, hardware: Hardware
-) -> Uniques:
-    """The sequences that are abundant enough for the catalogue: one for each organism's forms, on
-    one strand, by falling size. `long` says which samples need a consensus."""
-    least, host = options.least_abundance, hardware.host
-    exact = [path for path, is_long in zip(samples, long, strict=True) if not is_long]
-    # Forms that are each too rare may add up.
-    uniques, prevalence = pool_samples(host, exact, min(least, 2))
-    if any(long):
-        found = _consensuses(hardware.device, list(compress(samples, long)))
-        uniques = Uniques.join([uniques, found])
-        order = np.argsort(-uniques.sizes, kind="stable")
-        prevalence = np.concatenate([prevalence, np.ones_like(found.sizes)])[order]
-        uniques = uniques.take(host, order)
-    uniques = fill_unknown_bases(host, orient(hardware.device, uniques))
-    uniques = join_forms(hardware.device, uniques, prevalence)
-    uniques = uniques.take(host, np.flatnonzero(uniques.sizes >= least))
-    if not len(uniques):
-        raise InputError(
-            f"there is no catalogue, since no sequence is seen {least} times or more "
-            + _what_became_of(samples)
-        )
-    return uniques
-
-
-def _consensuses(device: Device, samples: Sequence[StrPath]) -> Uniques:
-    loaded = (SampleUniques.load(path).uniques for path in samples)
-    passed = (u.take(device.host, np.flatnonzero(~tags.has(u.tags, tags.POOR))) for u in loaded)
-    return Uniques.untagged(*find_consensuses(device, ((u.sequences, u.sizes) for u in passed)))
-
-
-def _what_became_of(samples: Sequence[StrPath]) -> str:
-    """Words for a study's reads, when none makes a feature."""
-    fate, stored = Counter[str](), 0
-    for sample in map(SampleUniques.load, samples):
-        fate.update(sample.fate)
-        stored += int(sample.uniques.sizes.sum())
-    advice = "add reads, or lower min_abundance"
-    if 2 * fate["filtered"] < stored:
-        advice = "most reads fail the filter: leave out max_expected_errors and max_differences"
-    steps = ", ".join(f"{step} {left:,}" for step, left in fate.items())
-    return f"(reads: {steps}); {heavy_loss(fate, stored) or advice}"
 
 
 def _group(

@@ -3,7 +3,11 @@
 On a sequence variant, it counts only if the denoising rule explains it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +23,19 @@ from geneloom.cluster.rule import BILLION, Rule
 from geneloom.cluster.searching import search_packed
 from geneloom.consensus import match_reads
 from geneloom.files import StrPath
+from geneloom.formats.fastx.ahead import ReadAhead
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
-from geneloom.kernels import Hardware
+from geneloom.kernels import Device, Hardware
+from geneloom.kernels.runs import runs_within
 from geneloom.progress import progress
 from geneloom.sequence.packed import Packed, pack_nucleotides
-from geneloom.sequence.two_bit import WORD_BASES, TwoBit
+from geneloom.sequence.two_bit import TwoBit
 from geneloom.sequence.two_bit_planes import planes_of
 
-GROUP_BASES = 1 << 28  # small samples share a search, until they have this many bases
+GROUP_BYTES = 96 << 20  # of the files of uniques that share a search
+AHEAD_BYTES = 512 << 20  # of groups that are read while a GPU opens or searches
+MOST_WORKERS = 8
 LEAST_FORGIVEN_RATE, MOST_FORGIVEN_RATE = 0.01, 0.04  # expected errors a base, in a poor sample
 
 
@@ -39,56 +47,88 @@ def count_samples(
     hardware: Hardware,
 ) -> None:
     """Write the SampleCounts of each file of uniques to its path among `outs`."""
-    host, sequences = hardware.host, read_sequences([catalogue], hardware.host)
-    targets, identity = sequences.letters, options.otu_identity
-    known = pack_nucleotides(host, targets, "the catalogue's sequence")
-    variants = Variants.of(host, sequences) if options.method == "unoise" else None
-    rule = MatchOptions(identity=identity, coverage=1.0)
-    paths = iter(outs)
-    with progress("counting", len(samples), "samples") as advance:
-        for group in _groups(samples):
-            short = [sample.uniques.sequences for sample in group if not sample.has_long_reads]
-            queries = planes_of(host, TwoBit.join(short))
-            matches, start = search_packed(hardware.device, queries, known, rule), 0
-            for sample in group:
-                if sample.has_long_reads:
-                    own = match_reads(hardware.device, sample.uniques.sequences, targets, identity)
-                else:
-                    rows = slice(start, start := start + len(sample.uniques))
-                    own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
-                    if sample.is_poor:
-                        _match_noisiest(hardware, sample.uniques, own, known, identity)
-                    if variants:
-                        keep_explained(host, sample.uniques, own, variants, options.unoise_alpha)
-                _counts(sample, own, targets.offsets).save(next(paths))
-            advance(len(group))
+    host, workers = hardware.host, min(hardware.host.threads, MOST_WORKERS)
+    ahead = min(AHEAD_BYTES, host.budget // 8)
+    with (
+        ThreadPoolExecutor(workers) as pool,
+        closing(ReadAhead(_groups(host, samples, pool), ahead)) as groups,
+        progress("counting", len(samples), "samples") as advance,
+    ):
+        counter, paths = _Counter(hardware, catalogue, options), iter(outs)
+        writing: list[Future[None]] = []
+        for group in groups:
+            found = list(counter.match(group))
+            for written in writing:  # the last group's, which went on beside this one's search
+                written.result()
+            writing = [pool.submit(counter.save, *each, next(paths)) for each in found]
+            advance(len(found))
+        for written in writing:
+            written.result()
 
 
-def _match_noisiest(
-    hardware: Hardware, reads: Uniques, matches: Matches, catalogue: Packed, identity: float
-) -> None:
-    """Add to `matches` the reads that reach `identity` once their expected errors are forgiven."""
-    errors, lengths = tags.expected_errors(reads.tags), reads.sequences.lengths
-    rows = np.flatnonzero((matches.target < 0) & (errors >= LEAST_FORGIVEN_RATE * lengths))
-    lowest = max(identity - MOST_FORGIVEN_RATE, LEAST_EXACT_IDENTITY)
-    queries = planes_of(hardware.host, reads.sequences.take(hardware.host, rows))
-    found = search_packed(hardware.device, queries, catalogue, MatchOptions(identity=lowest))
-    allowed = (
-        found.aligned.astype(np.int64) * Rule.of(MatchOptions(identity=identity)).slack // BILLION
-    )
-    near = (found.target >= 0) & (found.edits <= allowed + errors[rows])
-    for name, column in vars(matches).items():
-        column[rows[near]] = getattr(found, name)[near]
+@dataclass(frozen=True)
+class _Group:
+    """Samples that share a search. `queries` are the sequences of those that have short reads."""
+
+    samples: list[SampleUniques]
+    queries: Packed
+
+    @property
+    def nbytes(self) -> int:
+        words = (sample.uniques.sequences.words for sample in self.samples)
+        return sum(array.nbytes for array in (*words, self.queries.planes))
 
 
-def _groups(paths: Sequence[StrPath]) -> Iterator[list[SampleUniques]]:
-    group, bases = [], 0
-    for number, path in enumerate(paths, 1):
-        group.append(SampleUniques.load(path))
-        bases += len(group[-1].uniques.sequences.words) * WORD_BASES
-        if bases >= GROUP_BASES or number == len(paths):
-            yield group
-            group, bases = [], 0
+def _groups(
+    host: Device, paths: Sequence[StrPath], pool: ThreadPoolExecutor
+) -> Generator[_Group, None, None]:
+    sizes = np.array([Path(path).stat().st_size for path in paths], np.int64)
+    for start, stop in runs_within(host.offsets(sizes), GROUP_BYTES):
+        samples = list(pool.map(SampleUniques.load, paths[start:stop]))
+        short = [sample.uniques.sequences for sample in samples if not sample.has_long_reads]
+        yield _Group(samples, planes_of(host, TwoBit.join(short)))
+
+
+class _Counter:
+    def __init__(self, hardware: Hardware, catalogue: StrPath, options: AmpliconOptions) -> None:
+        self._hardware, self._host, self._options = hardware, hardware.host, options
+        sequences = read_sequences([catalogue], self._host)
+        self._letters, self._rule = sequences.letters, MatchOptions(identity=options.otu_identity)
+        self._packed = pack_nucleotides(self._host, self._letters, "the catalogue's sequence")
+        self._variants = Variants.of(self._host, sequences) if options.method == "unoise" else None
+
+    def match(self, group: _Group) -> Iterator[tuple[SampleUniques, Matches]]:
+        device, start = self._hardware.device, 0
+        matches = search_packed(device, group.queries, self._packed, self._rule)
+        for sample in group.samples:
+            reads = sample.uniques
+            if sample.has_long_reads:
+                own = match_reads(device, reads.sequences, self._letters, self._rule.identity)
+            else:
+                rows = slice(start, start := start + len(reads))
+                own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
+                if sample.is_poor:
+                    self._match_noisiest(reads, own)
+            yield sample, own
+
+    def save(self, sample: SampleUniques, matches: Matches, out: StrPath) -> None:
+        if self._variants and not sample.has_long_reads:
+            alpha = self._options.unoise_alpha
+            keep_explained(self._host, sample.uniques, matches, self._variants, alpha)
+        _counts(sample, matches, self._letters.offsets).save(out)
+
+    def _match_noisiest(self, reads: Uniques, matches: Matches) -> None:
+        """Add the reads that reach the identity once their expected errors are forgiven."""
+        errors, lengths = tags.expected_errors(reads.tags), reads.sequences.lengths
+        rows = np.flatnonzero((matches.target < 0) & (errors >= LEAST_FORGIVEN_RATE * lengths))
+        lowest = max(self._rule.identity - MOST_FORGIVEN_RATE, LEAST_EXACT_IDENTITY)
+        queries = planes_of(self._host, reads.sequences.take(self._host, rows))
+        device = self._hardware.device
+        found = search_packed(device, queries, self._packed, MatchOptions(identity=lowest))
+        allowed = found.aligned.astype(np.int64) * Rule.of(self._rule).slack // BILLION
+        near = (found.target >= 0) & (found.edits <= allowed + errors[rows])
+        for name, column in vars(matches).items():
+            column[rows[near]] = getattr(found, name)[near]
 
 
 def _counts(sample: SampleUniques, matches: Matches, offsets: NDArray[np.int64]) -> SampleCounts:

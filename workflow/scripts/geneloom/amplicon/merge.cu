@@ -9,7 +9,7 @@
 #ifndef LONGEST_MATE
 #define LONGEST_MATE 1024
 #endif
-constexpr i32 QUALITIES = 94, MATE_WORDS = LONGEST_MATE / WORD_BASES + 1;
+constexpr i32 QUALITIES = 94, PLANE_BASES = 64, MATE_WORDS = LONGEST_MATE / PLANE_BASES;
 
 // The tables are indexed by `cell`. A base that only one read has is paired with quality 0.
 struct Rules {
@@ -50,38 +50,79 @@ INLINE i32 cell(Call a, Call b) {
   return ((a.base != b.base) * QUALITIES + a.quality) * QUALITIES + b.quality;
 }
 
-// A mate on the forward strand, two bits a base, for screening overlaps. Bits 1 and 2 of a letter
+// A mate on the forward strand as two bit planes, for screening overlaps. Bits 1 and 2 of a letter
 // tell A, C, G and T or U apart in either case, and bit 2 flips in the complement.
-struct MateWords {
-  u64 words[MATE_WORDS];
+struct MatePlanes {
+  u64 low[MATE_WORDS + 1], high[MATE_WORDS + 1];
+  i32 length;
 
-  INLINE MateWords(Mate mate, bool reversed) {
+  INLINE MatePlanes(Mate mate, bool reversed) : length(mate.length) {
     i32 w = 0;
-    for (i32 start = 0; start < mate.length; start += WORD_BASES) {
-      i32 count = lesser(WORD_BASES, mate.length - start);
-      const u8* letters = mate.letters + (reversed ? mate.length - start - count : start);
-      u64 codes = 0;
-      for (i32 at = 0; at < count; ++at) codes |= (u64)(letters[at] >> 1 & 3) << 2 * at;
-      words[w++] = reversed ? other_strand(codes, count) ^ LOW_BITS : codes;
+    for (i32 start = 0; start < length; start += PLANE_BASES, ++w) {
+      i32 count = lesser(PLANE_BASES, length - start);
+      const u8* letters = mate.letters + (reversed ? length - start - count : start);
+      u64 ones = 0, twos = 0;
+      for (i32 at = 0; at < count; ++at) {
+        u64 letter = letters[at];
+        ones |= (letter >> 1 & 1) << at, twos |= (letter >> 2 & 1) << at;
+      }
+      low[w] = reversed ? reverse_bits(ones) >> (PLANE_BASES - count) : ones;
+      high[w] = reversed ? reverse_bits(~twos) >> (PLANE_BASES - count) : twos;
     }
-    words[w] = 0;
-  }
-
-  INLINE u64 window(u32 at) const {
-    u32 w = at / WORD_BASES, bits = 2 * (at % WORD_BASES);
-    return words[w] >> bits | words[w + 1] << 1 << (63 - bits);
+    low[w] = high[w] = 0;
   }
 };
 
-// False only if `ahead` from `shift` on differs from `behind` in over `most` of `overlap` bases.
-INLINE bool may_overlap(const MateWords& ahead, i32 shift, const MateWords& behind, i32 overlap,
-                        i32 most) {
-  for (u32 at = 0; (i32)at < overlap; at += WORD_BASES) {
-    u64 unequal = unequal_bases(ahead.window(shift + at), behind.words[at / WORD_BASES]);
-    if ((most -= popcount(unequal & first_bases(overlap - at))) < 0) return false;
+INLINE u64 shifted(u64 word, u64 next, i32 by) { return word >> by | next << 1 << (63 - by); }
+INLINE u64 first_bits(i32 count) { return count >= PLANE_BASES ? ~0ull : (1ull << count) - 1; }
+
+// The overlaps in which `behind` starts some bases into `ahead`. The screens here rule out only
+// overlaps that have too many differences.
+struct Shifts {
+  const MatePlanes &ahead, &behind;
+  const Rules& rules;
+
+  INLINE i32 overlap(i32 shift) const { return lesser(ahead.length - shift, behind.length); }
+  INLINE i32 most(i32 shift) const {
+    return lesser(rules.most_merged_differences, overlap(shift) >> 2);
   }
-  return true;
-}
+
+  // A bit for each shift from 64w on that its first 64 bases allow. This loop is the hot one, and
+  // needs only registers.
+  INLINE u64 screen(i32 w) const {
+    u64 low = ahead.low[w], next_low = ahead.low[w + 1], other_low = behind.low[0];
+    u64 high = ahead.high[w], next_high = ahead.high[w + 1], other_high = behind.high[0];
+    i32 first = w * PLANE_BASES, left = ahead.length - first, other_length = behind.length;
+    i32 count = lesser(PLANE_BASES, left - rules.least_overlap + 1);
+    i32 limit = rules.most_merged_differences;
+    u64 allowed = 0;
+    for (i32 by = 0; by < count; ++by) {
+      i32 size = lesser(left - by, other_length);
+      u64 unequal =
+          (shifted(low, next_low, by) ^ other_low) | (shifted(high, next_high, by) ^ other_high);
+      allowed |= (u64)(popcount(unequal & first_bits(size)) <= lesser(limit, size >> 2)) << by;
+    }
+    return allowed;
+  }
+
+  INLINE bool screen_whole(i32 shift) const {
+    i32 size = overlap(shift), left = most(shift), by = shift % PLANE_BASES;
+    for (i32 w = 0, from = shift / PLANE_BASES; w * PLANE_BASES < size; ++w, ++from) {
+      u64 unequal = (shifted(ahead.low[from], ahead.low[from + 1], by) ^ behind.low[w]) |
+                    (shifted(ahead.high[from], ahead.high[from + 1], by) ^ behind.high[w]);
+      if ((left -= popcount(unequal & first_bits(size - w * PLANE_BASES))) < 0) return false;
+    }
+    return true;
+  }
+
+  // Those of `screen` that the whole overlap allows too.
+  INLINE u64 candidates(i32 w) const {
+    u64 allowed = screen(w);
+    for (u64 left = allowed; left; left &= left - 1)
+      if (!screen_whole(w * PLANE_BASES + trailing_zeros(left))) allowed ^= left & -left;
+    return allowed;
+  }
+};
 
 // Each pair's insert length, or 0. An overlap may differ in a quarter of its bases, up to the
 // rule's most; an N is a difference. The one with the highest log-odds score wins, unless another
@@ -97,21 +138,26 @@ KERNEL(find_inserts, Fragments fragments, Rules rules, i32* inserts, i32* differ
       continue;
     }
     if (lesser(forward.length, reverse.length) < rules.least_overlap) continue;
-    MateWords one(forward, false), two(reverse, true);
+    // Word 2w has the shifts of the reverse read into the forward one, and word 2w + 1 those of
+    // the forward read into the reverse one, as in an insert that is shorter than the mates.
+    MatePlanes one(forward, false), two(reverse, true);
+    u64 shifts[2 * MATE_WORDS];
+    i32 words = 0;
+    for (i32 w = 0; w * PLANE_BASES < greater(one.length, two.length); ++w) {
+      shifts[words++] = w * PLANE_BASES < one.length ? Shifts{one, two, rules}.candidates(w) : 0;
+      shifts[words++] = w * PLANE_BASES < two.length ? Shifts{two, one, rules}.candidates(w) : 0;
+    }
+    shifts[1] &= ~1ull;  // the same as shift 0 of word 0
     i32 best = 0, best_differences = 0, best_score = 0, second_score = 0;
-    i32 longest = forward.length + reverse.length - rules.least_overlap;
-    for (i32 insert = rules.least_overlap; insert <= longest; ++insert) {
+    for (i32 word = 0;;) {
       // Seeking and scoring are loops of their own, so that a warp's threads score together.
-      i32 begin, end, most;
-      for (; insert <= longest; ++insert) {
-        i32 shift = insert - reverse.length;
-        begin = greater(shift, 0), end = lesser(insert, forward.length);
-        most = lesser(rules.most_merged_differences, (end - begin) >> 2);
-        if (shift >= 0 ? may_overlap(one, shift, two, end - begin, most)
-                       : may_overlap(two, -shift, one, end - begin, most))
-          break;
-      }
-      if (insert > longest) break;
+      while (word < words && !shifts[word]) ++word;
+      if (word == words) break;
+      i32 shift = word / 2 * PLANE_BASES + trailing_zeros(shifts[word]);
+      shifts[word] &= shifts[word] - 1;
+      i32 insert = reverse.length + (word % 2 ? -shift : shift);
+      i32 begin = word % 2 ? 0 : shift, end = lesser(insert, forward.length);
+      i32 most = lesser(rules.most_merged_differences, (end - begin) >> 2);
       i32 score = 0, unequal = 0;
       for (i32 at = begin; at < end; ++at) {
         Call a = call(forward, at), b = reverse_call(reverse, insert, at);

@@ -1,6 +1,7 @@
 """Dereplication across samples. The host does it in less time than a GPU takes to open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from geneloom.files import StrPath
 from geneloom.kernels import Device, Integers
 
 MEMORY_PER_STORED_BYTE = 4
-MOST_SHARES = 64
+MOST_SHARES, MOST_READERS = 64, 8
 
 
 def pool_samples(
@@ -29,7 +30,7 @@ def pool_samples(
     shares = needed // host.budget + 1
     found, first_seen, prevalence = [], [], []
     for share in range(shares):
-        joined, numbers = _read_share(host, map(SampleUniques.load, paths), share, shares)
+        joined, numbers = _read_share(host, paths, share, shares)
         own_tags = joined.tags & ~tags.ERRORS
         copies = Copies(host, joined.sequences, own_tags, both_strands=True)
         totals = copies.totals(joined.sizes)
@@ -44,16 +45,22 @@ def pool_samples(
 
 
 def _read_share(
-    host: Device, samples: Iterator[SampleUniques], share: int, shares: int
+    host: Device, paths: Sequence[StrPath], share: int, shares: int
 ) -> tuple[Uniques, Integers]:
     """A share's sequences that passed the filter, and their numbers among those of all samples."""
-    parts, numbers, first = [], [np.empty(0, np.int64)], 0
-    for sample in samples:
-        uniques, dealt = sample.uniques, np.zeros(len(sample.uniques), np.uint32)
+
+    def read(path: StrPath) -> tuple[Uniques, Integers, int]:
+        uniques = SampleUniques.load(path).uniques
+        dealt = np.zeros(len(uniques), np.uint32)
         if shares > 1:
             host.load("amplicon/uniques.cu").deal(len(dealt), uniques.sequences, shares, dealt)
         mine = np.flatnonzero((dealt == share) & ~tags.has(uniques.tags, tags.POOR))
-        parts.append(uniques.take(host, mine))
-        numbers.append(first + mine)
-        first += len(uniques)
+        return uniques.take(host, mine), mine, len(uniques)
+
+    parts, numbers, first = [], [np.empty(0, np.int64)], 0
+    with ThreadPoolExecutor(1 if shares > 1 else min(host.threads, MOST_READERS)) as readers:
+        for part, mine, count in readers.map(read, paths):
+            parts.append(part)
+            numbers.append(first + mine)
+            first += count
     return Uniques.join(parts), np.concatenate(numbers)

@@ -1,9 +1,9 @@
 """From each sample's raw reads to its dereplicated sequences."""
 
 import logging
-from collections import Counter, defaultdict, deque
+import threading
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -24,14 +24,16 @@ from geneloom.kernels import Device, Hardware
 from geneloom.progress import progress
 from geneloom.reads.options import ReadOptions
 from geneloom.reads.selection import join_reads
-from geneloom.reads.stream import stream_samples
+from geneloom.reads.stream import Item, stream_samples
 from geneloom.reads.trim import trim_adapters
+from geneloom.reads.workers import work_through
 
 log = logging.getLogger(__name__)
 
 # A taxon's reads end alike, so a chance match with an adapter's first bases would cut them all.
 LEAST_ADAPTER_OVERLAP = 10
-WRITERS = 2
+# A sample is many small steps, each of which waits for a GPU that is busy inflating.
+THREADS = {"gpu": 6, "cpu": 2}
 NAMES_SHOWN = 5
 
 
@@ -51,13 +53,12 @@ def dereplicate_samples(
     warnings: dict[str, list[str]] = {sample.name: [] for sample in samples}
     with (
         closing(stream_samples(hardware, streamed, read_options)) as batches,
-        ThreadPoolExecutor(WRITERS) as writers,
         progress("merging and filtering", len(samples), "samples") as advance,
     ):
         steps = _Steps(hardware, options, read_options, host_index)
-        writing: deque[Future[None]] = deque()
-        for at, reads in batches:
-            number, lane = owners[at]
+
+        def take(item: Item) -> None:
+            (number, lane), reads = owners[item[0]], item[1]
             name = samples[number].name
             try:
                 steps.add(lane, reads)
@@ -65,13 +66,12 @@ def dereplicate_samples(
                 raise InputError(f"sample {name}: {error}") from error
             if all(own.is_over for own in lanes[number]):
                 sample = steps.collect(name, lanes[number])
+                sample.save(outs[number])
                 warnings[name] = _warnings(sample)
-                writing.append(writers.submit(sample.save, outs[number]))
-                if len(writing) > 2 * WRITERS:
-                    writing.popleft().result()
                 advance(1)
-        for written in writing:
-            written.result()
+
+        threads = min(hardware.host.threads, hardware.device.pick(**THREADS))
+        work_through(hardware.device, batches, take, lambda item: owners[item[0]][0], threads)
     _warn(warnings)
     _warn_of_unused_primers([lane.treatment for _, lane in owners if lane.treatment])
 
@@ -103,7 +103,7 @@ class _Steps:
         self._host, self._options = hardware.host, options
         overlap = max(read_options.adapter_overlap, LEAST_ADAPTER_OVERLAP)
         self._read_options = replace(read_options, adapter_overlap=overlap)
-        self._contaminants = None
+        self._contaminants, self._aligning = None, threading.Lock()
         if host_index:
             from geneloom.reads.decontamination import ContaminantFilter
 
@@ -144,7 +144,9 @@ class _Steps:
         reads = trim_adapters(self._device, reads, self._read_options)
         tally.add("trimmed", reads.length, pairs=reads.paired)
         if self._contaminants:
-            reads = self._contaminants.remove(reads)
+            with self._aligning:
+                reads = self._contaminants.remove(reads)
+                self._device.synchronize()
             tally.add("not_host", reads.length, pairs=reads.paired)
         return reads
 

@@ -36,7 +36,13 @@ def read_rows(path: StrPath) -> list[list[str]]:
 
 
 def write_ids(path: Path, features: Iterable[FeatureIds]) -> None:
-    write_rows(path, [FeatureIds._fields, *features])
+    """As `write_rows` would, but an MD5 and a sequence have nothing to escape."""
+    rows = (
+        f"{SPREADSHEET.encode(name)}\t{SPREADSHEET.encode(numbered)}\t{md5}\t{sequence}\n"
+        for name, numbered, md5, sequence in (FeatureIds._fields, *features)
+    )
+    with path.open("wb") as file:
+        file.writelines(map(as_bytes, rows))
 
 
 def read_ids(path: StrPath) -> list[FeatureIds]:
