@@ -2,14 +2,16 @@
 
 python benchmarks/network_groups.py pangenomes [--seeds 1 2 3 4 5] [--depth 100000] [--samples 200]
 python benchmarks/network_groups.py real
+python benchmarks/network_groups.py strains [--seeds 1 2 3]
 python benchmarks/network_groups.py large [--genes 6000000] [--samples 200] [--reads 1]
 
-Each runs `geneloom network --co-abundance`; other flags, such as --device or --group-correlation,
-are passed on to it. The species of `large` are independent, so every edge there is false.
+Each runs `geneloom network --co-abundance`; other flags, such as --device, are passed on to it.
+The species of `large` are independent, so every edge there is false.
 """
 
 import argparse
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,10 +50,29 @@ def pangenomes(args: argparse.Namespace, flags: list[str]) -> None:
 
 
 def real(_: argparse.Namespace, flags: list[str]) -> None:
-    for name, target in (("metahit", "5 recovered in 8 nodes"), ("mouse", "45 nodes, 94% pure")):
-        cost = run(SHARED / f"data/species/{name}.tsv.gz", flags)
-        found = score(str(PREFIX), str(SHARED / f"data/species/{name}.species.tsv.gz"))
+    for name, target in (
+        ("species/metahit", "5 recovered in 8 nodes"),
+        ("species/mouse", "45 nodes, 94% pure"),
+        ("second/species/strainmock", "15 recovered in 24 nodes"),
+    ):
+        cost = run(SHARED / f"data/{name}.tsv.gz", flags)
+        found = score(str(PREFIX), str(SHARED / f"data/{name}.species.tsv.gz"))
         row(name, cost, scores(found), f"target {target}")
+
+
+def strains(args: argparse.Namespace, flags: list[str]) -> None:
+    """24 species whose strains recur, four of them diverse, and two pairs of close relatives."""
+
+    def shared_script(*words: object) -> str:
+        command = [sys.executable, str(SHARED / "bench/strains.py"), *map(str, words)]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    for seed in args.seeds:
+        folder = DATA / f"strains-table-{seed}"
+        shared_script("table", folder, "--seed", seed)
+        cost = run(folder / "counts.tsv", flags)
+        row(f"seed {seed}", cost, shared_script("score", folder, PREFIX).strip())
+    row("target", "recovered 22, groups 28, confident_within 3")
 
 
 @contextmanager
@@ -95,7 +116,7 @@ def main() -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    cases = {case.__name__: case for case in (pangenomes, real, large)}
+    cases = {case.__name__: case for case in (pangenomes, real, strains, large)}
     parser.add_argument("case", choices=cases)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     parser.add_argument("--samples", type=int, default=200)

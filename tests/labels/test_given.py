@@ -169,6 +169,8 @@ def test_a_numbered_bin_of_two_assemblies_is_two(grouped, assemblies, name, titl
     assert grouped(features, *rows) == expected
     assert grouped(features, *(x.split(" ", 1)[1] for x in rows), contigs=assemblies) == expected
     rows = (f"gene {title}", f"S1_k1_1 {name}", "S1_k2_1 bin.2", f"7_k1_1 {name}")
+    if name.isdigit():  # as a program for co-abundance numbers its groups of genes
+        expected = {name: "S1_k1_1 7_k1_1", "bin.2": "S1_k2_1"}
     assert grouped(features, *rows, contigs=assemblies) == expected
 
 

@@ -14,9 +14,10 @@ from geneloom.labels.matching import Genes
 
 log = logging.getLogger(__name__)
 
-NUMBERED_BIN = re.compile(
-    r"\A\d+(\.f\w+)?\Z|(bin|metabat2?|concoct|vamb|vae)[\W_]?\d", flags=re.IGNORECASE
-)
+BINNER = r"(bin|metabat2?|concoct|vamb|vae)[\W_]?\d+"
+NUMBERED_BIN = re.compile(rf"\A\d+(\.f\w+)?\Z|{BINNER}", re.IGNORECASE)
+# Binners sort contigs. In a table of genes, a bare number or a longer name is more often a species.
+PLAIN_BIN = re.compile(rf"\A[a-z]*{BINNER}(\.f\w+)?\Z", re.IGNORECASE)
 # The shares of a redundant bin's clusters that larger bins are in, and that one species is in.
 # Two genomes have about half of their clusters in common at 95% identity, and 0.85 at 98%.
 REDUNDANT_SHARE, LEAST_SHARE_OF_ONE = 0.8, 0.6
@@ -24,14 +25,18 @@ LEAST_CLUSTERS = 10  # a smaller bin is not judged
 SPECIES_IN_CLUSTER = 3  # the most that are remembered
 
 
-def split_by_assembly(host: Device, bins: Cells, assemblies: Cells) -> Cells:
-    """Each row's bin, as ASSEMBLY_BIN where it is a numbered name that several assemblies have."""
+def split_by_assembly(host: Device, bins: Cells, assemblies: Cells, of_genes: bool) -> Cells:
+    """Each row's bin, as ASSEMBLY_BIN where it is a numbered name that several assemblies have.
+
+    `of_genes` says that the rows name genes, and that the table has no column of assemblies.
+    """
+    pattern = PLAIN_BIN if of_genes else NUMBERED_BIN
     rows = np.flatnonzero((bins.codes >= 0) & (assemblies.codes >= 0))
     some_assembly = np.full(len(bins.texts), -1)
     some_assembly[bins.codes[rows]] = assemblies.codes[rows]
     spread = np.unique(bins.codes[rows[some_assembly[bins.codes[rows]] != assemblies.codes[rows]]])
     names = texts(bins.texts.take(host, spread))
-    numbered = spread[np.array([bool(NUMBERED_BIN.search(name)) for name in names], bool)]
+    numbered = spread[np.array([bool(pattern.search(name)) for name in names], bool)]
     if not len(numbered):
         return bins
     log.info(
@@ -56,8 +61,10 @@ def join_redundant(genes: Genes, bins: Labelled, exclusions: Exclusions) -> Labe
     """
     clusters, labelled = genes.clusters, np.flatnonzero(bins.of_gene >= 0)
     features = len(genes.features)
-    pairs = np.unique(bins.of_gene[labelled] * features + clusters[labelled])
-    codes, starts, sizes = np.unique(pairs // features, return_index=True, return_counts=True)
+    pairs = np.sort(bins.of_gene[labelled] * features + clusters[labelled])
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # far quicker than np.unique's hash table
+    starts = np.flatnonzero(np.diff(pairs // features, prepend=-1))
+    codes, sizes = pairs[starts] // features, np.diff(starts, append=len(pairs))
     owners = np.full((features, SPECIES_IN_CLUSTER), -1, np.int32)
     species = np.arange(len(bins.texts))
     for at in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= LEAST_CLUSTERS)]:

@@ -33,7 +33,7 @@ class Cells:
 
     def changed(self, host: Device, change: Callable[[str], str]) -> Self:
         """With `change` applied to each distinct text."""
-        used = np.unique(self.codes[self.codes >= 0])
+        used = np.flatnonzero(np.bincount(self.codes[self.codes >= 0]))
         cells = map(change, texts(self.texts.take(host, used)))
         new = self.of(host, strings_of(cells))
         places = np.where(self.codes < 0, -1, np.searchsorted(used, self.codes))

@@ -72,7 +72,7 @@ def groups_of_file(
     rows = table.read([title, *(roles or ())[:1]])
     _note_unknown(table, rows, exclusions)
     cells = cells_of(genes.host, rows.columns[title], rank)
-    if not rank and not roles:  # a species may be named after a gene of an "unbinned" contig
+    if not rank and "marker" not in rows.columns:  # our species are named after any gene
         cells = cells.changed(genes.host, group_in)
     meaning = _meaning_of(table, rank or title, cells) or Meaning.GENOME
     where = f"{path}, column {column or title!r},"
@@ -92,11 +92,10 @@ def groups_of_annotations(
     sources = {title: column_for(title, table.titles, path) for title in titles}
     rows = table.read([source for source, _ in sources.values()])
     _note_unknown(table, rows, exclusions)
-    names_genes = np.mean(rows.subjects[rows.subjects >= 0] < len(genes.ids)) > 0.5
     for title, (source, rank) in sources.items():
         cells = cells_of(host, rows.columns[source], rank)
         meaning = _meaning_of(table, rank or source, cells)
-        meaning = meaning or (Meaning.FUNCTION if names_genes else Meaning.TAXON)
+        meaning = meaning or (Meaning.FUNCTION if _names_genes(genes, rows) else Meaning.TAXON)
         meaning = Meaning.TAXON if rank and meaning is Meaning.FUNCTION else meaning
         where = f"{path}, column {title!r},"
         labels = _groups_of_column(table, rows, cells, source, meaning, where, exclusions, groups)
@@ -124,6 +123,11 @@ def read_found_groups(genes: Genes, path: StrPath) -> Groups:
     return Groups(found, of_feature, markers=marker, meaning=Meaning.GENOME, has_roles=True)
 
 
+def _names_genes(genes: Genes, rows: NamedRows) -> bool:
+    """Rather than contigs or groups."""
+    return bool(np.mean(rows.subjects[rows.subjects >= 0] < len(genes.ids)) > 0.5)
+
+
 def _meaning_of(table: GivenTable, title: str, cells: Cells) -> Meaning | None:
     codes = cells.codes[cells.codes >= 0]
     some = cells.texts.take(table.genes.host, codes[:: len(codes) // LABELS_TO_JUDGE + 1])
@@ -143,7 +147,8 @@ def _groups_of_column(
     """From a cell for each of `rows`, which may also name the groups `named`."""
     genes, are_genomes = table.genes, meaning is Meaning.GENOME
     if are_genomes and (assemblies := table.assemblies_of(rows)):
-        cells = split_by_assembly(genes.host, cells, Cells.of(genes.host, assemblies))
+        of_genes = _names_genes(genes, rows) and not table.assembly_titles
+        cells = split_by_assembly(genes.host, cells, Cells.of(genes.host, assemblies), of_genes)
     found = labelled(table, rows, cells)
     if are_genomes and len(genes.representatives):
         found = join_redundant(genes, found, exclusions)

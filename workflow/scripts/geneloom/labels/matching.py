@@ -120,9 +120,7 @@ class GivenTable:
         self._groups = NameIndex(genes.host, strings_of(spellings))
         self.header = read_header(path, self)
         self.titles = list(self.header.others)
-        self._assembly_titles = [title for title in self.titles if key(title) in ASSEMBLY_TITLES][
-            :1
-        ]
+        self.assembly_titles = [title for title in self.titles if key(title) in ASSEMBLY_TITLES][:1]
 
     def __contains__(self, name: object) -> bool:
         genes = self.genes
@@ -138,11 +136,11 @@ class GivenTable:
     def read(self, titles: Sequence[str]) -> NamedRows:
         """Refuses a table that names nothing."""
         genes = self.genes
-        wanted = list(dict.fromkeys((*titles, *self._assembly_titles)))
+        wanted = list(dict.fromkeys((*titles, *self.assembly_titles)))
         table = read_columns(self.path, genes.host, self, wanted)
         names = table.names
         subjects = self._subjects(names)
-        for title in self._assembly_titles if self.group_count else ():  # bins like ASSEMBLY_bin.1
+        for title in self.assembly_titles if self.group_count else ():  # bins like ASSEMBLY_bin.1
             prefixed = with_prefixes(genes.host, names, table.columns[title], np.arange(len(names)))
             group = self._groups.find(prefixed)
             subjects = np.where(group < 0, subjects, 2 * len(genes.ids) + group % self.group_count)
@@ -160,8 +158,8 @@ class GivenTable:
 
     def assemblies_of(self, rows: NamedRows) -> Strings | None:
         """Each row's assembly, or nothing: from a column of them, or from its gene or contig."""
-        if self._assembly_titles:
-            return rows.columns[self._assembly_titles[0]]
+        if self.assembly_titles:
+            return rows.columns[self.assembly_titles[0]]
         host, ids, known = self.genes.host, self.genes.ids, self.genes.assemblies
         if known is None:
             return None
@@ -214,7 +212,7 @@ class GivenTable:
         or in the first of `titles`.
         """
         host = self.genes.host
-        own = self._assembly_titles
+        own = self.assembly_titles
         sources = own or list(dict.fromkeys((self.first_title, *titles[:1])))
         find, found = known.called if own else known.named_in, np.full(len(rows), -1)
         for column in read_columns(self.path, host, self, sources).columns.values():
