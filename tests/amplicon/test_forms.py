@@ -52,6 +52,15 @@ def test_barcodes_are_cut_but_variants_near_an_end_stay(device, cpu):
     assert joined(device, cpu, apart[:2]) == apart[:2]
 
 
+@given(st.integers(8, 20), st.integers(1, 3), st.booleans(), st.booleans())
+def test_an_indel_near_an_end_is_a_variant(cpu, place, gap, at_start, equal_lengths):
+    gene = GENE[:-30] + "ACGTTGCAGATCCGTAGCTAACTGGCATCA"
+    variant = gene[: -place - gap] + gene[-place:]
+    reads = [(gene[: len(variant)] if equal_lengths else gene, 50), (variant, 40)]
+    reads = [(bases[::-1] if at_start else bases, size) for bases, size in reads]
+    assert joined(cpu, cpu, reads) == reads
+
+
 def test_a_rare_short_form_joins_no_two_variants(device, cpu):
     variant = substitute(GENE, [290])
     reads = [(GENE, 1000), (GENE[:280], 50), (variant, 40)]

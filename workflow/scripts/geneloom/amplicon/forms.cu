@@ -6,6 +6,7 @@ constexpr i32 KEY_WORDS = 3, FILTER_BITS = 24, SIZE_RATIO = 8;
 constexpr i64 PARTIAL = UNMERGED | SHORTENED;
 // Bases at an end that may be a barcode or a spacer, and the fewest in which two barcodes differ.
 constexpr i32 BARCODE = 16, BARCODE_DISTANCE = 4;
+constexpr i32 LEAST_RESUMED = 3;  // equal bases after a gap that show it to be an indel
 
 // `order` lists the strands by rising key, and `keys` are theirs. `filter` has a bit for each
 // hash of a key's first word.
@@ -68,12 +69,32 @@ struct Overlap {
   }
 };
 
-// Whether `count` differences in the outermost `span` bases are no part of the gene, at an end
-// where one sequence is `excess` bases longer. They must be dense; and too many for a variant,
-// unless the lengths differ as those of spacers do.
-INLINE bool is_foreign(i32 count, i32 span, i32 excess) {
+// What a sequence has beyond the bases that it shares with another, read outwards.
+struct End {
+  Bases bases;
+  i32 first, step;
+
+  INLINE i32 length() const { return step > 0 ? bases.length - first : first + 1; }
+  INLINE u32 operator[](i32 at) const { return bases[first + at * step]; }
+
+  // Whether it goes on as `other` does once it has skipped `gap` bases.
+  INLINE bool resumes(const End& other, i32 gap) const {
+    i32 shared = lesser(length() - gap, other.length()), at = 0;
+    while (at < shared && (*this)[gap + at] == other[at]) ++at;
+    return at == shared && shared >= LEAST_RESUMED;
+  }
+};
+
+// Whether two ends that differ in `count` bases are no part of the gene. The differences must be
+// dense; too many for a variant, unless the lengths differ as those of spacers do; and no indel.
+INLINE bool is_foreign(const End& one, const End& other, i32 count) {
   if (!count) return true;
-  return 2 * count >= span && excess <= BARCODE && (excess || count >= BARCODE_DISTANCE);
+  i32 span = lesser(one.length(), other.length());
+  i32 excess = greater(one.length(), other.length()) - span;
+  if (2 * count < span || excess > BARCODE || (!excess && count < BARCODE_DISTANCE)) return false;
+  for (i32 gap = 1; gap <= greater(excess, LEAST_RESUMED); ++gap)
+    if (one.resumes(other, gap) || other.resumes(one, gap)) return false;
+  return true;
 }
 
 // Entries 2i and 2i + 1 of `strands` are sequence i and its reverse complement.
@@ -109,14 +130,15 @@ INLINE void compare(const Pool& pool, i64 outer, i32 shift, i64 inner, const Par
   u64 head = overlap.unequal(0, BARCODE), tail = overlap.unequal(size - BARCODE, size);
   i32 start = head ? (65 - leading_zeros(head)) / 2 : 0;
   i32 end = tail ? size - BARCODE + trailing_zeros(tail) / 2 : size;
-  if (!is_foreign(popcount(head), start, shift)) return;
-  if (!is_foreign(popcount(tail), size - end, greater(length, outer_length - shift) - size)) return;
+  Bases one = overlap.outer, other = overlap.inner;
+  if (!is_foreign({one, shift + start - 1, -1}, {other, start - 1, -1}, popcount(head))) return;
+  if (!is_foreign({one, shift + end, 1}, {other, end, 1}, popcount(tail))) return;
 
   bool is_part = pool.is_fragment(inner, outer, size == length);
   bool is_whole = pool.is_fragment(outer, inner, false);
   // Barcodes and spacers give forms of like abundance; a rare one is an artefact.
-  i64 one = pool.sizes[inner / 2], other = pool.sizes[outer / 2];
-  bool is_rare = greater(one, other) > SIZE_RATIO * lesser(one, other);
+  i64 reads = pool.sizes[inner / 2], outer_reads = pool.sizes[outer / 2];
+  bool is_rare = greater(reads, outer_reads) > SIZE_RATIO * lesser(reads, outer_reads);
   if ((head || tail) && (is_part || is_whole || is_rare)) return;
   out.related[inner / 2] = out.related[outer / 2] = 1;
   u64* partners = is_part || is_whole ? out.wholes : out.forms;
