@@ -107,6 +107,10 @@ def test_a_name_is_a_gene_or_a_contig_as_most_of_the_tables_are(grouped):
     assert grouped(features, "s1_2 A", "s2_1 B") == {"A": "s1_2", "B": "s2_1"}
 
 
+def test_columns_of_roles_and_assemblies_are_not_the_groups(grouped):
+    assert grouped("g1 g2", "role sample bin gene", "core S A g1", "core S B g2").keys() == {*"AB"}
+
+
 def test_a_title_that_starts_every_id_is_no_contig(grouped):
     assert grouped("OTU_1 OTU_2 OTU_3", "OTU genus", "OTU_1 A", "OTU_2 A") == {"A": "OTU_1 OTU_2"}
     with pytest.raises(InputError, match="no feature"):

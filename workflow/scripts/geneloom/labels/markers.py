@@ -6,11 +6,9 @@ from numpy.typing import NDArray
 from geneloom.formats.annotation_header import AnnotationHeader
 from geneloom.formats.delimited import key
 from geneloom.kernels import Integers
-from geneloom.labels.matching import Genes
+from geneloom.labels.matching import CORE_CELLS, Genes
 from geneloom.labels.membership import Groups
 
-# Titles of columns that give a gene's role, the best first, and the cell that marks a core gene.
-CORE_CELLS = {"marker": "yes", "role": "core", "genecategory": "core", "category": "core"}
 LEAST_MARKERS = 3
 LEAST_SHARE_IN_SEVERAL = 0.25  # of a group's genes; fewer are only paralogues or split genes
 

@@ -22,6 +22,8 @@ from geneloom.kernels import Device, Integers, Strings
 from geneloom.kernels.strings import concatenated
 
 ASSEMBLY_TITLES = ("assembly", "sample", "sampleid")
+# Titles of columns that give a gene's role, the best first, and the cell that marks a core gene.
+CORE_CELLS = {"marker": "yes", "role": "core", "genecategory": "core"}
 MOST_GENES_OF_A_WORD = 0.9  # "OTU" before nearly all ids is no contig, but may be a column's title
 
 
@@ -227,5 +229,5 @@ class GivenTable:
         """The column that holds the groups, unless another is named."""
         if not self.titles:
             raise InputError(f"{self.path} needs two columns or more, parted by tabs or commas.")
-        others = (title for title in self.titles if key(title) not in ASSEMBLY_TITLES)
+        others = (x for x in self.titles if key(x) not in (*ASSEMBLY_TITLES, *CORE_CELLS))
         return next(others, self.titles[0])
