@@ -29,6 +29,8 @@ from geneloom.study.summary import closing_summary
 from geneloom.study.terminal import StageDisplay
 
 LINES_OF_A_FAILURE = 30
+# As `-m snakemake`, but the garbage collector does not go through its modules again and again.
+SNAKEMAKE = "import gc; gc.disable(); import snakemake.cli as s; gc.freeze(); gc.enable(); s.main()"
 
 
 def launch(
@@ -53,7 +55,7 @@ def launch(
     out = Path(study.top.out)
     settings = out / ".snakemake/config.json"
     command = [
-        *(sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "workflow/Snakefile")),
+        *(sys.executable, "-c", SNAKEMAKE, "--snakefile", str(ROOT / "workflow/Snakefile")),
         *words,
         *("--directory", str(out), "--configfile", str(settings), "--nolock"),
         *("--workflow-profile", str(ROOT / "profiles/default")),

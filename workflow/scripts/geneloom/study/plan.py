@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote_plus
 
-from geneloom.study.checksums import MISSING, Checksums
+from geneloom.study.checksums import ALWAYS_READ_BYTES, MISSING, Checksums
 from geneloom.study.options import with_defaults
 from geneloom.study.receipts import Job, Receipts
 
@@ -103,8 +103,9 @@ class Plan:
         present = [*filter(os.path.isfile, job.given)]
         if any(str(Path(path).stat().st_size) not in sizes for path in present):
             return False
+        large = [path for path in present if Path(path).stat().st_size > ALWAYS_READ_BYTES]
         with ThreadPoolExecutor() as pool:  # of files that were copied, every byte is read
-            list(pool.map(self.receipts.checksums.of_input, present))
+            list(pool.map(self.receipts.checksums.of_input, large))
         now = _used(self.receipts.inputs(job))
         # A file that is missing is a parent's temporary one. Snakemake knows whether it changes.
         return now.keys() == was.keys() and all(

@@ -39,6 +39,7 @@ def start_run(
     content = {"token": os.urandom(8).hex(), "seen": checksums.seen, "stages": stages}
     listing = [{"receipt": job.receipt, "log": job.log, "outputs": job.outputs} for job in jobs]
     write_json(trigger, content | {"jobs": listing})
+    gc.freeze()  # what is loaded by now lives to the end, which with no job to run is near
     return plan
 
 
