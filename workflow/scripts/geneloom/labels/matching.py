@@ -24,7 +24,8 @@ from geneloom.kernels.strings import concatenated
 ASSEMBLY_TITLES = ("assembly", "sample", "sampleid")
 # Titles of columns that give a gene's role, the best first, and the cell that marks a core gene.
 CORE_CELLS = {"marker": "yes", "role": "core", "genecategory": "core"}
-MOST_GENES_OF_A_WORD = 0.9  # "OTU" before nearly all ids is no contig, but may be a column's title
+# A word that starts more than this share of the ids, such as "OTU", is not taken for a contig.
+MOST_GENES_OF_A_WORD = 0.9
 
 
 class Genes:
@@ -59,7 +60,7 @@ class Genes:
 
     @cached_property
     def contigs(self) -> NameIndex:
-        """Of each gene. A contig goes by the number of its first gene."""
+        """Each gene's contig, which is numbered as its first gene is."""
         names = contigs_of(self.host, self.ids)
         index = NameIndex(self.host, names)
         if self.contig_table is None and len(names):

@@ -11,7 +11,7 @@ from geneloom.formats.delimited import opened, read_head
 from geneloom.formats.names import SPREADSHEET, as_text
 from geneloom.labels.text import column_for
 
-# Of text: about a second's work. Larger files wait for the check that follows clustering.
+# About a second's reading. Larger files wait for the check that follows clustering.
 MOST_SEQUENCE_BYTES = 100_000_000
 MOST_TABLE_BYTES = 5_000_000
 ID = re.compile(rb"[\r\n]>[ \t]*(\S+)")
@@ -47,7 +47,7 @@ def check_table(
 
 
 class _Known:
-    """Errs on the side of knowing a name."""
+    """The study's names, matched loosely, so that no valid table is refused."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = {*names}

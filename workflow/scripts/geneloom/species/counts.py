@@ -47,7 +47,7 @@ def counts_of(host: Device, table: SampleSubset) -> Counts:
             f"species can be found from up to {MOST_SAMPLES:,} samples, and the table has "
             f"{table.width:,}. Leave some out."
         )
-    units, scales = _worth_of_a_read(host, table)
+    units, scales = _value_of_one_read(host, table)
     kernels, reads = host.load(KERNELS), np.empty(table.rows, np.int64)
     kernels.round(table.rows, table, units, scales, None, None, reads)
     starts = host.offsets(reads)
@@ -62,7 +62,7 @@ def _is_rounded_tpm(table: SampleSubset, values: Floats) -> bool:
     return bool(are_millions and len(values) and np.quantile(values, LOW_QUANTILE) > 1)
 
 
-def _worth_of_a_read(host: Device, table: SampleSubset) -> tuple[Floats, Floats]:
+def _value_of_one_read(host: Device, table: SampleSubset) -> tuple[Floats, Floats]:
     """Factors by sample and by gene. In depths, shares and TPM, the least values are one read."""
     some = slice(None, None, len(table.values) // VALUES_TO_JUDGE + 1 | 1)
     values, samples = table.values[some], table.place[table.columns[some]]

@@ -1,4 +1,4 @@
-"""Which groups of a mixture are one species, judged by where their genes would go without them."""
+"""Which groups of a mixture are one species, judged by their genes' next best groups."""
 
 from dataclasses import dataclass
 from typing import Self
