@@ -25,6 +25,7 @@ RECEIPT, NOTE, LOG = "receipts/align.json", "logs/align.json", "logs/align.log"
         ({LOG: ""}, []),  # of the first release
         ({"run.json": {"format": "geneloom run", "devices": {"align": ["CPU"]}}}, []),
         ({"run.json": {"format": "geneloom run", "devices": {"index": ["CPU"]}}}, [SAMPLE, TABLE]),
+        ({"run.json": {"format": "geneloom run", "devices": {"count_amplicons": ["CPU"]}}}, []),
         ({NOTE: {"is_running": True, "outputs": {}}}, []),  # killed
         ({NOTE: {"peak_mb": 1, "outputs": {}}}, [SAMPLE, TABLE]),  # failed, and wrote nothing
         ({NOTE: {"peak_mb": 1, "outputs": {TABLE: MARK, SAMPLE: "other"}}}, [SAMPLE]),

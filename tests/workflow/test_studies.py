@@ -67,7 +67,7 @@ def test_amplicons(study, shared):
         *GENELOOM, "run", "--study", "amplicon", "--samples", shared / "data/amplicon/samples.tsv"
     )
     assert catalogue_size(out) == pytest.approx(151, rel=0.07)
-    assert total(out) == pytest.approx(9892, rel=0.03)
+    assert total(out) == pytest.approx(11699, rel=0.03)
 
 
 def test_a_table(study, shared):

@@ -4,8 +4,7 @@ examples:
   geneloom run --study shotgun --samples samples.tsv --genes genes.fa --out results
   geneloom run --study shotgun --samples samples.tsv --contigs assemblies/*.fa --out results
   geneloom run --samples samples.tsv --genomes bins/ --quality checkm2.tsv --out results
-  geneloom run --study amplicon --samples samples.tsv --out results \\
-      --primers GTGYCAGCMGCCGCGGTAA GGACTACNVGGGTWTCTAAT
+  geneloom run --study amplicon --samples samples.tsv --out results
   geneloom run --table otus.tsv --out results --set network.alpha=0.001
   geneloom run --config study.yaml --out results --profile slurm -- --jobs 50
 

@@ -15,6 +15,7 @@ MOST_NAMED = 10
 # What jobs write into a folder of outputs, and what they or the system leave there.
 ENDINGS = (".counts", ".uniques", ".bam", ".bai", ".csi", ".fa")
 LITTER = (".partial-", ".snakemake_timestamp", ".nfs", ".DS_Store")
+SHARING_OUTPUTS = ({"cluster", "import_catalogue", "pick_otus"}, {"align", "count_amplicons"})
 
 
 def refuse_losses(plan: Plan, given: Sequence[str], out: Path) -> None:
@@ -97,4 +98,7 @@ class _History:
         if record.get("format") != "geneloom run":
             return set()
         has_report = record.get("config", {}).get("until") == "report"
-        return {*record.get("devices", ()), "record_run", *["report"] * has_report}
+        stages = {*record.get("devices", ()), "record_run", *["report"] * has_report}
+        if not (self._out / "receipts").exists():  # which would name another stage's files
+            stages.update(*(group for group in SHARING_OUTPUTS if group & stages))
+        return stages
