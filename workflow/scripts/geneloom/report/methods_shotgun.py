@@ -31,6 +31,16 @@ def shotgun_methods(results: Results) -> Iterator[str]:
             f"and {percent(LEAST_WINDOWS)} of the {WINDOW:,}-base windows expected for so many. "
             "Its depth was the median over those windows, and 0 where it was absent."
         )
+    if results.fate and run.study != "genomes":
+        yield "TPM was a gene's depth (aligned bases per base), scaled to a million in each sample."
+        if results.network.get("share_in_groups"):
+            yield (
+                "A bin's or species' depth was the mean over its marker genes (core genes, where "
+                "known, that no other group shared), less outliers, and 0 where those were too few "
+                "or too unevenly covered."
+            )
+        if config.get("sum_by"):
+            yield "A function's depth was the sum of its genes', and a taxon's of its genomes'."
     if config.get("taxonomy") and (results.genomes or results.network.get("share_in_groups")):
         ani = naming.SPECIES_ANI if results.genomes else naming.SPECIES_ANI_OF_GENES
         yield (
