@@ -190,7 +190,7 @@ INLINE void filter_query(Query& query, Segments segments, BinCounts counts, u8* 
     hits = segments.hits();
   }
   if (hits > usual * intact / 2) {
-    intact -= segments.drop_commonest(intact - greater(intact / 2, lesser(intact, 2)), usual);
+    intact -= segments.drop_commonest(intact - greater(lesser(intact / 2, edits + 1), lesser(intact, 2)), usual);
     intact -= segments.drop_commonest(intact - 1, 256 * usual);
     hits = segments.hits();
   }

@@ -1,6 +1,7 @@
 """Matches between patterns and texts: filtered, verified, and kept as each query's best."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from types import SimpleNamespace
@@ -73,6 +74,12 @@ class Matcher:
     @property
     def room(self) -> int:
         return self._found.room
+
+    def by_rule(self, rule: Rule) -> "Matcher":
+        """A matcher with another rule, which shares this one's memory."""
+        other = copy(self)
+        other.rule = rule
+        return other
 
     def texts(self, page: Page, chosen: Selection) -> Texts:
         return Texts(self.device, self.rule, page, chosen)

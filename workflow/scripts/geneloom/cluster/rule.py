@@ -1,6 +1,6 @@
 """The matching rule in whole numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from geneloom.cluster.options import MatchOptions
@@ -21,6 +21,11 @@ class Rule:
         slack = BILLION - round(options.identity * BILLION)
         coverage, strands = round(options.coverage * BILLION), 2 if options.strand == "both" else 1
         return cls(slack, coverage, strands, options.seeded and options.identity < SEEDED_BELOW)
+
+    def stricter(self) -> Self | None:
+        """A rule with a third of the edits, if each of its matches beats all others of this one."""
+        applies = self.slack and self.coverage == BILLION and not self.seeded
+        return replace(self, slack=self.slack * 4 // 9) if applies else None
 
     def edits(self, length: int) -> int:
         return length * self.slack // BILLION
