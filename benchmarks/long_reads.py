@@ -20,9 +20,9 @@ import amplicon_study
 from geneloom.amplicon.options import reverse_complement
 from geneloom.cluster import MatchOptions, search
 from geneloom.consensus import find_consensuses, match_reads
-from geneloom.consensus.matching import two_bit_of
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.kernels import Device, Hardware, Integers, Strings
+from geneloom.sequence.two_bit_letters import two_bit_of
 from harness import GENELOOM, made, row, timed
 
 PRIMERS = "AGAGTTTGATCCTGGCTCAG", "TACGGCTACCTTGTTACGACTT"  # 27F and 1492R

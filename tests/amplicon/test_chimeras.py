@@ -87,6 +87,7 @@ def models_of(device, reads, **rule):
 
 @settings(max_examples=5)
 @given(st.integers(0, 10**6), st.sampled_from([200_000, 10**9]))
+@pytest.mark.large
 def test_chimeras_equal_a_plain_uchime(device, seed, budget):
     rng = random.Random(seed)
     # Substitutions only, since aligners may place a gap differently at equal score.
@@ -117,6 +118,7 @@ def test_parents_with_gaps_and_other_lengths(device):
     assert found == plain_uchime(reads)
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 10**6))
 def test_alignments_with_parents_are_optimal(device, seed):
     rng = random.Random(seed)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geneloom.cluster import greedy as engine
-from geneloom.cluster import pairing
+from geneloom.cluster import pairing, searching
 from geneloom.cluster.options import ClusterOptions
 from geneloom.cluster.searching import search
 from geneloom.errors import DeviceMemoryError
@@ -93,6 +93,21 @@ def test_the_threshold_is_exact(device, percent):
         ]
     options = ClusterOptions(identity=percent / 100)
     assert rows(search(device, Strings.of(queries), Strings.of(targets), options)) == expected
+
+
+@pytest.mark.parametrize("most_edits", [3, 14])
+def test_a_stricter_rule_first_changes_no_match(device, monkeypatch, most_edits):
+    """With few edits the trial of that rule succeeds, and with many it fails."""
+    monkeypatch.setattr(searching, "TRIAL_QUERIES", 8)
+    rng, options = random.Random(most_edits), ClusterOptions(identity=0.96)
+    ancestor = random_letters(rng, 250)
+    targets = [mutated(rng, ancestor, rng.randrange(12)) for _ in range(30)]
+    queries = [mutated(rng, rng.choice(targets), rng.randrange(most_edits)) for _ in range(40)]
+    device.budget = 300_000  # two pages of targets
+    found = search(device, Strings.of(queries), Strings.of(targets), options)
+    assert rows(found) == [
+        best_match(query, list(enumerate(targets)), options) for query in queries
+    ]
 
 
 def test_the_coverage_is_exact_at_both_ends(device):

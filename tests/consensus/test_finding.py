@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from geneloom.consensus import find_consensuses, finding, match_reads
-from geneloom.consensus.matching import two_bit_of
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.kernels import Strings
+from geneloom.sequence.two_bit_letters import two_bit_of
 from long_reads import either_strand, pack, relative, sequenced, substituted, unpack
 from sequence_oracle import flipped, random_letters
 

@@ -14,7 +14,7 @@ from geneloom.sequence.two_bit import TwoBit
 
 BAND_MARGIN = 16
 BAND_CLASSES = (0, 128, 1024, 2**31 - 1)
-BLOCK = 32
+BLOCK = 64
 MOST_SCRATCH_BYTES = 1 << 30
 
 
@@ -42,7 +42,6 @@ class _Scratch:
     scores: Array
     moves: Array
     band: int
-    workers: int
 
 
 def find_chimeras(
@@ -80,13 +79,12 @@ def _align(device: Device, wave: _Wave, bands: NDArray[np.int32]) -> None:
         if len(pairs):
             band = int(bands[pairs].max())
             fitting = _room(device) // (band * (wave.longest + 16))
-            workers = max(1, min(device.workers, -(-len(pairs) // BLOCK) * BLOCK, fitting))
-            scores = device.empty(2 * (band + 1) * workers, np.int32)
-            moves = device.empty(band * wave.longest * workers, np.uint8)
-            scratch = _Scratch(scores, moves, band, workers)
-            kernels.align_candidates(
-                len(pairs), wave, device.upload(pairs), scratch, block=BLOCK, workers=workers
-            )
+            warps = max(1, min(device.workers // device.lanes, len(pairs), fitting))
+            scores = device.empty(2 * (band + 1) * warps, np.int32)
+            moves = device.empty(band * wave.longest * warps, np.uint8)
+            arguments = wave, device.upload(pairs), _Scratch(scores, moves, band)
+            items, workers = len(pairs) * device.lanes, warps * device.lanes
+            kernels.align_candidates(items, *arguments, block=BLOCK, workers=workers)
 
 
 def _room(device: Device) -> int:

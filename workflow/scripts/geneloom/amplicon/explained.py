@@ -10,10 +10,10 @@ from geneloom.amplicon import tags
 from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.unoise import denoise, skews
 from geneloom.cluster.matches import Matches
-from geneloom.consensus.matching import two_bit_of
 from geneloom.formats.records import Sequences
 from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import TwoBit
+from geneloom.sequence.two_bit_letters import two_bit_of
 
 SIZE = re.compile(rb"[ ;]size=(\d{1,18})\b")
 UNMERGED_NOTE = "unmerged"  # ends the header of a feature that is forward reads alone

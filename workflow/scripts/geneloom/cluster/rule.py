@@ -23,7 +23,7 @@ class Rule:
         return cls(slack, coverage, strands, options.seeded and options.identity < SEEDED_BELOW)
 
     def stricter(self) -> Self | None:
-        """A rule with a third of the edits, if each of its matches beats all others of this one."""
+        """A rule with under half the edits, if its matches beat all others of this one."""
         applies = self.slack and self.coverage == BILLION and not self.seeded
         return replace(self, slack=self.slack * 4 // 9) if applies else None
 

@@ -40,7 +40,9 @@ def search_packed(device: Device, queries: Packed, known: Packed, options: Match
     return matches
 
 
-def offer_representatives(matcher: Matcher, page: Page, later: Sequence[StoredPage], *, close_first: bool = False) -> None:
+def offer_representatives(
+    matcher: Matcher, page: Page, later: Sequence[StoredPage], *, close_first: bool = False
+) -> None:
     """Match every sequence of the `later` pages with the representatives of `page`."""
     targets = page.select(matcher.device.download(page.roles) == REPRESENTATIVE)
     if not (later and len(targets)):

@@ -5,7 +5,8 @@ import numpy as np
 from geneloom.cluster.matches import MATCH, Matches
 from geneloom.consensus.nearest import Targets
 from geneloom.kernels import Device, Strings
-from geneloom.sequence.two_bit import WORD_BASES, TwoBit
+from geneloom.sequence.two_bit import TwoBit
+from geneloom.sequence.two_bit_letters import two_bit_of
 
 # No read is forgiven more errors than this many times its sample's median, and a few. So the gaps
 # between two organisms do not pass for errors in an accurate read.
@@ -25,12 +26,3 @@ def match_reads(device: Device, reads: TwoBit, catalogue: Strings, identity: flo
     rows["edits"], rows["place"] = hits.rows["edits"], hits.rows["start"]
     rows["reverse"] = hits.rows["reverse"]
     return Matches.of(rows)
-
-
-def two_bit_of(host: Device, letters: Strings) -> TwoBit:
-    """Letters other than A, C, G, T and U become A."""
-    lengths = letters.lengths.astype(np.int32)
-    starts = host.offsets(-(-lengths // WORD_BASES))
-    words = np.zeros(starts[-1], np.uint64)
-    host.load("consensus/letters.cpp").pack(len(letters), letters, starts, words)
-    return TwoBit(words, starts, lengths)

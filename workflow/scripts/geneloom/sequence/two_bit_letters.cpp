@@ -1,7 +1,7 @@
-// A catalogue's letters to two bits a base, in which N becomes A.
+// Letters to two bits a base, in which N becomes A.
 #include "../kernels/bases.cuh"
 #include "../kernels/strings.cuh"
-#include "../sequence/two_bit.cuh"
+#include "two_bit.cuh"
 
 // Writes string i to `words + starts[i]`, which start as zeros.
 KERNEL(pack, Strings letters, const i64* starts, u64* words) {
