@@ -148,7 +148,9 @@ def workflow(study: Path, args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["engine", "workflow"])
+    parser.add_argument(
+        "parts", nargs="*", default=["engine", "workflow"], help="or input, to only make it"
+    )
     for field in fields(Design):
         parser.add_argument(f"--{field.name}", type=type(field.default), default=field.default)
     parser.add_argument("--genes", type=Path, default=amplicon_study.GOLD)
@@ -161,7 +163,8 @@ def main() -> None:
     name = "-".join(map(str, ("long-reads", *astuple(design))))
     study = made(name, partial(write_study, args.genes, design))
     for part in args.parts:
-        {"engine": engine, "workflow": workflow}[part](study, args)
+        if part != "input":
+            {"engine": engine, "workflow": workflow}[part](study, args)
 
 
 if __name__ == "__main__":
