@@ -25,6 +25,9 @@ def test_components_that_stand_out_are_those_of_the_svd(cpu, seed, samples):
     left, right = (np.linalg.qr(rng.normal(size=(size, 2))).Q for size in (30, samples))
     rows = left * [90, 40] @ right.T + rng.normal(size=(30, samples))
     np.testing.assert_allclose(algebra.products(cpu, rows, rows[:3]), rows @ rows[:3].T, atol=1e-9)
+    labels = rng.permutation(np.arange(samples) % 6)
+    between = [(np.bincount(labels, row) ** 2 / np.bincount(labels)).sum() for row in rows]
+    np.testing.assert_allclose(algebra.squares_between(cpu, rows, labels), between)
     found, expected = algebra.principal_components(cpu, rows, 2), np.linalg.svd(rows)
     np.testing.assert_allclose(found.variances, expected.S[:2] ** 2, rtol=1e-4)
     np.testing.assert_allclose(abs(found.loadings), abs(expected.U.T[:2]), atol=1e-2)

@@ -12,3 +12,15 @@ KERNEL(orthonormalise, f64* rows, i64 count, i64 width) {
   FOR_EACH(only)
     for (i64 i = 0; i < count; ++i) make_orthonormal(rows + i * width, rows, i, width);
 }
+
+// `sizes` has the samples of each of `count` labels, and `scratch` that many words for each worker.
+KERNEL(squares_between, const f64* rows, i64 samples, const i64* labels, const i64* sizes, i64 count,
+       f64* scratch, f64* squares) {
+  FOR_EACH(i) {
+    f64 *sums = scratch + WORKER * count, total = 0;
+    for (i64 label = 0; label < count; ++label) sums[label] = 0;
+    for (i64 at = 0; at < samples; ++at) sums[labels[at]] += rows[i * samples + at];
+    for (i64 label = 0; label < count; ++label) total += sums[label] * sums[label] / (f64)sizes[label];
+    squares[i] = total;
+  }
+}

@@ -30,6 +30,23 @@ def without(host: Device, rows: Floats, basis: Floats) -> Floats:
     return rows - products(host, products(host, rows, basis), basis.T) if len(basis) else rows
 
 
+def squares_between(host: Device, rows: Floats, labels: Integers) -> Floats:
+    """The sum of squares of each row, once each value is replaced by the mean of its label."""
+    sizes, squares = np.bincount(labels), np.empty(len(rows))
+    scratch = np.empty((host.threads, len(sizes)))
+    host.load(KERNELS).squares_between(
+        len(rows),
+        np.ascontiguousarray(rows),
+        len(labels),
+        labels,
+        sizes,
+        len(sizes),
+        scratch,
+        squares,
+    )
+    return squares
+
+
 def centred_ranks(row: Floats) -> Floats:
     """From -1 to 1. Ties share their middle rank."""
     _, level, ties = np.unique(row, return_inverse=True, return_counts=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from math import isfinite
 
 import numpy as np
 
@@ -57,12 +58,15 @@ def _ranges(numbers: Floats, values: Floats, count: int) -> Integers:
 
 def _numbers(cells: list[str], metadata: Metadata) -> Floats | None:
     """Scaled to lie within 1. Dates, with or without a time, are numbers of days."""
+    distinct = list(dict.fromkeys(cells))
     try:
-        marks = find_marks(metadata.source, cells, metadata.separator)
-        numbers = np.array([as_number(cell, marks) for cell in cells], np.float64)
-        if not np.isfinite(numbers).all():
-            numbers = np.array([date.fromisoformat(x[:10]).toordinal() for x in cells], np.float64)
+        marks = find_marks(metadata.source, distinct, metadata.separator)
+        values = [as_number(cell, marks) for cell in distinct]
+        if not all(x is not None and isfinite(x) for x in values):
+            values = [date.fromisoformat(cell[:10]).toordinal() for cell in distinct]
     except (InputError, ValueError):  # a column that is not in use stops nothing
         return None
+    value_of = dict(zip(distinct, values, strict=True))
+    numbers = np.array([value_of[cell] for cell in cells], np.float64)
     scaled: Floats = numbers / max(np.abs(numbers).max(), 1e-300)
     return scaled

@@ -1,13 +1,20 @@
 """Some of a table's features, on which possible terms of the design are tried."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import sqrt
 from typing import Self
 
 import numpy as np
 
 from geneloom.kernels import Device, Floats, Integers
-from geneloom.network.algebra import centred_ranks, orthonormal_rows, products, scattered
+from geneloom.network.algebra import (
+    centred_ranks,
+    orthonormal_rows,
+    products,
+    scattered,
+    squares_between,
+)
 from geneloom.network.design import LABELS, QUANTITY, Design, Term
 from geneloom.network.residuals import residuals_of
 from geneloom.network.state import Network
@@ -15,6 +22,7 @@ from geneloom.network.strata import label_means
 from geneloom.network.transform import Transformed, transformed
 
 MOST_FEATURES = 400  # scattered ones stand for the rest, with the most abundant
+MOST_SCREENED_VALUES = 500_000
 PROBES = 30  # features, whose correlations with the others stand for all
 LEAST_Z = 5.0  # not 3: there may be hundreds of columns, and the null has a long tail
 LEAST_FREEDOM_LEFT = 0.4  # of the samples; subjects with two samples each leave a half
@@ -93,14 +101,21 @@ class Sketch:
                 scored.append(replace(term, explained=explained, why=why))
         return max(scored, key=lambda x: (x.explained or 0) - self._price(x) / 4, default=None)
 
+    @cached_property
+    def _screened(self) -> Floats:
+        """With thousands of samples, fewer features tell as much."""
+        most = max(MOST_SCREENED_VALUES // self.rows.shape[1], 2 * PROBES)
+        return self.rows[scattered(len(self.rows), most)]
+
     def _share(self, term: Term) -> float:
         """The mean square of `fitted`, without making it: there may be hundreds of columns."""
-        labels = np.zeros(self.rows.shape[1], np.int64) if term.labels is None else term.labels
-        squares = (np.square(label_means(self.rows, labels)) * np.bincount(labels)).sum()
+        host, rows = self.subset.host, self._screened
+        labels = np.zeros(rows.shape[1], np.int64) if term.labels is None else term.labels
+        squares = squares_between(host, rows, labels).sum()
         if term.numbers is not None:
-            slope = _slope_within(self.subset.host, term.numbers, labels)
-            squares += np.square(products(self.subset.host, self.rows, slope)).sum()
-        return float(squares / len(self.rows))
+            slope = _slope_within(host, term.numbers, labels)
+            squares += np.square(products(host, rows, slope)).sum()
+        return float(squares / len(rows))
 
     def _price(self, term: Term) -> float:
         """The share of the degrees of freedom that it takes, and so explains by chance."""
