@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("GENELOOM_SHARED", ROOT.parent / "shared"))
@@ -55,12 +56,12 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.cpu_seconds:.1f} CPU s, {self.host_mb:,.0f} MB of host"
 
 
-def timed(*command: object, quiet: bool = False) -> Cost:
+def timed(*command: object, quiet: bool = False, log: IO[str] | None = None) -> Cost:
     """Run a whole process to its end. Its standard output is dropped; with `quiet`, its log too."""
     started = time.perf_counter()
     words = [str(word) for word in command]
-    log = subprocess.DEVNULL if quiet else None
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=log) as process:
+    stderr = subprocess.DEVNULL if quiet else log
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=stderr) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
