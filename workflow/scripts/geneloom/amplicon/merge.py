@@ -16,7 +16,7 @@ from geneloom.sequence.two_bit import TwoBit
 
 LONGEST_MATE = 1024
 QUALITIES = 94
-LEAST_SCORE_BITS = 16
+LEAST_SCORE_BITS = 16  # or twice that where most mates do not overlap, as chance then gives more
 MOST_MERGED_DIFFERENCES = 40  # pairs merge with up to so many, though they fail the filter
 UNKNOWN_QUALITY = 3  # where a cycle failed, such a call is taken for an N too
 MOST_REVERSE_ERROR_RATE = 0.04  # above it, mates may fail to merge although they overlap
@@ -70,7 +70,7 @@ def _rules(device: Device, treatment: Treatment, options: AmpliconOptions) -> Si
         errors=errors,
         least_overlap=options.min_overlap,
         most_merged_differences=max(MOST_MERGED_DIFFERENCES, treatment.max_differences),
-        least_score=LEAST_SCORE_BITS * ONE_BIT,
+        least_score=LEAST_SCORE_BITS * ONE_BIT * (1 if treatment.mates_overlap else 2),
         truncate=options.truncate or 0,
         unmerged_length=treatment.truncate,
         shortest=treatment.min_length,
