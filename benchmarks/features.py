@@ -4,8 +4,8 @@
     python benchmarks/features.py 'workflow/*' '*/cluster' --sizes large --seed 7
 
 A time is of one whole process; run `geneloom doctor` first, so that the kernels are compiled.
-Start-up is that of a process that only opens the device, and for the workflow also that of
-Snakemake with nothing to do. Bytes count as stored, at one thread's rates in the page cache.
+Start-up is that of a process that only opens the device, and for the workflow also the import
+of Snakemake. Bytes count as stored, at one thread's rates in the page cache.
 Inputs stay in GENELOOM_BENCH_DATA; the large ones take about 6 GB for each seed.
 """
 
@@ -50,8 +50,7 @@ class Floors:
         def seconds(*words: object) -> float:
             return min(timed(sys.executable, *words, quiet=True).seconds for _ in range(2))
 
-        snakefile, probe, data = scratch / "Snakefile", scratch / "probe", bytearray(PROBE_BYTES)
-        snakefile.write_text("rule all:\n    input: []\n")
+        probe, data = scratch / "probe", bytearray(PROBE_BYTES)
         wake = "from geneloom.driver import wake_driver; wake_driver()" * (device != "cpu")
         with probe.open("w+b", buffering=0) as file:
             writing = median_seconds(16, lambda: file.write(data))
@@ -61,7 +60,7 @@ class Floors:
         return cls(
             seconds("-c", PYTHON.format("cpu") + "hardware.host"),
             seconds("-c", wake + PYTHON.format(device) + "hardware.device"),
-            seconds("-m", "snakemake", "-c1", "-s", snakefile, "-d", scratch),
+            seconds("-c", "import gc; gc.disable(); import snakemake.cli; gc.freeze()"),
             PROBE_BYTES / reading,
             PROBE_BYTES / writing,
         )
