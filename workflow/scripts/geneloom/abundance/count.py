@@ -139,8 +139,7 @@ class Counter:
     def _entries(self, first: int, end: int) -> dict[str, NDArray[Any]]:
         """Of these rows, only those with counts leave the device.
 
-        That takes up to 33 bytes for each, or 41 with edits,
-        so a third of them fit in `counter_bytes`.
+        That takes up to 33 bytes for each (41 with edits), so a third fit in `counter_bytes`.
         """
         device, sums = self._device, self._sums
         found = device.empty(end - first, np.uint8)
