@@ -85,3 +85,29 @@ def test_a_parent_makes_the_genes_and_the_reads_and_later_others(parent):
 def test_a_parent_makes_the_contigs(parent):
     parent.write(COPY % "'made/{name}'", contigs="made/genes.fa")
     assert {"copy", "call_genes", "merge_genes", "cluster"} <= parent.run("-n")
+
+
+MAKE_FOLDER = """
+rule bin:
+    input: 'bins/a.fa'
+    output: directory('made')
+    shell: 'cp -r bins {output}'
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "genomes", "makers"),
+    [
+        ("", ["bins"], set()),
+        (COPY % "'made/{name,.+}'", ["made/bins/a.fa"], {"copy"}),
+        (MAKE_FOLDER, ["made"], {"bin"}),
+    ],
+    ids=["given", "files of the parent", "a folder of the parent"],
+)
+def test_genomes_and_references_in_a_module(parent, text, genomes, makers):
+    (parent.folder / "bins").mkdir()
+    write_fasta(parent.folder / "bins/a.fa", parent.genes)
+    (parent.folder / "lineages.tsv").write_text("a\td__Bacteria;p__P\n")
+    parent.write(text, genomes=genomes, taxonomy=[*genomes, "lineages.tsv"])
+    ours = {"dereplicate_genomes", "sketch_references", "name_genomes", "record_run"}
+    assert parent.run("-n") == ours | makers

@@ -7,7 +7,7 @@ REPRESENTATIVES = result("genomes", genomes.SUMMARY)
 SKETCHED = result("references/references.sketches")
 # What names a shotgun study's genomes or species.
 REFERENCES = dict(
-    sketches=[*STUDY.taxonomy.sketches, *[SKETCHED] * bool(STUDY.references)],
+    sketches=[*STUDY.taxonomy.sketches, *[SKETCHED] * bool(STUDY.taxonomy.genomes)],
     lineages=STUDY.taxonomy.tables,
 )
 NAMES_SPECIES = IS_SHOTGUN and TOP.taxonomy and not TOP.genomes
@@ -24,7 +24,7 @@ rule dereplicate_genomes:
         tracked(
             "dereplicate_genomes",
             when=TOP.genomes,
-            genomes=[*STUDY.genomes.values()],
+            genomes=lambda _: [*STUDY.genomes.values()],
             quality=TOP.quality,
         ),
     output:
@@ -47,7 +47,7 @@ rule dereplicate_genomes:
     params:
         revision=1,
         dereplicate=OPTIONS["dereplicate"],
-        names=as_typed([*STUDY.genomes]),
+        names=lambda _: [*STUDY.genomes],
     script:
         "../scripts/dereplicate_genomes.py"
 
@@ -55,7 +55,11 @@ rule dereplicate_genomes:
 rule sketch_references:
     """Sketch the reference genomes, into a file that later studies can take in their place."""
     input:
-        tracked("sketch_references", when=STUDY.references, genomes=[*STUDY.references.values()]),
+        tracked(
+            "sketch_references",
+            when=STUDY.taxonomy.genomes,
+            genomes=lambda _: [*STUDY.references.values()],
+        ),
     output:
         sketches=SKETCHED,
         receipt=result("receipts/sketch_references.json"),
@@ -72,7 +76,7 @@ rule sketch_references:
         runtime=by_input_size(15, genomes=1),
     params:
         revision=1,
-        names=as_typed([*STUDY.references]),
+        names=lambda _: [*STUDY.references],
     script:
         "../scripts/sketch_references.py"
 

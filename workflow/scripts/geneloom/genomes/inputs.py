@@ -104,11 +104,17 @@ class TaxonomyFiles(NamedTuple):
     sketches: list[str]  # of references, from an earlier run
     tables: list[str]
 
+    @property
+    def has_references(self) -> bool:
+        return bool(self.genomes or self.sketches)
+
 
 def taxonomy_files(given: Iterable[str]) -> TaxonomyFiles:
     found = TaxonomyFiles([], [], [])
     for path in given:
-        if Path(path).is_dir() or FASTA.search(path) or FLAT_FILE.search(path):
+        # Another workflow may be about to make it.
+        is_folder = Path(path).is_dir() or not (Path(path).suffix or Path(path).exists())
+        if is_folder or FASTA.search(path) or FLAT_FILE.search(path):
             found.genomes.append(path)
         else:
             (found.sketches if path.endswith(SKETCHES) else found.tables).append(path)

@@ -71,18 +71,10 @@ class Study:
         has_table = top.table and Path(top.table).is_file()
         self.table_parts = [*map(str, part_files(str(top.table)))] if has_table else []
         self.taxonomy = taxonomy_files(top.taxonomy if top.study == "shotgun" else ())
-        self.genomes, self.references = map(self._genomes_in, (top.genomes, self.taxonomy.genomes))
         self.co_abundance = top.co_abundance
         if top.co_abundance is None:
             has_nodes = top.table or top.groups or top.genomes
             self.co_abundance = top.study == "shotgun" and not has_nodes
-
-    def _genomes_in(self, given: Sequence[str]) -> dict[str, str]:
-        """The files by their genomes' names. A folder that a parent makes is left to the job."""
-        if not given or any(map(self.is_made, given)):
-            return {Path(path).name + f"#{number}": path for number, path in enumerate(given)}
-        files = genome_files(given, [self.top.out, self.path("genomes", COPIES)])
-        return {name: str(path) for name, path in files.items()}
 
     def path(self, *parts: str) -> str:
         """A path in the folder of results."""
@@ -115,6 +107,21 @@ class Study:
         is_split = assembly.is_split
         return self.path("genes/pieces", piece.rpartition(".")[0]) if is_split else assembly.path
 
+    @cached_property
+    def genomes(self) -> dict[str, str]:
+        return self._genomes_in(self.top.genomes)
+
+    @cached_property
+    def references(self) -> dict[str, str]:
+        return self._genomes_in(self.taxonomy.genomes)
+
+    def _genomes_in(self, given: Sequence[str]) -> dict[str, str]:
+        """The files by their genomes' names. What a parent makes goes by its path, unsearched."""
+        made = {path: path for path in given if self.is_made(path)}
+        others = [path for path in given if path not in made]
+        files = genome_files(others, [self.top.out, self.path("genomes", COPIES)]) if others else {}
+        return made | {name: str(path) for name, path in files.items()}
+
     def given_but_unread(self, jobs: Iterable[Job]) -> list[str]:
         read = {Path(path).absolute() for job in jobs for path in job.given}
         return [path for path in self.given if Path(path).absolute() not in read]
@@ -145,7 +152,7 @@ class Study:
             raise InputError(
                 "rank needs lineages: give --taxonomy REFERENCE or --annotations TABLE"
             )
-        if self.taxonomy.tables and not (top.genomes or self.references or self.taxonomy.sketches):
+        if self.taxonomy.tables and not (top.genomes or self.taxonomy.has_references):
             raise InputError("species are named by reference genomes: --taxonomy FOLDER TABLE")
         metadata = top.metadata or top.samples
         if top.reaches("network") and not (metadata and self.is_made(metadata)):
