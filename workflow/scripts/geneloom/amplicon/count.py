@@ -27,6 +27,7 @@ from geneloom.formats.fastx.ahead import ReadAhead
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
 from geneloom.kernels import Device, Hardware
+from geneloom.kernels.cpu import Cpu
 from geneloom.kernels.runs import runs_within
 from geneloom.progress import progress
 from geneloom.sequence.packed import Packed, pack_nucleotides
@@ -47,7 +48,7 @@ def count_samples(
     hardware: Hardware,
 ) -> None:
     """Write the SampleCounts of each file of uniques to its path among `outs`."""
-    host, workers = hardware.host, min(hardware.host.threads, MOST_WORKERS)
+    host, workers = hardware.host, min(hardware.host.threads, MOST_WORKERS, len(samples) or 1)
     ahead = min(AHEAD_BYTES, host.budget // 8)
     with (
         ThreadPoolExecutor(workers) as pool,
@@ -55,12 +56,13 @@ def count_samples(
         progress("counting", len(samples), "samples") as advance,
     ):
         counter, paths = _Counter(hardware, catalogue, options), iter(outs)
+        share = Cpu(host.threads // workers)
         writing: list[Future[None]] = []
         for group in groups:
             found = list(counter.match(group))
             for written in writing:  # the last group's, which went on beside this one's search
                 written.result()
-            writing = [pool.submit(counter.save, *each, next(paths)) for each in found]
+            writing = [pool.submit(counter.save, share, *each, next(paths)) for each in found]
             advance(len(found))
         for written in writing:
             written.result()
@@ -111,10 +113,10 @@ class _Counter:
                     self._match_noisiest(reads, own)
             yield sample, own
 
-    def save(self, sample: SampleUniques, matches: Matches, out: StrPath) -> None:
+    def save(self, host: Device, sample: SampleUniques, matches: Matches, out: StrPath) -> None:
         if self._variants and not sample.has_long_reads:
             alpha = self._options.unoise_alpha
-            keep_explained(self._host, sample.uniques, matches, self._variants, alpha)
+            keep_explained(host, sample.uniques, matches, self._variants, alpha)
         _counts(sample, matches, self._letters.offsets).save(out)
 
     def _match_noisiest(self, reads: Uniques, matches: Matches) -> None:

@@ -35,6 +35,7 @@ def pool_samples(
         copies = Copies(host, joined.sequences, own_tags, both_strands=True)
         totals = copies.totals(joined.sizes)
         kept = np.flatnonzero(totals >= least_size)
+        kept = kept[~tags.has(own_tags[kept], tags.POOR)]
         found.append(Uniques(joined.sequences.take(host, kept), totals[kept], own_tags[kept]))
         first_seen.append(numbers[kept])
         prevalence.append(copies.totals()[kept])
@@ -47,20 +48,18 @@ def pool_samples(
 def _read_share(
     host: Device, paths: Sequence[StrPath], share: int, shares: int
 ) -> tuple[Uniques, Integers]:
-    """A share's sequences that passed the filter, and their numbers among those of all samples."""
-
-    def read(path: StrPath) -> tuple[Uniques, Integers, int]:
-        uniques = SampleUniques.load(path).uniques
-        dealt = np.zeros(len(uniques), np.uint32)
-        if shares > 1:
-            host.load("amplicon/uniques.cu").deal(len(dealt), uniques.sequences, shares, dealt)
-        mine = np.flatnonzero((dealt == share) & ~tags.has(uniques.tags, tags.POOR))
-        return uniques.take(host, mine), mine, len(uniques)
-
+    """A share's sequences, and their numbers among those of all samples."""
+    if shares == 1:
+        with ThreadPoolExecutor(min(host.threads, MOST_READERS)) as readers:
+            joined = Uniques.join([each.uniques for each in readers.map(SampleUniques.load, paths)])
+        return joined, np.arange(len(joined))
     parts, numbers, first = [], [np.empty(0, np.int64)], 0
-    with ThreadPoolExecutor(1 if shares > 1 else min(host.threads, MOST_READERS)) as readers:
-        for part, mine, count in readers.map(read, paths):
-            parts.append(part)
-            numbers.append(first + mine)
-            first += count
+    for path in paths:
+        uniques = SampleUniques.load(path).uniques
+        dealt = np.empty(len(uniques), np.uint32)
+        host.load("amplicon/uniques.cu").deal(len(dealt), uniques.sequences, shares, dealt)
+        mine = np.flatnonzero(dealt == share)
+        parts.append(uniques.take(host, mine))
+        numbers.append(first + mine)
+        first += len(uniques)
     return Uniques.join(parts), np.concatenate(numbers)

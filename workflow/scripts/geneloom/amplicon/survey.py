@@ -5,7 +5,7 @@ option that is given is never changed. No other lane or sample has a say.
 """
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from geneloom.amplicon.treatment import BY_SEQUENCE, FORWARD_READS_ONLY, Treatme
 from geneloom.amplicon.unknown_primers import degenerate_start
 from geneloom.formats.records import Reads
 from geneloom.kernels import Device, Integers
+from geneloom.kernels.cpu import Cpu
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
 SURVEYED_FRAGMENTS = 1000
@@ -80,7 +81,7 @@ class _Trial:
 class _Survey:
     def __init__(self, device: Device, reads: Reads, options: AmpliconOptions) -> None:
         self._device, self._reads, self._options = device, reads, options
-        self._try = cache(partial(_try, device, reads, options))
+        self._trials: dict[Treatment, _Trial] = {}
 
     def settle(self) -> Treatment:
         options, usual = self._options, as_given(self._options, paired=self._reads.paired)
@@ -100,6 +101,11 @@ class _Survey:
             treatment = self._ragged_ends(self._overlap(treatment))
             treatment = self._quality(self._poor_ends(treatment))
         return replace(self._lengths(self._orientation(treatment)), max_n=max_n)
+
+    def _try(self, treatment: Treatment) -> _Trial:
+        if treatment not in self._trials:
+            self._trials[treatment] = _try(self._device, self._reads, self._options, treatment)
+        return self._trials[treatment]
 
     def _platform(self, treatment: Treatment) -> Treatment:
         if treatment.paired:
@@ -137,7 +143,7 @@ class _Survey:
         # The end of a single read has errors as common as a primer's variants.
         if treatment.paired and not primers.reverse and not self._options.truncate:
             merged = np.flatnonzero(~trial.unmerged)
-            turned = trial.sequences.take(self._device.host, merged, np.ones(len(merged), bool))
+            turned = trial.sequences.take(_one_thread(), merged, np.ones(len(merged), bool))
             reverse = degenerate_start(turned)
         if not (forward or reverse):
             return treatment
@@ -157,10 +163,10 @@ class _Survey:
         open_ended = np.flatnonzero(self._open_ended(treatment, trial))
         if not len(open_ended):
             return treatment
-        sequences = trial.sequences.take(self._device.host, open_ended)
+        sequences = trial.sequences.take(_one_thread(), open_ended)
         reached = int(np.quantile(sequences.lengths, MOST_RAGGED_SHARE, method="lower"))
         turned = (trial.flags[open_ended] & TURNED != 0) & (not treatment.paired)
-        as_read = sequences.take(self._device.host, np.arange(len(sequences)), turned)
+        as_read = sequences.take(_one_thread(), np.arange(len(sequences)), turned)
         if _ragged_share(as_read, reached) <= MOST_RAGGED_SHARE:
             return treatment
         return replace(treatment, truncate=max(_stepped(reached), SHORTEST_AMPLICON))
@@ -259,6 +265,12 @@ def _try(device: Device, reads: Reads, options: AmpliconOptions, treatment: Trea
     words, lengths = map(device.download, (merged.sequences.words, merged.sequences.lengths))
     flags, left = device.download(fragments.flags) & ~KEPT, lengths > 0
     return _Trial(TwoBit.of(words, lengths[left]), device.download(merged.tags)[left], flags[left])
+
+
+@cache
+def _one_thread() -> Device:
+    """Starting more takes longer than a thousand reads do."""
+    return Cpu(1)
 
 
 def _stepped(length: int) -> int:
