@@ -44,6 +44,7 @@ def controls_of(cpu, values, blanks="auto", **columns):
         (["negative", "sample", "positive"], {"S0"}, {"S2"}),
         (["Control", "", "SAMPLE"], {"S0"}, set()),
         (["", "Negative control", "mock"], {"S1"}, {"S2"}),
+        (["NTC", "Extraction blank", "pos", "True sample"], {"S0", "S1"}, {"S2"}),
         (["control", "case", "case"], None, None),
         (["negative", "positive", "positive"], None, None),
         (["yes", "no", ""], None, None),
@@ -58,6 +59,8 @@ def test_a_column_marks_controls_only_beside_plain_samples(cells, blanks, mocks)
 def test_the_option_names_another_column_or_none():
     metadata = metadata_of(control=["negative", "", ""], kind=["gut", "NTC", "ntc"])
     assert read_marks(metadata, "Kind = ntc").blanks == {"S1", "S2"}
+    marks = read_marks(metadata_of(kind=["NTC", "water", "mock", "positive"]), "kind=ntc, water")
+    assert (marks.blanks, marks.mocks) == ({"S0", "S1"}, {"S2"})
     assert read_marks(metadata, "none") is None
     with pytest.raises(InputError, match="holds 'gut', 'NTC'"):
         read_marks(metadata, "kind=water")
@@ -122,6 +125,31 @@ def test_a_healthy_arm_called_control_is_no_set_of_blanks(cpu):
     assert len(controls_of(cpu, values, "control=control", control=control).blanks) == 20
 
 
+def test_a_healthy_arm_beside_true_blanks_stays(cpu):
+    values = np.random.default_rng(1).poisson(1, (50, 42))
+    found = controls_of(cpu, values, control=["control", "sample"] * 20 + ["negative"] * 2)
+    assert found.blanks == ["S40", "S41"]
+
+
+def test_a_few_called_control_are_an_arm_only_if_they_hold_what_the_others_do(cpu):
+    values, control = np.random.default_rng(1).poisson(5, (50, 44)), [""] * 40 + ["control"] * 4
+    assert controls_of(cpu, values, control=control) is None
+    values[:25, 40:], values[25:, :40] = 0, 0
+    assert len(controls_of(cpu, values, control=control).contaminants.rows) == 25
+
+
+def test_metadata_may_list_only_the_blanks(cpu):
+    rows = SparseRows.of(np.array([[9.0, 9, 9, *[1] * 9], [*[1] * 3, *[900] * 9]]))
+    samples, metadata = [f"S{at}" for at in range(12)], metadata_of(control=["negative"] * 3)
+    found = find_controls(cpu, rows, samples, metadata, ControlOptions(), Exclusions())
+    assert found.blanks == samples[:3]
+
+
+def test_the_results_of_a_test_with_a_few_missing_mark_nothing(cpu):
+    values = np.random.default_rng(1).poisson(1, (50, 42))
+    assert controls_of(cpu, values, control=["negative", "positive"] * 20 + [""] * 2) is None
+
+
 def test_empty_blanks_and_mocks_are_controls_that_show_nothing(cpu):
     found = controls_of(cpu, [[5, 0, 1], [0, 0, 9]], control=["", "negative", "positive"])
     assert list(found.sample_reasons()) == ["S1", "S2"]
@@ -172,6 +200,20 @@ def test_a_species_is_a_contaminant_though_blanks_have_only_some_of_its_genes(st
     assert 0 < len(genes) < 20 and species.startswith("b19\t")
     assert (summary["nodes"], summary["samples"]) == (19, 45)
     assert summary["controls"]["contaminants"] == len(genes) + 1
+    out, dropped = tmp_path / "clean.tsv", tmp_path / "net.dropped.tsv"
+    decontaminate_table(table, [sheet], out, Hardware("cpu").host, ControlOptions(), None, dropped)
+    assert out.read_text().splitlines() == table.read_text().splitlines()[:381]
+
+
+def test_a_contaminant_that_two_tables_name_says_its_table(study, tmp_path):
+    table, _, sheet, _ = study
+    header, *rows = table.read_text().splitlines(keepends=True)
+    for name in ("a.tsv", "b.tsv"):
+        (tmp_path / name).write_text("".join([header, *rows[:10], *rows[380:]]))
+    tables = [tmp_path / "a.tsv", tmp_path / "b.tsv"]
+    network_file(tables, tmp_path / "net", hardware=Hardware("cpu"), metadata=sheet)
+    listed = (tmp_path / "net.contaminants.tsv").read_text().splitlines()[1:]
+    assert {line[:3] for line in listed} == {"a:g", "b:g"}
 
 
 def test_a_table_of_sparse_parts_is_decontaminated_into_parts(study, tmp_path, cpu):

@@ -125,6 +125,7 @@ PROGRAM_FILES = [
      "* k1_1        A1        9.00   20.0     1e-09 x, y [EC:1.1]\n"
      "  k1_2        C3           -    2.0       0.1 z\n"
      "* k1_1        B2        9.00   20.0     1e-09 z\n"),
+    ("dbCAN", None, "HMM Profile\tProfile Length\tGene ID\nA1.hmm\t9\tk1_1\nB2.hmm\t9\tk1_1\n"),
     ("eggNOG-mapper 3", "PFAMs", "## v3\n#query\tseed_ortholog\ttax_ceiling\tPFAMs\n"
      "k1_1\t1.x\tBacteria\tA1_9_158,B2_200_310\nk1_2\t1.y\tBacteria\t-\n## 2 queries scanned\n"),
     ("DRAM", "ko_id", "\tfasta\tscaffold\tgene_position\tko_id\nbin.1_k1_1\tbin.1\tk1\t1\tA1,B2\n"
@@ -165,7 +166,26 @@ def test_each_programs_file_gives_its_labels(read, tmp_path, program, title, tex
 
 
 def test_every_program_has_an_example():
-    assert {file[0] for file in PROGRAM_FILES} | {"MetaBAT"} == {"", *(p.name for p in PROGRAMS)}
+    others = {"MetaBAT", "KEGG Mapper"}
+    assert {file[0] for file in PROGRAM_FILES} | others == {"", *(p.name for p in PROGRAMS)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g1\tK00001\tK00002\ng2\n",
+        "g2\r\n" * 300 + "g1\tK00001\r\ng1\tK00002\r\n",
+        "g0\tK00003\n" * 300 + "g1\tK00001\tK00002",
+        "* g1   K00001  9.00  20.0  1e-09 x\n  g2   K00003     -   2.0    0.1 y\n"
+        "* g1   K00002  9.00  20.0      0 z\n",
+        '*\tg1\tK00001\t9\t20\t0\t"x"\n\tg2\tK00003\t\t2\t1\t"y"\n*\tg1\tK00002\t9\t20\t0\t"z"\n',
+    ],
+    ids=["one line", "no early hit", "a late second hit", "detail", "detail-tsv"],
+)
+def test_kofamscans_forms_without_a_header(read, text):
+    rows = read(text, {"g0", "g1", "g2"}, [0])
+    pairs = [(name, label) for name, cell in rows if name != "g0" for label in labels_in(cell)]
+    assert pairs == [("g1", "K00001"), ("g1", "K00002")]
 
 
 @pytest.mark.parametrize(
@@ -197,11 +217,19 @@ def test_a_dash_among_signs_stays_and_accents_are_composed(read):
     [
         *("endo-1,4-beta-xylanase", "N,N'-diacetylchitobiase", "alpha,alpha-trehalase"),
         *("2',3'-cyclic-nucleotide", "(2E,6E)-farnesyl", "Na+,K+-ATPase", "1,2,4-triol"),
+        "N5,N10-methylenetetrahydromethanopterin",
         *("kinase; putative role", "Bacteria;SAR11", "Bacillota; Bacilli", "p__A1;c__B2"),
     ],
 )
 def test_names_and_lineages_are_one_label(cell):
     assert labels_in(cell) == [cell]
+
+
+@pytest.mark.parametrize(
+    "cell", ["Amylase;Cellulase", "Glycolysis; Citrate cycle", "penam;macrolide antibiotic"]
+)
+def test_semicolons_part_names_in_words(cell):
+    assert labels_in(cell) == [label.strip() for label in cell.split(";")]
 
 
 @pytest.mark.parametrize("mark", [",", ";", "; ", "!!!"])

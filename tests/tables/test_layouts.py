@@ -167,6 +167,21 @@ TABLES = [
      "S2 b 2 1 2\nS2 c 3 1 9", "abc"),
     ("general", "ASV Genus Species S1 S2\na G NA 4 0\nb NA NA 7 2\nc H NA 0 9", "abc"),
     ("coverm", "gene S1.TPM S2.TPM S1.FPKM S2.FPKM\na 4 0 1 0\nb 7 2 2 1\nc 0 9 0 3", "abc"),
+    ("taxpasta", "taxonomy_id name rank lineage S1 S2\n1 a genus a 4 0\n2 b species a;b 7 2\n"
+     "3 c species a;c 0 9", "abc"),
+    ("taxpasta-long", "taxonomy_id name count sample\n0 ^ 5 S1\n9 ^ 5 S1\n1 a 4 S1\n2 b 7 S1\n"
+     "2 b 2 S2\n3 c 9 S2", "abc"),
+    ("sylph", "Sample_file Genome_file Adjusted_ANI Eff_cov Containment_ind\nS1 a 99 4 1/2\n"
+     "S1 b 99 7 1/2\nSample_file Genome_file Adjusted_ANI Eff_cov Containment_ind\n"
+     "S2 b 98 2 1/2\nS2 c 97 9 1/2", "abc"),
+    ("singlem-otus", "gene sample sequence num_hits coverage taxonomy\ng S1 a 4 9.5 Root\n"
+     "g S1 b 7 9.5 Root\ng S2 b 2 1.5 Root\nh S2 c 9 9.5 Root", "abc"),
+    ("picrust2", "Gene Sample OTU GeneCountPerGenome CountContributedByOTU\na S1 1 1 1\n"
+     "a S1 2 1 3\nb S1 1 1 7\nb S2 1 1 2\nc S2 2 1 9", "abc"),
+    ("picrust2-wide", "function description sequence S1 S2\na p x 1 0\na p y 3 0\nb q x 7 2\n"
+     "c r y 0 9", "abc"),
+    ("qiime-collapsed", "^ S1 S2\nk_K;p_a 4 0\nk_K;p_b 7 2\nk_K;p_c 0 9\nk_Unmapped;p_Unmapped 5 5"
+     "\nk_No~CDS;p_No~CDS 1 1", ["k_K;p_a", "k_K;p_b", "k_K;p_c"]),
     ("general", "taxid gene S1 S2\n9 1 4 0\n9 2 7 2\n8 3 0 9", "123"),
     ("general", "X gene contig_length S1 S2\n1 a 90 4 0\n2 b 80 7 2\n3 c 70 0 9", "abc"),
 ]  # fmt: skip
@@ -240,6 +255,11 @@ def test_every_layout_has_an_example():
          [[11, 2], [0, 9]]),
         ("id S1 S2\np__P 4 2\np__P|s__a 4 2", {"rank": "phylum"}, ["p__P"], [[4, 2]]),
         (PCL, {"layout": "pcl"}, "abc", VALUES),
+        (PCL.replace("\na 4", "\nsmoker 1 NA\na 4"), {"layout": "pcl"}, "abc", VALUES),
+        ("id a b c\n#q2:types numeric numeric numeric\nS1 4 7 0\nS2 0 2 9",
+         {"samples_in_rows": True}, "abc", VALUES),
+        ("taxonomy_id name rank lineage S1 S2\n1 a genus a 9 9\n2 b species a;b 8 8\n"
+         "3 c genus c 0 0\n4 d species c;d 1 1", {}, "abcd", [[9, 9], [8, 8], [0, 0], [1, 1]]),
         ("clade_name S1 S2\nD 1 1\nD|a 4 0", {"layout": "metaphlan"}, ["D|a"], [[4, 0]]),
         ("genus S1 S2\na 4 ^\nb 0 2", {"layout": "emu"}, "ab", [[4, 0], [0, 2]]),
         (HUMANN, {"measure": "strata"}, ["a|g__G.s__x", "a|unclassified"], [[3, 0], [1, 0]]),
@@ -351,8 +371,10 @@ def test_a_row_for_each_sample_is_not_taken_for_a_long_table(read):
         ),
         ("id Bacteria;a Bacteria;b\nx 1 2", {}, "--layout qiime-barplot; or else --layout general"),
         ("feature OTU1 OTU2 OTU3 x\na 1 2 3 4", {}, "--layout otus-in-columns"),
-        ("clade_name S1 S2\nD 1 1\nD|a 4 0", {}, "none is the others' sum.* --layout metaphlan"),
-        ("id S1 S2\nd__D 9 9\nd__D;p__P 4 0", {}, "none is the others' sum"),
+        ("clade_name S1 S2\nD 1 1\nD|a 4 0", {}, "few or none are sums.* --layout metaphlan"),
+        ("id S1 S2\nd__D 9 9\nd__D;p__P 4 0", {}, "few or none are sums"),
+        ("id S1\nd__D;a 4\nd__D;a;b 4\nd__D;c 1\nd__D;e;f 2\nd__D;g 3", {}, "few or none are sums"),
+        ("name rank S1\nF family 9\nG genus 1\na species 8", {}, "may or may not"),
         ("id S1 S2\na 9 1\na|g__G 4 3", {}, "do not add up.* --layout humann"),
         ("name rank S1 S2\nG genus 9 9\na species 4 0", {}, "may or may not.* --layout ranked"),
         (workbook([["id", "a"], [], ["x", 1], ["y", "z"], ["z", 2]]), {}, "line 4: 'z' under 'a'"),
@@ -360,7 +382,7 @@ def test_a_row_for_each_sample_is_not_taken_for_a_long_table(read):
         (workbook([["id", "a"], ["x", 1]])[:-40], {}, "damaged or cut short"),
         (b"\xd0\xcf\x11\xe0\0", {}, "Save it as .xlsx"),
     ],
-    ids=range(24),
+    ids=range(26),
 )
 def test_faults_name_their_cause(read, text, options, cause):
     with pytest.raises(InputError, match=cause):

@@ -115,3 +115,9 @@ def test_qiimes_comment_rows_describe_no_sample(tmp_path):
     (tmp_path / "file").write_text(f"{above}sample-id\tsite\tph\n{rows}#2\tskin\t6\n")
     assert read_metadata(tmp_path / "file", {"S1", "#2"}).numbers("ph") == {"S1": 5, "#2": 6}
     assert read_metadata(tmp_path / "file").names == ("S1",)
+
+
+def test_the_types_of_qiime_are_found_wherever_its_ids_stand(tmp_path):
+    (tmp_path / "m.csv").write_text("day,sample-id\ncategorical,#q2:types\n1,S1\n2,S2\n")
+    metadata = read_metadata(tmp_path / "m.csv")
+    assert (metadata.names, metadata.numbers("day")) == (("S1", "S2"), None)

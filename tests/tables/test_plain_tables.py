@@ -1,7 +1,7 @@
 """Whatever its rows and columns are called, a plain table is read as it is, or refused."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -29,11 +29,6 @@ AWKWARD = st.sampled_from(f"{LINEAGES} {NUMBERS} {SIGNS} {PROGRAMS_TITLES}".spli
 CORNERS = ["feature", "id", "#OTU ID", "taxon", "genus", "species", "name", "gene", ""]
 
 
-@dataclass(frozen=True)
-class KeepingSummaryRows(TableOptions):
-    keeps_summary_rows = True
-
-
 def write(path, rows, form):
     if form == "xlsx":
         book = openpyxl.Workbook()
@@ -59,12 +54,12 @@ def test_it_is_read_cell_for_cell_or_refused(tmp_path, cpu, corner, features, sa
     values = np.random.default_rng(seed).integers(0, 5000, (len(features), len(samples))).tolist()
     rows = [[corner, *samples], *([f, *row] for f, row in zip(features, values, strict=True))]
     write(tmp_path / "table", rows, form)
-    options = KeepingSummaryRows()
+    options = TableOptions(plain=True)
     try:
         table = read_table(tmp_path / "table", cpu, options=options)
     except InputError as error:
         assert "--layout general" in str(error)
-        table = read_table(tmp_path / "table", cpu, options=KeepingSummaryRows(layout="general"))
+        table = read_table(tmp_path / "table", cpu, options=replace(options, layout="general"))
     assert (texts(table.features), list(table.samples)) == (features, samples)
     assert table.values.tolist() == values
 
@@ -72,11 +67,11 @@ def test_it_is_read_cell_for_cell_or_refused(tmp_path, cpu, corner, features, sa
 @pytest.mark.parametrize("other", ["a", "k__A|p__B"])
 def test_only_other_runs_leave_out_a_row_for_its_name(tmp_path, cpu, other):
     write(tmp_path / "table", [["id", "S1"], ["Unknown", 1], [other, 2]], "\t")
-    for options, features in ((KeepingSummaryRows(), ["Unknown", other]), (None, [other])):
+    for options, features in ((TableOptions(plain=True), ["Unknown", other]), (None, [other])):
         assert texts(read_table(tmp_path / "table", cpu, options=options).features) == features
 
 
 def test_a_programs_leftover_rows_are_always_left_out(tmp_path, cpu):
     write(tmp_path / "table", [["clade_name", "S1"], ["UNKNOWN", 1], ["k__A", 2]], "\t")
-    table = read_table(tmp_path / "table", cpu, options=KeepingSummaryRows())
+    table = read_table(tmp_path / "table", cpu, options=TableOptions(plain=True))
     assert texts(table.features) == ["k__A"]

@@ -12,6 +12,7 @@ from geneloom.cli import main
 from geneloom.errors import InputError
 from geneloom.formats import archives
 from geneloom.kernels import Hardware
+from geneloom.taxonomy.columns import rank_titles
 from geneloom.taxonomy.files import classify_file
 from geneloom.taxonomy.formats import check_references, last_level, lineage_in
 from geneloom.taxonomy.lineages import parse_lineages, written
@@ -52,6 +53,10 @@ HEADERS = {
     f"Eukaryota;Alveolata;Dinoflagellata;{ALGA};": (
         f"d__Eukaryota; k__Alveolata; p__Dinoflagellata; {ALGA_OUT}"
     ),
+    "A1\tBlautia\tdomain__Bacteria; phylum__Bacillota; subclass__X": "d__Bacteria; p__Bacillota",
+    "S1 x; y  Lineage=Root;rootrank;Bacteria;domain;Bacillota;phylum": "d__Bacteria; p__Bacillota",
+    f"gb|AB1|{PLAIN}": GUT,
+    f"Bacteria;A group;B group;{PLAIN.partition(';')[2]}": GUT,
     "X1 D_0__Bacteria;D_1__Bacillota;D_2__;D_3__": "d__Bacteria; p__Bacillota",
 }
 
@@ -75,8 +80,14 @@ def test_unmarked_lineages_may_start_at_any_rank(start):
     assert written(found[3]) == "Unassigned"
 
 
+def test_dada2s_ranks_beside_their_bootstraps():
+    titles = ["tax.Family", "tax.Genus", "boot.Family", "boot.Genus"]
+    assert rank_titles(titles) == {"family": ["tax.Family"], "genus": ["tax.Genus"]}
+
+
 BY_RANK = PLAIN.replace(";", ";;", 1)
 FLY = "Arthropoda_6656;Insecta_50557;Diptera_7147;Culicidae_7157;Aedes_7158;Aedes aegypti_7159"
+FISH = "Chordata_1;Actinopteri_2;order_Ambassidae_3;Ambassidae_3;Ambassis_4;Ambassis nalua_5"
 ACTINO = "Bacteria;Actinobacteria;Actinobacteria"
 CILIATE = "Eukaryota;SAR;Alveolata;Ciliophora;Intramacronucleata;Conthreep;Peniculia;Paramecium"
 # For each reference, its headers and the name of each rank from the domain down.
@@ -96,6 +107,7 @@ REFERENCES = {
     },
     "MIDORI for DADA2": {
         f"{FLY};": f";;{FLY}",
+        f"{FISH};": f";;{FISH}",
         "Porifera_6040;A;B;C;D;E;": ";;Porifera_6040;A;B;C;D;E",
     },
     "MIDORI's RAW": {

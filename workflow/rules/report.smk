@@ -4,6 +4,11 @@
 from geneloom.controls.marks import has_blanks
 from geneloom.formats.tables.options import TableOptions
 
+# The network tests whole species and bins against the blanks.
+TESTS_GROUPS = TOP.reaches("network") and bool(
+    STUDY.co_abundance or GROUPS or OPTIONS["network"]["group_column"]
+)
+
 
 rule decontaminate:
     """Write the table without the contaminants that its blanks reveal."""
@@ -15,6 +20,7 @@ rule decontaminate:
             table=TABLE,
             parts=STUDY.table_parts,
             metadata=STUDY.all_metadata,
+            dropped=result("network/network.dropped.tsv") if TESTS_GROUPS else None,
         ),
     output:
         table=result("abundance/decontaminated.tsv"),
@@ -31,7 +37,7 @@ rule decontaminate:
         mem_mb=by_input_size(8000, table=12000),
         runtime=by_input_size(20, table=10),
     params:
-        revision=1,
+        revision=2,
         extras=["abundance/decontaminated/*.biom"],
         blanks=as_typed(OPTIONS["network"]["blanks"]),
         own_table=bool(TOP.table),

@@ -11,4 +11,5 @@ with job(snakemake) as hardware:
         hardware.host,
         ControlOptions(blanks=snakemake.params.blanks),
         TableOptions(**snakemake.params.reading) if snakemake.params.own_table else None,
+        snakemake.input.dropped or None,
     )

@@ -24,9 +24,9 @@ THRESHOLD = 0.1  # decontam's default
 # that leaks from the samples has no more of the blanks than of them. In decontam's oral study, the
 # least ratio among 124 contaminants is 3.7.
 LEAST_SHARE_RATIO = 2
-# Samples called "control" are an arm of the study if they are as many as this share of all, and
-# nearly as deep and as rich as the others.
-LEAST_SHARE_OF_AN_ARM, LEAST_LIKENESS_OF_AN_ARM = 0.2, 0.6
+# Samples called "control" are an arm of the study if they are nearly as deep and as rich as the
+# others, and either are this share of all samples or have this share of the others' mean profile.
+LEAST_LIKENESS_OF_AN_ARM, LEAST_SHARE_OF_AN_ARM, LEAST_OVERLAP_OF_AN_ARM = 0.6, 0.2, 0.5
 
 
 def _no_integers() -> Integers:
@@ -105,13 +105,14 @@ def find_controls(
     marks = read_marks(metadata, options.blanks, exclusions.warn)
     if marks is None or metadata is None:
         return None
-    if marks.ambiguous and _is_study_arm(host, table, samples, marks):
+    if (arm := marks.ambiguous) and _is_study_arm(host, table, samples, marks):
+        words = sorted({metadata.column(marks.column)[name] for name in marks.blanks})
         exclusions.warn(
-            f"the {len(marks.blanks):,} samples marked 'control' are many, and as deep and as rich "
-            f"as the others, so they are not taken for blanks. If they are, set --blanks "
-            f"'{marks.column}=control'."
+            f"the {len(arm):,} samples that look like controls in the column {marks.column!r} are "
+            "as deep and as rich as the others, so they are not taken for blanks. If "
+            f"they are, set --blanks '{marks.column}={','.join(words)}'."
         )
-        marks = replace(marks, blanks=frozenset())
+        marks = replace(marks, blanks=marks.blanks - arm, mocks=marks.mocks - arm)
     blanks, mocks = ([x for x in samples if x in some] for some in (marks.blanks, marks.mocks))
     if not blanks and not mocks:
         return None
@@ -152,9 +153,15 @@ def _columns(
 
 def _is_study_arm(host: Device, table: SparseRows, samples: Sequence[str], marks: Marks) -> bool:
     totals = table.column_sums(host, len(samples))
-    marked, others = _columns(samples, totals, marks.blanks, marks.mocks)
-    if not len(others) or len(marked) < LEAST_SHARE_OF_AN_ARM * (len(marked) + len(others)):
-        return False
+    marked, others = _columns(samples, totals, marks.ambiguous, marks.blanks | marks.mocks)
+    if not len(marked) or not len(others):
+        return bool(len(marked))
+    if len(marked) < LEAST_SHARE_OF_AN_ARM * (len(marked) + len(others)):
+        means = (
+            SampleSubset(host, table, totals, x).summed_shares() / len(x) for x in (marked, others)
+        )
+        if np.minimum(*means).sum() < LEAST_OVERLAP_OF_AN_ARM:
+            return False
     richness = np.bincount(table.columns, minlength=len(totals))
     return all(
         np.median(measure[marked]) >= LEAST_LIKENESS_OF_AN_ARM * np.median(measure[others])

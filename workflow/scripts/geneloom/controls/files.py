@@ -13,8 +13,9 @@ from geneloom.controls.options import ControlOptions
 from geneloom.exclusions import Exclusions
 from geneloom.files import StrPath, atomic, refuse_overwriting
 from geneloom.formats.graph import Column, write_columns, write_rows
+from geneloom.formats.lookup import NameIndex
 from geneloom.formats.metadata import read_metadata, spelled_like
-from geneloom.formats.names import SPREADSHEET, texts
+from geneloom.formats.names import SPREADSHEET, as_bytes, texts
 from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.parts import part_files, parts_index
 from geneloom.formats.tables.read import read_sparse
@@ -22,6 +23,7 @@ from geneloom.formats.tables.table import SparseTable
 from geneloom.kernels import Device, Integers, Strings
 
 PART_CELLS = 1 << 28
+MEMBER_REASON = "its group is a contaminant, by the blanks"  # in a network's dropped.tsv
 COLUMNS = {  # by title, the type and the field of Contaminants
     "score": (float, "scores"),
     "blanks": (int, "in_blanks"),
@@ -50,13 +52,15 @@ def decontaminate_table(
     host: Device,
     options: ControlOptions,
     reading: TableOptions | None = None,
+    dropped: StrPath | None = None,
 ) -> None:
     """Write `table` without its contaminants, and with every sample.
 
     `reading` is that of a user's table. Without it the table is a run's own, and its other lines
-    are copied as they are.
+    are copied as they are. `dropped` is the list of what a network of its species or bins left out:
+    all genes of a contaminant then go, though a shallow blank has only some.
     """
-    refuse_overwriting([table, *metadata], [out])
+    refuse_overwriting([table, dropped, *metadata], [out])
     whole = read_sparse(table, host, reading or TableOptions(layout="plain"))
     sources = [spelled_like(read_metadata(x, set(whole.samples)), whole.samples) for x in metadata]
     described = marking_metadata(sources, options.blanks)
@@ -64,6 +68,8 @@ def decontaminate_table(
     kept = np.ones(len(whole.rows), bool)
     if controls:
         kept[controls.contaminants.rows] = False
+    if dropped:
+        kept &= NameIndex(host, _members_of_contaminants(dropped)).find(whole.features) < 0
     with atomic(out) as partial:
         if part_files(table):
             partial.write_bytes(_write_parts(host, Path(out), whole, np.flatnonzero(kept)))
@@ -73,6 +79,13 @@ def decontaminate_table(
             with Path(table).open("rb") as lines, partial.open("wb") as file:
                 file.write(lines.readline())
                 file.writelines(compress(lines, kept))
+
+
+def _members_of_contaminants(dropped: StrPath) -> Strings:
+    ending = as_bytes(f"\t{MEMBER_REASON}\n")
+    with Path(dropped).open("rb") as lines:
+        names = Strings.of([line.split(b"\t")[1] for line in lines if line.endswith(ending)])
+    return SPREADSHEET.decode_all(names)
 
 
 def _write_parts(host: Device, index: Path, table: SparseTable, rows: Integers) -> bytes:

@@ -1,5 +1,6 @@
 """The control samples that metadata marks. Imports no array library, so a Snakefile may call it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,9 +11,12 @@ from geneloom.formats.delimited import key
 from geneloom.formats.metadata import Metadata, read_metadata
 
 # As keys: in lower case, without spaces. nf-core/ampliseq calls a blank "control".
-BLANK_WORDS = frozenset(("negative", "negativecontrol", "blank", "control"))
-MOCK_WORDS = frozenset(("positive", "positivecontrol", "mock"))
-SAMPLE_WORDS = frozenset(("sample", ""))
+BLANK = re.compile(
+    r"(?:extraction|pcr)?(?:neg(?:ative)?|ntc|notemplate)(?:control)?|.*blank|control"
+)
+MOCK = re.compile(r"pos(?:itive)?(?:control)?|mock(?:community)?")
+SAMPLE = re.compile(r"(?:(?:true)?samples?)?")
+NEARLY_ALL = 0.75
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,8 @@ class Marks:
     column: str
     blanks: frozenset[str]
     mocks: frozenset[str] = frozenset()
-    ambiguous: bool = False  # the blanks are only called "control", as a study's healthy arm is
+    # Those of them that may be an arm of the study instead, which only the table can tell.
+    ambiguous: frozenset[str] = frozenset()
 
 
 def read_marks(
@@ -35,19 +40,25 @@ def read_marks(
     if metadata is None or title is None:
         return None
     cells = metadata.columns[title]
-    words = {name: key(cell) for name, cell in cells.items()}
-    marked_blanks = frozenset(name for name, word in words.items() if word in BLANK_WORDS)
-    mocks = frozenset(name for name, word in words.items() if word in MOCK_WORDS)
-    others = [name for name in cells if words[name] not in BLANK_WORDS | MOCK_WORDS | SAMPLE_WORDS]
-    certain = sorted(cells[name] for name in marked_blanks if words[name] != "control")
-    if others or len(marked_blanks | mocks) in (0, len(metadata.names)):
+    marked_blanks, mocks, samples = (_called(cells, words) for words in (BLANK, MOCK, SAMPLE))
+    marked, ambiguous = marked_blanks | mocks, _called(cells, re.compile("control"))
+    others = [name for name in cells if name not in marked and name not in samples]
+    certain = sorted(cells[name] for name in marked_blanks - ambiguous)
+    # Metadata may list nothing but the blanks.
+    if others or not marked or (len(marked) == len(metadata.names) and (mocks or not certain)):
         if others and certain:
             warn(
                 f"the column {title!r} is not read as marking blanks, since it also holds "
                 f"{cells[others[0]]!r}. If it does mark them, set --blanks '{title}={certain[0]}'."
             )
         return None
-    return Marks(title, marked_blanks, mocks, ambiguous=not certain)
+    # A column that marks nearly all may hold the results of a test, with a few missing.
+    may_be_results = marked_blanks and len(marked) > NEARLY_ALL * len(metadata.names)
+    return Marks(title, marked_blanks, mocks, marked if may_be_results else ambiguous)
+
+
+def _called(cells: dict[str, str], words: re.Pattern[str]) -> frozenset[str]:
+    return frozenset(name for name, cell in cells.items() if words.fullmatch(key(cell)))
 
 
 def marking_metadata(sources: Sequence[Metadata], blanks: str) -> Metadata | None:
@@ -87,8 +98,11 @@ def _named_marks(metadata: Metadata | None, rule: str) -> Marks:
     if metadata is None:
         raise InputError(f"blanks: {rule!r} needs a metadata file, and none is given")
     cells = metadata.column(title)
-    blanks = frozenset(name for name, cell in cells.items() if cell.casefold() == value.casefold())
+    values = {word.strip().casefold() for word in (value, *value.split(","))}
+    blanks = frozenset(name for name, cell in cells.items() if cell.casefold() in values)
     if not blanks:
         held = ", ".join(map(repr, list(dict.fromkeys(cells.values()))[:10])) or "nothing"
         raise InputError(f"blanks: no sample's {title!r} is {value!r}. The column holds {held}.")
-    return Marks(title, blanks)
+    # Under another title, a sample may be "positive" for a disease.
+    mocks = MOCK if key(title) == "control" else re.compile("mock(?:community)?|positivecontrol")
+    return Marks(title, blanks, _called(cells, mocks) - blanks)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
@@ -28,7 +28,7 @@ class AnnotationHeader:
     titles: list[str]
     name_column: int
     rows: list[Row]  # the first
-    is_aligned: bool = False  # by spaces; `with_tabs` gives the text that this describes
+    is_raw: bool = False  # then `with_tabs` gives the text that this describes
 
     @property
     def others(self) -> dict[str, int]:
@@ -53,19 +53,14 @@ def annotation_header(path: StrPath, text: str, known: Container[str]) -> Annota
 
     If the file starts with a name it has no header, and its columns are called by number.
     """
-    for program in PROGRAMS if "\t" not in text else ():
-        if program.aligned and all(re.search(f"{title} ", text) for title in program.titles):
-            return replace(_header(path, with_tabs(program, text), known), is_aligned=True)
-    return _header(path, text, known)
-
-
-def _header(path: StrPath, text: str, known: Container[str]) -> AnnotationHeader:
-    likeliest = delimited.find_separator(text)
+    raw = next((p for p in PROGRAMS if p.raw and re.search(p.raw, text, re.MULTILINE)), None)
+    text = with_tabs(raw, text) if raw else text
+    likeliest = "\t" if raw else delimited.find_separator(text)
     others = "" if likeliest == CELL_SEPARATOR else "\t,;"
     for separator in (likeliest, *others, likeliest):
         head = [row for row in delimited.head_of(text, separator) if not delimited.is_comment(row)]
         program, header = recognised(head[:HEADER_ROWS], separator)
-        hits = _known_names(known, head)
+        program, hits = raw or program, _known_names(known, head)
         if program.name or (hits and delimited.usual_width(head) > 1):
             break
     if not program.name:
@@ -75,15 +70,16 @@ def _header(path: StrPath, text: str, known: Container[str]) -> AnnotationHeader
         if min(lines, default=header.line + 1) <= header.line or _is_a_name(header, head, named):
             head, header = [row for row in head if row.line >= min([header.line, *lines])], None
     if header is None:
-        width = max(program.width, *(len(row.cells) for row in head))
-        header = Row(head[0].line - 1, [f"column {number + 1}" for number in range(width)])
+        width = max([program.width, *(len(row.cells) for row in head)])
+        numbered = [f"column {number + 1}" for number in range(width)]
+        header = Row(head[0].line - 1 if head else 0, list(program.header) or numbered)
     body = delimited.body_of(path, separator, header, head)
     titles = list(map(SPREADSHEET.decode, body.header.cells))
     if twice := [title for title, uses in Counter(titles).items() if title and uses > 1]:
         raise InputError(f"{path} has two columns called {twice[0]!r}. Rename one.")
     own = [at for name in program.names for at, t in enumerate(titles) if key(t) == key(name)]
     named = max(own or sorted(hits) or [first_used(body)], key=lambda at: len(hits.get(at, ())))
-    return AnnotationHeader(program, separator, header.line, titles, named, body.rows)
+    return AnnotationHeader(program, separator, header.line, titles, named, body.rows, bool(raw))
 
 
 def _is_a_name(first: Row, rows: list[Row], at: int) -> bool:

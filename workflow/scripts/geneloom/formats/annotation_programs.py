@@ -20,6 +20,7 @@ class Program:
     separator: str = ""  # if given, a file with another one is not this program's
     # Columns go by their titles, which are "column 1" and so on if there is no header.
     width: int = 0  # of a file with no header, if its rows may stop short of it
+    header: tuple[str, ...] = ()  # the titles of a file that has lost them, as by grep
     names: tuple[str, ...] = ()  # the columns that may name a row, the usual first
     prefix: str = ""  # a column whose cell, with "_", stands before each name
     groups: tuple[str, ...] = ()  # the first of these that the file has is its first column
@@ -30,8 +31,9 @@ class Program:
     none: tuple[str, ...] = ()  # besides the usual missing values
     parted_by: dict[str, str] = field(default_factory=dict)
     removed: dict[str, str] = field(default_factory=dict)  # from each label, after parting
-    # Substitutions that turn its text, where spaces align the columns, into cells parted by tabs.
-    aligned: tuple[tuple[str, str], ...] = ()
+    # A pattern in the first lines of a text that is no table, and the substitutions that make one.
+    raw: str = ""
+    rewrites: tuple[tuple[str, str], ...] = ()
     note: str = ""  # for the log
 
 
@@ -40,10 +42,16 @@ CAZYMES = "HMMER|Hotpep|eCAMI|DIAMOND|dbCAN_(?:hmm|sub)|Recommend Results"
 PROGRAMS = (
     Program("KofamScan", ("#", "gene name", "KO", "thrshld"), names=("gene name",), groups=("KO",),
             counted=("#", "*"), note="only its hits above their thresholds (*) count",
-            functions="KO.*",
-            aligned=((r"^ .*", ""),
-                     (r"^([*#]) ?(gene name|\S+) +(\S+) +(\S+) +(\S+) +(\S+) +",
-                      r"\1\t\2\t\3\t\4\t\5\t\6\t"))),
+            functions="KO.*", shape=r"\*?\t[^\t]+\t(?:K\d{5}|-)(?:\t[^\t]*){4}",
+            header=("#", "gene name", "KO", "thrshld", "score", "E-value", "KO definition"),
+            raw=r"^# gene name +KO +thrshld|^[* ] \S+ +K\d{5}(?: +[-+\de.]+){3} ",
+            rewrites=((r"^ .*", ""),
+                      (r"^([*#]) ?(gene name|\S+) +(\S+) +(\S+) +(\S+) +(\S+) +",
+                       r"\1\t\2\t\3\t\4\t\5\t\6\t"))),
+    # Its mapper formats, and KEGG's KOALA: a gene, and then any number of KOs.
+    Program("KEGG Mapper", width=2, names=("column 1",), functions=".*",
+            raw=r"\A(?=(?s:.*?)\tK\d{5})(?:\S++(?:\tK\d{5})*+\t?\r?(?:\n+|\Z))++\Z",
+            rewrites=((r"\t(?<=\tK\d{5}\t)(?=K)", ","),)),
     Program("eggNOG-mapper 3", ("seed_ortholog", "tax_ceiling|annotation_confidence", "PFAMs"),
             parted_by={"PFAMs": ","}, removed={"PFAMs": r"_\d+_\d+$"},
             functions="(?!tax_|farthest_).*"),
@@ -51,7 +59,7 @@ PROGRAMS = (
             parted_by={"(?:pfam|cazy)_hits": r"(?<=\]); "},
             functions=".*_(?:ids?|hits?|family)"),
     Program("Bakta", ("#?Sequence Id", "Type", "Locus Tag"), names=("Locus Tag",),
-            parted_by={"DbXrefs": ", "}, functions="Gene|Product|DbXrefs"),
+            groups=("Gene",), parted_by={"DbXrefs": ", "}, functions="Gene|Product|DbXrefs"),
     Program("Prokka", ("locus_tag", "ftype", "EC_number"), names=("locus_tag",), groups=("gene",),
             removed={"gene": r"_\d+$"},  # it numbers the genes of one name
             functions="gene|EC_number|COG|product"),
@@ -59,12 +67,15 @@ PROGRAMS = (
             groups=("Recommend Results", "dbCAN_hmm", "HMMER"), none=("N",), functions=".*",
             parted_by={f"{CAZYMES}|EC#?": "[+|;]"},
             removed={CAZYMES: r"\(\d+(?:-\d+)?\)$", "EC#?": r":\d+$"}),
+    Program("dbCAN", ("HMM Profile", "Profile Length", "Gene ID"), names=("Gene ID",),
+            removed={"HMM Profile": r"\.hmm$"}, functions="HMM Profile"),
     Program("anvi'o", ("gene_callers_id", "source", "accession", "function"),
             names=("gene_callers_id",), groups=("accession",), functions=".*"),
     Program("METEOR", ("msp_name", "gene_name|gene_id", "gene_category"),
             names=("gene_name", "gene_id"), groups=("msp_name",), core=("gene_category", "core")),
     Program("CheckM", ("Bin Id", "Marker lineage"), names=("Bin Id",),
-            aligned=((r"^-+$|^\[.*|^ +| +$", ""), (" {2,}", r"\t"))),
+            raw=r"^ *Bin Id  +Marker lineage  ",
+            rewrites=((r"^-+$|^\[.*|^ +| +$", ""), (" {2,}", r"\t"))),
     Program("InterProScan", shape=r"[^\t]+\t[0-9a-fA-F]{32}\t\d+(?:\t[^\t]*){3}\t\d+\t\d+\t.*",
             width=15, names=("column 1",), groups=("column 5",), functions=".*",
             parted_by={"column 1[45]": r"\|"}, removed={"column 14": r"\([A-Za-z,]+\)$"}),
@@ -97,6 +108,6 @@ def recognised(rows: Sequence[Row], separator: str) -> tuple[Program, Row | None
 
 def with_tabs(program: Program, text: str) -> str:
     """Each line keeps its number."""
-    for pattern, replacement in program.aligned:
+    for pattern, replacement in program.rewrites:
         text = re.sub(pattern, replacement, text.replace("\r\n", "\n"), flags=re.MULTILINE)
     return text

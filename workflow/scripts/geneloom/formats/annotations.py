@@ -96,7 +96,7 @@ def _blocks(
 ) -> Iterator[list[Strings]]:
     """The names and then the cells under each of `titles`, of the rows that count."""
     program, places = header.program, header.others
-    if header.is_aligned:
+    if header.is_raw:
         file = _with_tabs(program, head.data + file.readline(), file)
         head = delimited.read_head(path, file)
     read = dict.fromkeys([*titles, *(program.counted or ())[:1]])

@@ -188,7 +188,7 @@ def read_body(path: StrPath, text: str, separator: str, header: Row) -> Body:
 def body_of(path: StrPath, separator: str, header: Row, every: Iterable[Row]) -> Body:
     below = [row for row in every if row.line > header.line]
     rows = [row for row in below if row.cells != header.cells and not is_comment(row)]
-    types = next((row for row in below if row.cells[0].lower() == "#q2:types"), None)
+    types = next((row for row in below if _has_types(row)), None)
     # R writes no title above the rows' names.
     untitled = all(row.width == header.width + 1 for row in rows)
     if untitled and any(cell(row, len(header.cells)) for row in rows):
@@ -214,7 +214,13 @@ def plain_label(text: str) -> str:
 def is_comment(row: Row) -> bool:
     """A line of its own that starts with "#", or a directive of QIIME's or of Excel's."""
     first = row.cells[0].lower()
-    return first.startswith("#q2:") or (first.startswith(("#", "sep=")) and len(row.cells) == 1)
+    is_alone = first.startswith(("#", "sep=")) and len(row.cells) == 1
+    return is_alone or first.startswith("#q2:") or _has_types(row)
+
+
+def _has_types(row: Row) -> bool:
+    """QIIME 2's directive stands in the column of ids, which a user may have moved."""
+    return row.cells[0].lower() == "#q2:types" or "#q2:types" in row.cells
 
 
 def cell(row: Row, at: int | None) -> str:

@@ -13,9 +13,15 @@ GTDB_TITLE = "classification"
 LINEAGE_TITLES = (GTDB_TITLE, "taxonomy", "taxon", "lineage")
 LETTER_TITLES = ("cogcategory",)  # each letter of "EGP" is a category
 MARKED_LINEAGE = re.compile(r"(?:[dk]|sk|D_0)__|[dk]:|.*[;,] ?[pcofgs]_")
-TAXON = re.compile(r"[A-Z][a-z]+")
+HIGHER_TAXON = re.compile(
+    r"Root|Bacteria|Archaea|Fungi|Viruses|cellular organisms"
+    r"|[A-Z][a-z]+(?:ota|bacteria|etes|cutes|ales|aceae|idae|poda|zoa|data|alia)(?:_\w+)?"
+)
+BETWEEN_PHRASES = re.compile(r";(?=\S)|; (?=[A-Z])")  # but prose goes on in lower case
 # The places of a chemical's groups, as in "1,4-beta-xylanase" or "N,N'-diacetylchitobiase".
-LOCANT = r"(?:\d+[A-Za-z]?|[A-Z][a-z]?\d?\+?|alpha|beta|gamma|cis|trans|[\u03b1-\u03c9])['\u2032]*"
+LOCANT = (
+    r"(?:\d+[A-Za-z]?|[A-Z][a-z]?\d{0,2}\+?|alpha|beta|gamma|cis|trans|[\u03b1-\u03c9])['\u2032]*"
+)
 COMMA_LIST_ITEM = re.compile(rf"(?:(?<![\w.:]){LOCANT}(?:,{LOCANT})+(?=[-)])|[^,])+")
 BEST_AVERAGE = re.compile(r"(?<=\d{4})\*\Z")  # SqueezeMeta's mark on a KO or COG that is surer
 BEFORE_ORTHOLOGOUS_GROUP = re.compile(r",(?=\w+@\d+\|)")  # eggNOG's end in a taxon's words
@@ -38,14 +44,16 @@ def _listed(line: str, title: str) -> list[str]:
     if ("," not in line and ";" not in line) or MARKED_LINEAGE.match(line):
         return [line]
     lists = line.split(";")
-    if len(lists) > 1 and (title in LINEAGE_TITLES or TAXON.fullmatch(lists[0])):
+    has_taxa = any(HIGHER_TAXON.fullmatch(part.strip()) for part in lists)
+    if len(lists) > 1 and (title in LINEAGE_TITLES or has_taxa):
         return [line]
     items = [item.strip() for part in lists for item in COMMA_LIST_ITEM.findall(part)]
     are_words = not any(" " in item for item in items)
     # After a comma and a space, a word without a digit is prose, as in "Kinase, putative".
     if are_words and (", " not in line or all(re.search(r"\d|^$", item) for item in items)):
         return items
-    return BEFORE_ORTHOLOGOUS_GROUP.split(line)
+    phrases = [line] if title == "description" else BETWEEN_PHRASES.split(line)
+    return [item for phrase in phrases for item in BEFORE_ORTHOLOGOUS_GROUP.split(phrase)]
 
 
 def group_in(cell: str) -> str:

@@ -1,12 +1,17 @@
 """Blanks and mocks in a network: they are no samples, and contaminants are no nodes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from geneloom.abundance.matrix import SampleSubset, packed
 from geneloom.controls.contaminants import Contaminants, find_controls, with_contaminants
+from geneloom.controls.files import MEMBER_REASON
 from geneloom.controls.marks import marking_metadata
 from geneloom.exclusions import strings_of
+from geneloom.formats.lookup import NameIndex
 from geneloom.formats.metadata import read_metadata, spelled_like
+from geneloom.formats.names import texts
 from geneloom.formats.tables.table import SparseRows
 from geneloom.kernels import Integers, Strings
 from geneloom.network.reading import leave_out_features
@@ -56,8 +61,22 @@ def without_contaminant_groups(
     names = strings_of(groups.names).take(host, kept)
     table.contaminants.append((names, found))
     network.exclusions.drop("group", names.take(host, found.rows), REASON)
+    is_member = np.isin(groups.of_feature, kept[found.rows])
+    is_member[table.left_out] = False
+    members = table.features.take(host, np.flatnonzero(is_member))
+    network.exclusions.drop("feature", members, MEMBER_REASON)
     return np.delete(kept, found.rows)
 
 
 def contaminant_lists(network: Network) -> list[tuple[Strings, Contaminants]]:
-    return [each for table in network.tables for each in table.contaminants]
+    """A name that another table uses too becomes TABLE:NAME, as a node's does."""
+    host, lists = network.host, []
+    for table, prefix in zip(network.tables, network.table_names, strict=True):
+        for every_name, found in table.contaminants:
+            names, clashes = every_name.take(host, found.rows), np.zeros(len(found.rows), bool)
+            for other in (other for other in network.tables if other is not table):
+                clashes |= NameIndex(host, other.features).find(names) >= 0
+            pairs = zip(texts(names), clashes, strict=True)
+            names = strings_of(f"{prefix}:{name}" if clash else name for name, clash in pairs)
+            lists.append((names, replace(found, rows=np.arange(len(names)))))
+    return lists

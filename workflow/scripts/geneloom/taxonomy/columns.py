@@ -28,7 +28,7 @@ def lineage_title(titles: Iterable[str], wanted: str | None = None) -> str | Non
 
 def rank_titles(titles: Iterable[str]) -> dict[str, list[str]]:
     """The columns of each rank, if there are several. PR2 has two for what we call the phylum."""
-    by_key = {key(title): title for title in titles}
+    by_key = {key(title).removeprefix("tax"): title for title in titles}  # DADA2's "tax.Genus"
     keys = {rank: [rank] for rank in RANKS}
     if "domain" not in by_key:
         keys["domain"] = ["kingdom" if "supergroup" in by_key else "superkingdom"]

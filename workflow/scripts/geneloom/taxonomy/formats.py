@@ -24,7 +24,7 @@ SILVA_HEADER = re.compile(r"\w+\.\d+\.\d+ (?:Bacteria|Archaea|Eukaryota);.*")
 HEADERS_SEEN = 1000
 HEAD_BYTES = 1 << 16
 FIRST_HEADER = re.compile(r"(?:\s+|[#;][^\r\n]*)*+>([^\r\n]*)")
-MARKED = re.compile(r"(?<![^\s|;])(?:[dk]|sk|D_0)__[^|\t]*")
+MARKED = re.compile(r"(?<![^\s|;])(?:[dk]|sk|D_0|domain|(?:super)?kingdom)__[^|\t]*")
 PR2_FIELDS = 4  # accession, gene, organelle and strain come before the lineage
 ADVICE = (
     "Give a reference made for DADA2's assignTaxonomy or for SINTAX, or QIIME 2's two files: "
@@ -38,12 +38,12 @@ def lineage_in(header: str) -> str:
         return header.partition(";tax=")[2].partition(";")[0]
     if "__" in header and (found := MARKED.search(header)):  # UNITE, and GTDB's own files
         return re.sub(r" \[\w+=.*", "", found[0])
-    header = header.rpartition("\t")[2].rpartition("###")[2].removeprefix("Lineage=")
+    header = header.rpartition("\t")[2].rpartition("###")[2].rpartition("Lineage=")[2]
     if ";" not in header:
         fields = header.split("|")
         return ";".join(fields[PR2_FIELDS:]) if len(fields) >= PR2_FIELDS + 8 else ""
     first, _, rest = header.partition(";")  # DADA2, perhaps after an id
-    return "" if "=" in rest else f"{first.strip().split(' ', 1)[-1]};{rest}"
+    return "" if "=" in rest else f"{first.strip().split(' ', 1)[-1].rpartition('|')[2]};{rest}"
 
 
 def last_level(headers: Sequence[str]) -> LastLevel:

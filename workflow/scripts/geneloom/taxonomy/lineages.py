@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 from geneloom.formats.delimited import plain_label
 from geneloom.taxonomy.ranks import DOMAIN, KINGDOM, PHYLUM, RANKS, LastLevel, ranked
@@ -21,9 +22,10 @@ HOW_TO_MARK = (
 Lineage = tuple[str, ...]
 NO_LINEAGE: Lineage = ("",) * len(RANKS)
 
-# A rank's mark (g__, g:, g_, D_5__), the name, and a confidence or GTDB's accession in brackets.
+# A rank's mark (g__, genus__, g:, g_, D_5__), the name, and a confidence or accession in brackets.
 LEVEL = re.compile(
-    r"""\s*(?:(?:D_\d+|([a-zA-Z]{1,2}))__|([a-z])(?::|_(?=[A-Z])))?[\s"]*(.*?)[\s"]*"""
+    rf"\s*(?:(?:D_\d+|([a-zA-Z]{{1,2}}|(?:super|sub)?(?:{'|'.join(RANKS)})))__"
+    r"""|([a-z])(?::|_(?=[A-Z])))?[\s"]*(.*?)[\s"]*"""
     r"(?:\((?:[\d.]+|(?:RS_|GB_)?GC[AF]_[\d.]+)\))?\s*",
     re.DOTALL,
 )
@@ -53,7 +55,8 @@ def parse_lineages(texts: Iterable[str], last: LastLevel = None) -> tuple[list[L
 
 
 def _needs_ranks(levels: list[tuple[str, str]]) -> bool:
-    return not any(mark for mark, _ in levels) and not all(_is_placeholder(n) for _, n in levels)
+    marks, names = map(itemgetter(0), levels), map(itemgetter(1), levels)
+    return not any(marks) and not all(map(_is_placeholder, names))
 
 
 def _levels(text: str) -> list[tuple[str, str]]:
@@ -72,7 +75,7 @@ def _levels(text: str) -> list[tuple[str, str]]:
         levels.pop()
     while levels and ROOT.fullmatch(levels[0][1]):
         del levels[0]
-    if levels and WORDED_LEVEL.fullmatch(levels[0][1]):
+    if levels and "_" in levels[0][1] and WORDED_LEVEL.fullmatch(levels[0][1]):
         worded = [found for _, name in levels if (found := WORDED_LEVEL.fullmatch(name))]
         if len(worded) == len(levels):
             return [(MARKS[found[1]], found[2]) for found in worded if found[1] in MARKS]
@@ -83,7 +86,8 @@ def _levels(text: str) -> list[tuple[str, str]]:
 def _level(text: str) -> tuple[str, str]:
     found = LEVEL.fullmatch(text)
     assert found
-    return (found[1] or found[2] or "").lower(), found[3]
+    mark = (found[1] or found[2] or "").lower()
+    return MARKS.get(mark, mark), found[3]
 
 
 def _by_mark(levels: Sequence[tuple[str, str]]) -> list[str]:

@@ -77,8 +77,8 @@ def _pr2_levels(lineages: Sequence[list[str]]) -> int:
         return 0
     if not seconds.isdisjoint(PR2_5):
         return 9
-    has_fillers = any(name.endswith(("_X", "_XX")) for names in lineages for name in names[1:-1])
-    return depth if depth >= 8 and (has_fillers or not seconds.isdisjoint(PR2_4)) else 0
+    fillers = (name.endswith(("_X", "_XX")) for names in lineages for name in names[1:-1])
+    return depth if depth >= 8 and (not seconds.isdisjoint(PR2_4) or any(fillers)) else 0
 
 
 def _as_pr2(names: list[str], levels: int) -> list[str] | None:
@@ -113,6 +113,9 @@ def _by_names(
         ranks = places if fits else {at: seen[n] for at, n in enumerate(names) if n in seen} | own
         if not fits and is_prokaryote and places.get(1) == PHYLUM and PHYLUM not in ranks.values():
             ranks.setdefault(1, PHYLUM)
+        for at in () if fits else [at for at, rank in ranks.items() if rank == PHYLUM]:
+            if ranks.get(at + 2) == ORDER:
+                ranks.setdefault(at + 1, CLASS)
         if not fits and ranks.get(len(names) - 2) == FAMILY and last != "organism":
             ranks.setdefault(len(names) - 1, GENUS)
         if last == "genus" and 1 < len(names) < len(USUAL) - 1:  # some ranks above it are missing
@@ -128,6 +131,8 @@ def _by_names(
 
 
 def _rank_of(name: str, is_prokaryote: bool) -> int | None:
+    if (word := name.partition("_")[0]) != name and word in RANKS:
+        return RANKS.index(word)  # MIDORI fills a missing order with "order_" and the family
     found = (PROKARYOTE_RANK if is_prokaryote else EUKARYOTE_RANK).fullmatch(_plain(name))
     return RANKS.index(found.lastgroup) if found and found.lastgroup else None
 

@@ -13,14 +13,7 @@ from geneloom.formats.lookup import among, before
 from geneloom.formats.names import texts
 from geneloom.formats.tables import hierarchy, reshape
 from geneloom.formats.tables.hierarchy import TOLERANCE
-from geneloom.formats.tables.layouts import (
-    BY_NAME,
-    LAYOUTS,
-    SECOND_HEADERS,
-    SUMMARY_ROWS,
-    Layout,
-    fits,
-)
+from geneloom.formats.tables.layouts import BY_NAME, LAYOUTS, SUMMARY_ROWS, Layout, fits
 from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.recognition import SUMMARY_TITLE
 from geneloom.formats.tables.sums import check_for_sums
@@ -44,16 +37,16 @@ def features_of(
         layout = next((x for x in hints if any(re.match(x.features, n, re.I) for n in names)), own)
     if own.name == "general" and not layout.nested:  # else only its values can tell
         reading.recognise(layout.name, told=False)
-    if layout is BY_NAME["general"] and not options.measure:
+    lacks_ranks = layout.rank and not any(fits(layout.rank, title) for title in first.annotations)
+    if (layout is BY_NAME["general"] or lacks_ranks) and not options.measure:
         check_for_sums(host, first, told=options.layout != "auto")
     # A pathway is not the sum of its strata, but no other program writes "|g__A.s__B".
     has_strata = layout.stratified and HUMANN_STRATUM.search(first.features.data.tobytes())
     is_signed = layout is own or bool(has_strata) or layout.name in ("htseq", "motus")
     is_plain = own.name == "general" and (layout is own or not is_signed)
     del first
-    if layout.name != "plain":
-        rows = SECOND_HEADERS if is_plain and options.keeps_summary_rows else SUMMARY_ROWS
-        blocks = (_without_summaries(host, layout, rows, block) for block in blocks)
+    if layout.name != "plain" and not (is_plain and options.plain):
+        blocks = (_without_summaries(host, layout, block) for block in blocks)
     if layout.ids:
         blocks = (replace(block, features=before(host, block.features, b" ")) for block in blocks)
     told = options.layout == layout.name
@@ -73,12 +66,10 @@ def features_of(
         raise InputError(f"{reading.source} has no rows of strains. Give another --rank.")
 
 
-def _without_summaries(
-    host: Device, layout: Layout, summary_rows: Iterable[str], block: SparseTable
-) -> SparseTable:
+def _without_summaries(host: Device, layout: Layout, block: SparseTable) -> SparseTable:
     names = block.features
     names = before(host, names, b"|;:") if layout.lineages or layout.stratified else names
-    summaries = among(host, names, summary_rows) | (block.features.lengths == 0)
+    summaries = among(host, names, SUMMARY_ROWS) | (block.features.lengths == 0)
     if layout.leftovers:
         summaries |= [fits(layout.leftovers, name) for name in texts(block.features)]
     listed = dict.fromkeys(texts(names.take(host, np.flatnonzero(summaries))))

@@ -13,13 +13,7 @@ from geneloom.formats.table_numbers import find_marks, is_number
 from geneloom.formats.tables import columns as roles
 from geneloom.formats.tables import mothur
 from geneloom.formats.tables.columns import NAME_TITLE, Column
-from geneloom.formats.tables.layouts import (
-    BY_NAME,
-    SECOND_HEADERS,
-    SUMMARY_ROWS,
-    Layout,
-    fits,
-)
+from geneloom.formats.tables.layouts import BY_NAME, SECOND_HEADERS, SUMMARY_ROWS, Layout, fits
 from geneloom.formats.tables.measures import one_measure
 from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.reading import Reading
@@ -43,6 +37,7 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
     separator = delimited.find_separator(text)
     rows = [row for row in delimited.head_of(text, separator) if not delimited.is_comment(row)]
     line, titles, rows = _titles(reading, rows, options)
+    rows = [row for row in rows if row.cells != titles and row.cells[0] not in SECOND_HEADERS]
     if described := _rows_of_metadata(reading, titles, rows, separator, options):
         line, rows = rows[described - 1].line, rows[described:]
     if pairs := mothur.compressed_samples(head, titles[2:]):
@@ -77,8 +72,9 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
     samples = one_measure(reading, layout, {c.at: c.title for c in values}, wanted)
     cells = {text for column in values if column.at in samples for text in column.cells}
     marks = find_marks(reading.source, cells - {""}, separator)
-    keeps_all = turned or layout.name == "plain"
-    keeps_names = options.keeps_summary_rows and layout.name == "general"
+    keeps_all = turned or layout.name == "plain" or (options.plain and layout.name == "general")
+    # Long tables are often joined by cat, each with its header.
+    headers = [*SECOND_HEADERS, names.title] if names and layout.sample else SECOND_HEADERS
     grammar = Grammar(
         line,
         [samples.get(at, title) for at, title in enumerate(titles)],
@@ -91,7 +87,8 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
         blanks_are_zero=layout.gaps,
         has_pairs=bool(pairs),
         needs_names=names is not None and not layout.nameless,
-        excused=() if keeps_all else SECOND_HEADERS if keeps_names else SUMMARY_ROWS,
+        excused=() if keeps_all else SUMMARY_ROWS,
+        headers=() if layout.name == "plain" else headers,
     )
     return Header(layout, grammar, names.title if names else None)
 
@@ -120,7 +117,7 @@ def _names(reading: Reading, layout: Layout, columns: list[Column], turned: bool
 def _rows_of_metadata(
     reading: Reading, titles: list[str], rows: list[Row], separator: str, options: TableOptions
 ) -> int:
-    """How many stand above the features, as in a PCL file: down to the last row of words."""
+    """How many stand above the features, as in a PCL file: down to the last with words or gaps."""
     last = rows[-1].cells if rows else []
     samples = [at for at in range(1, min(len(titles), len(last))) if is_number(last[at])]
     if len(samples) < 2 or 2 * len(samples) < len(titles) - 1 or options.samples_in_rows:
@@ -130,11 +127,13 @@ def _rows_of_metadata(
         cells = (text for at in samples if (text := cell(row, at)).lower() not in MISSING)
         if roles.is_word(next(cells, "")) and all(map(roles.is_word, cells)):
             count = count if row.cells[0] in (titles[0], *SUMMARY_ROWS) else number
+        elif 0 < count == number - 1 and any(cell(row, at).lower() in MISSING for at in samples):
+            count = number
     if count and options.layout != "pcl":
         raise InputError(
-            f"{reading.source}, line {rows[count - 1].line}: the row has words under the samples, "
-            "like a row of metadata. If the features start on the next line, give --layout pcl. "
-            "Or else move all rows of metadata to a file for --metadata."
+            f"{reading.source}, line {rows[count - 1].line}: the row has words or gaps under the "
+            "samples, like a row of metadata. If the features start on the next line, give "
+            "--layout pcl. Or else move all rows of metadata to a file for --metadata."
         )
     described = {row.cells[0]: [cell(row, at) for at in samples] for row in rows[:count]}
     reading.describe([titles[at] for at in samples], described, separator, "row")

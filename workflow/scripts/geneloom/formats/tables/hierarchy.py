@@ -21,7 +21,7 @@ from geneloom.kernels import Device, Integers, Strings
 TOLERANCE = 1e-3  # of a sum, for rounded values
 SAMPLES_COMPARED = 64
 MOST_EXCEPTIONS = 0.05  # of the clades, since rounding may put the smallest under their members
-NEARLY_ALL = 0.8  # of the highest rank's total, which some lower rank has if rows are nested
+NEARLY_ALL = 0.8  # of the highest rank's total, which the next rank has if rows are nested
 # A rank as lineages mark it, as Kraken's reports do, and as a word.
 RANK_CODES = {code: rank for rank in RANKS[:-1] for code in (rank[0], rank)}
 RANK_CODES |= {"superkingdom": "domain", "t": "strain", "s1": "strain", "strain": "strain"}
@@ -30,6 +30,13 @@ LEVELS = dict(zip("1234567", (rank for rank in RANKS if rank != "kingdom"), stri
 # Kraken's codes where its database, such as UHGG's, gives no ranks.
 BELOW_ROOT = {f"r{level}": rank for level, rank in LEVELS.items()}
 IF_NESTED = "If a row holds the rows under it"
+
+
+def _parents(lineages: list[tuple[str, ...]]) -> Integers:
+    """For each row, that of the nearest clade above it, or -1."""
+    row_of = {lineage: at for at, lineage in enumerate(lineages)}
+    above = ((row_of.get(x[:n], -1) for n in range(len(x) - 1, 0, -1)) for x in lineages)
+    return np.array([next((row for row in rows if row >= 0), -1) for rows in above])
 
 
 def _compared(host: Device, table: SparseTable, parents: Integers) -> tuple[bool, bool]:
@@ -85,17 +92,17 @@ def one_rank_of_lineages(
     if (layout.nested and is_signed) or any(fits(LINEAGE, name) for name in names):
         table = replace(table, annotations={"taxonomy": table.features} | table.annotations)
     lineages = [tuple(re.split(" ?[|;] ?", name.rstrip(";"))) for name in names]
-    row_of = {lineage: at for at, lineage in enumerate(lineages)}
-    above = ((row_of.get(x[:n], -1) for n in range(len(x) - 1, 0, -1)) for x in lineages)
-    parents = np.array([next((row for row in rows if row >= 0), -1) for rows in above])
-    if parents.max() < 0:
+    if (parents := _parents(lineages)).max() < 0:
         return table
     holds, has_sums = _compared(host, table, parents)
     is_claimed = layout.nested and is_signed
-    if not (has_sums or (is_claimed and (holds or options.layout == layout.name))):
-        top = min(map(len, lineages))
-        if is_claimed or (holds and all(len(x) == top or x[:-1] in row_of for x in lineages)):
-            doubt = "it has rows of clades and of their members, but none is the others' sum"
+    # One row may equal another by chance, so most rows must be such clades or their members.
+    are_most = 2 * len(np.union1d(parents[parents >= 0], np.flatnonzero(parents >= 0))) > len(names)
+    if not ((has_sums and are_most) or (is_claimed and (holds or options.layout == layout.name))):
+        top, listed = min(map(len, lineages)), set(lineages)
+        is_tree = holds and all(len(x) == top or x[:-1] in listed for x in lineages)
+        if is_claimed or has_sums or is_tree:
+            doubt = "it has rows of clades and of their members, but few or none are sums"
             raise table.reading.in_doubt(doubt, "metaphlan", IF_NESTED)
         return table  # a clade's row has just the reads that could be placed no deeper
     if table.reading.layout == "general":
@@ -117,7 +124,10 @@ def _rank_of(lineage: tuple[str, ...]) -> str | None:
 def one_rank_of_column(
     host: Device, table: SparseTable, title: str, layout: Layout, told: bool, wanted: str | None
 ) -> SparseTable:
-    """Rows are nested if the highest rank's total holds each other rank's, in every sample."""
+    """Rows are nested if the highest rank's total holds each other rank's, in every sample.
+
+    Where a column has their lineages, each clade must hold its members too.
+    """
     cells = [code.lower() for code in texts(table.annotations[title])]
     codes = LEVELS if key(title) == "taxlevel" else RANK_CODES
     ranks = list(map((BELOW_ROOT if codes.keys().isdisjoint(cells) else codes).get, cells))
@@ -127,8 +137,13 @@ def one_rank_of_column(
     totals = [values[of_row == r].sum(axis=0) for r in RANKS if r in ranks and r != "kingdom"]
     if len(totals) < 2:
         return table
-    if (np.array(totals[1:]) <= totals[0] * (1 + TOLERANCE)).all():
-        if not told and np.sum(totals[1:], axis=1).max() < NEARLY_ALL * totals[0].sum():
+    names, given = texts(table.features), table.annotations.get("lineage", table.features)
+    pairs = zip(texts(given), names, strict=True)
+    lineages = [(*filter(None, x.removesuffix(name).split(";")), name) for x, name in pairs]
+    parents = _parents([x if rank else () for x, rank in zip(lineages, ranks, strict=True)])
+    holds = parents.max() < 0 or _compared(host, table, parents)[0]
+    if holds and (np.array(totals[1:]) <= totals[0] * (1 + TOLERANCE)).all():
+        if not told and totals[1].sum() < NEARLY_ALL * totals[0].sum():
             doubt = "it has rows of several ranks, and the higher may or may not hold the lower"
             raise table.reading.in_doubt(doubt, layout.name, IF_NESTED)
         return _one_rank(host, table, ranks, wanted)
@@ -136,11 +151,8 @@ def one_rank_of_column(
     if "lineage" not in table.annotations:
         return table
     # The rows' own ranks mark their names in the lineages, so that these can be summed by rank.
-    names = texts(table.features)
     marked = {n: f"{r[0]}__{n}" for n, r in zip(names, ranks, strict=True) if r and r != "strain"}
-    pairs = zip(texts(table.annotations["lineage"]), names, strict=True)
-    levels = (dict.fromkeys([*lineage.split(";"), name]) for lineage, name in pairs)
-    return _with_taxonomy(table, ("; ".join(marked.get(n, n) for n in x) for x in levels))
+    return _with_taxonomy(table, ("; ".join(marked.get(n, n) for n in x) for x in lineages))
 
 
 def _one_rank(

@@ -35,18 +35,20 @@ COVERM = {  # its methods, the abundances first
 COVERM_TITLE = rf"[^\t]+[ .](?:{'|'.join(COVERM.values())})"
 SQUEEZEMETA = {"reads": "Raw.read.count", "depth": "Coverage", "tpm": "TPM", "rpkm": "RPKM",
                "bases": "Raw.base.count"}  # fmt: skip
+CONTRIBUTION = "taxon.function.abun|CountContributedByOTU"  # PICRUSt2's, and its legacy form
 NO_ABUNDANCES = ("covered_fraction", "covered_bases", "variance", "length", "anir", "coverage")
 AMOUNT = r"(?:read_?)?counts?|(?:num_?|new_est_|n_?)?reads|abundance|value|freq(?:uency)?|depth|n"
 
 SECOND_HEADERS = ("#SampleID", "#q2:types")  # of MetaPhlAn 2 and QIIME 2
 # Rows of what belongs to no feature. Users often give these tables another header.
 SUMMARY_ROWS = (
-    *("unmapped", "unassigned", "unclassified", "unknown", "unbinned", "*", *SECOND_HEADERS),
+    *("unmapped", "unassigned", "unclassified", "unknown", "unbinned", "*"),
     *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
     *("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique"),  # htseq
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),  # STAR
     *("UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED", "UniRef50_unknown", "UniRef90_unknown"),
     *("mapped_unclassified", "mapped_filtered", "unknown_unclassified"),  # Emu, and mothur
+    *("No CDS", "k_No CDS", "k_Unmapped", "k_Unclassified"),  # SqueezeMeta
 )
 
 
@@ -101,16 +103,19 @@ LAYOUTS = (  # the first that fits a table is taken
     Layout("kaiju", ("file", "percent", "reads", "taxon.name"), names=("taxon.name",),
            sample="file", notes="taxon.id", qualifier="taxon.id", measures={"reads": "reads"},
            lineages=True, leftovers=r"Viruses|(?:cannot be assigned|belong) to a .*"),
-    Layout("sylph", ("Sample.file", "Genome.file", "Taxonomic.abundance"), names=("Genome.file",),
-           sample="Sample.file", notes="Contig.name", qualifier="Contig.name",
-           skipped="(?!.*(?:file|abundance|name|Eff.cov|True.cov)$).*",
+    Layout("sylph", ("Sample.file", "Genome.file", "Adjusted.ANI|Taxonomic.abundance"),
+           names=("Genome.file",), sample="Sample.file", notes="Contig.name",
+           qualifier="Contig.name", skipped="(?!.*(?:file|abundance|name|Eff.cov|True.cov)$).*",
            measures={"share": "Taxonomic.abundance"}),
     Layout("singlem", (r"^sample\tcoverage", "taxonomy"), names=("taxonomy",), sample="sample",
            measures={"depth": "coverage"}, lineages=True),
-    Layout("picrust2", ("sample", "function", "taxon.function.abun"), names=("function",),
-           sample="sample", skipped="taxon(?:.rel)?(?:.abun)?|genome.*|norm.*", summed=True,
-           measures={"abundance": "taxon.function.abun"}),
-    Layout("picrust2-wide", (r"^(?:function|pathway)\tsequence",), skipped="sequence", summed=True),
+    Layout("singlem-otus", (r"^gene\tsample\tsequence\tnum.hits",), names=("sequence",),
+           sample="sample", notes="gene|taxonomy", measures={"reads": "num.hits"}),
+    Layout("picrust2", ("sample", "function|gene", CONTRIBUTION), names=("function|gene",),
+           sample="sample", skipped="taxon(?:.rel)?(?:.abun)?|(?:genome|norm|OTU|GeneCount).*",
+           measures={"abundance": CONTRIBUTION}, summed=True),
+    Layout("picrust2-wide", (r"^(?:function|pathway)\t(?:description\t)?sequence",),
+           skipped="sequence", summed=True),
     replace(TAXPASTA, name="taxpasta-long", header=("^taxonomy_id", r"count\tsample"),
             sample="sample"),
     Layout("long", (SAMPLE, f"{FEATURE}|{TAXID}|species|genus"), sample=SAMPLE, rank="rank",
@@ -152,7 +157,7 @@ LAYOUTS = (  # the first that fits a table is taken
     Layout("dada2", titled=SEQUENCE, values=SEQUENCE, turned=True),
     Layout("otus-in-columns", titled=OTU, values=OTU, turned=True),
     Layout("qiime-collapsed", lineages=True,
-           features=rf"(?:Root; ?)?(?:[dk]|sk|D_0)__[^;|]*(?:;|$)|{UNMARKED_LINEAGE}"),
+           features=rf"(?:Root; ?)?(?:[dk]|sk|D_0)__[^;|]*(?:;|$)|k_\w+;|{UNMARKED_LINEAGE}"),
     Layout("htseq", features="__no_feature$|_*alignment_not_unique$"),  # may lack a header
     Layout("pcl"),  # rows of metadata stand above the features
     Layout("flashweave", turned=True),  # rows have no names

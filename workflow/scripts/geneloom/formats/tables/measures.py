@@ -29,7 +29,7 @@ def one_measure(
         for at, sample in columns.items()
     }
     measure = reading.choose(list(measures), wanted, spellings)
-    if not wanted and measure in NO_ABUNDANCES and layout.name != "singlem":
+    if not wanted and measure in NO_ABUNDANCES and not layout.sample:
         reading.warn(f"its best measure, {measure}, is no abundance")
     others = {at: t for at, t in titles.items() if not any(at in m for m in measures.values())}
     if len(measures) == 1 and not (others and repeating_sets(titles)):

@@ -24,8 +24,4 @@ class TableOptions(Options):
         "make the features taxa of this rank: a table's rows of that rank, or sums by lineage",
         choices=RANKS,
     )
-
-    @property
-    def keeps_summary_rows(self) -> bool:
-        """Whether a table of no program's layout keeps a row that is called, say, Unknown."""
-        return False
+    plain: bool = option(False, "use the table as given: no filter, transform or correction")

@@ -33,7 +33,8 @@ def a_row_a_feature(host: Device, table: SparseTable, layout: Layout) -> SparseT
         firsts, column = np.unique(NameIndex(host, names).firsts, return_inverse=True)
         cells = row * len(firsts) + column
         order = np.argsort(cells, kind="stable")
-        repeats = order[1:][np.diff(cells[order]) == 0][: not layout.summed]
+        repeats = order[1:][np.diff(cells[order]) == 0]
+        repeats = repeats[table.features.lengths[repeats] > 0][: not layout.summed]
         for at in (*np.flatnonzero(names.lengths == 0)[:1], *repeats):
             feature, sample = as_text(table.features[at]), as_text(names[at])
             fault = f"two rows for {feature!r} in the sample {sample!r}. Keep one, or add them up"
@@ -47,9 +48,10 @@ def a_row_a_feature(host: Device, table: SparseTable, layout: Layout) -> SparseT
 
 def told_apart(host: Device, table: SparseTable, qualifier: str) -> SparseTable:
     """Rows of one name that differ in the column `qualifier` each get that cell, in brackets."""
+    is_named = table.features.lengths > 0
     for cells in (cells for title, cells in table.annotations.items() if fits(qualifier, title)):
         name, other = (NameIndex(host, column).firsts for column in (table.features, cells))
-        if (shared := np.isin(name, name[other != other[name]])).any():
+        if (shared := np.isin(name, name[other != other[name]]) & is_named).any():
             rows = zip(table.features.tolist(), cells.tolist(), shared, strict=True)
             names = (b"%s (%s)" % (n, cell) if is_shared else n for n, cell, is_shared in rows)
             return replace(table, features=Strings.of(names))

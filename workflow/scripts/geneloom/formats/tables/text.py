@@ -50,6 +50,7 @@ class Grammar:
     has_line_breaks: bool = False  # inside quoted cells
     needs_names: bool = True
     excused: Collection[str] = ()  # the names of rows whose faults do not count
+    headers: Collection[str] = ()  # the names of rows that are further headers, and are passed over
 
     @property
     def columns(self) -> int:
@@ -137,6 +138,8 @@ def _parsed(
     verdicts = faults[rows, 0]
     if grammar.needs_names:
         verdicts[(verdicts == READ) & (names.lengths == 0)] = NO_NAME
+    are_data = ~among(host, names, grammar.headers)
+    verdicts *= are_data
     if verdicts.any() and (faulty := (verdicts > 0) & ~among(host, names, grammar.excused)).any():
         _, column, begin, end = faults[row := rows[faulty.argmax()]].tolist()
         verdict = verdicts[faulty.argmax()]
@@ -148,6 +151,6 @@ def _parsed(
         raise InputError(f"{path}, line {first_line + row}: {fault}")
     samples = tuple(title for title, role in zip(grammar.titles, roles, strict=True) if role >= 0)
     titles = (grammar.titles[roles.index(FIRST_TEXT - at)] for at in range(1, width))
-    return SparseTable(
-        names, samples, entries.take(host, 2 * rows), dict(zip(titles, notes, strict=True))
-    )
+    annotations = dict(zip(titles, notes, strict=True))
+    table = SparseTable(names, samples, entries.take(host, 2 * rows), annotations)
+    return table.where(host, are_data)
