@@ -542,4 +542,4 @@ def test_the_extra_attributes_of_featurecounts_are_no_samples(cpu, tmp_path, cap
     (tmp_path / "counts.txt").write_text("\n".join(rows).replace(" ", "\t"))
     table = read_table(tmp_path / "counts.txt", cpu)
     assert table.values.tolist() == VALUES[:2]
-    assert "taken for annotations, since no alignment file is named: 'conf'" in caplog.text
+    assert "left out as annotations, since no alignment file is named: 'conf'" in caplog.text

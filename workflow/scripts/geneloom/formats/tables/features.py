@@ -30,8 +30,8 @@ def features_of(
     """By the table's `own` layout or, failing that, of one that the names suggest."""
     first = next(blocks)
     reading, layout, blocks = first.reading, own, chain([first], blocks)
-    is_open = own.name in ("general", "long", "pcl") or own.turned
-    if is_open and options.layout not in ("general", "plain"):
+    holds_any_features = own.name in ("general", "long", "pcl") or own.turned
+    if holds_any_features and options.layout not in ("general", "plain"):
         names = texts(first.features.slice(0, min(len(first.features), HEAD_ROWS)))
         hints = (x for x in LAYOUTS if x.features)
         layout = next((x for x in hints if any(re.match(x.features, n, re.I) for n in names)), own)
@@ -42,22 +42,21 @@ def features_of(
         check_for_sums(host, first, told=options.layout != "auto")
     # A pathway is not the sum of its strata, but no other program writes "|g__A.s__B".
     has_strata = layout.stratified and HUMANN_STRATUM.search(first.features.data.tobytes())
-    is_signed = layout is own or bool(has_strata) or layout.name in ("htseq", "motus")
-    is_plain = own.name == "general" and (layout is own or not is_signed)
+    is_certain = layout is own or bool(has_strata) or layout.name in ("htseq", "motus")
+    is_plain = own.name == "general" and (layout is own or not is_certain)
     del first
     if layout.name != "plain" and not (is_plain and options.plain):
         blocks = (_without_summaries(host, layout, block) for block in blocks)
     if layout.ids:
         blocks = (replace(block, features=before(host, block.features, b" ")) for block in blocks)
-    told = options.layout == layout.name
     if layout.stratified:
-        blocks = hierarchy.one_stratum_level(host, blocks, options.measure, is_signed)
+        blocks = hierarchy.one_stratum_level(host, blocks, options.measure, is_certain)
     if layout.lineages or layout.qualifier or own.sample:
         table = hierarchy.with_lineages(joined(host, blocks), name_title)
         if layout.lineages:
-            table = hierarchy.one_rank_of_lineages(host, table, layout, is_signed, options)
+            table = hierarchy.one_rank_of_lineages(host, table, layout, is_certain, options)
         for title in (title for title in table.annotations if fits(layout.rank, title)):
-            table = hierarchy.one_rank_of_column(host, table, title, layout, told, options.rank)
+            table = hierarchy.one_rank_of_column(host, table, title, layout, options)
         blocks = iter([reshape.told_apart(host, table, layout.qualifier)])
     yield from blocks
     if options.measure and not reading.measure:

@@ -59,18 +59,14 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
         raise InputError(
             f"{reading.source} has no column of numbers under its header, line {line}."
         )
-    if others := [
-        c.title
-        for c in notes
-        if layout.values and not (turned or c.is_text or fits(layout.notes, c.title))
-    ]:
-        reading.warn(
-            f"taken for annotations, since no alignment file is named: {str(others)[1:-1]}"
-        )
+    if layout.values and not turned:
+        others = [c.title for c in notes if not (c.is_text or fits(layout.notes, c.title))]
+        reading.leave_out("column", others, "annotations, since no alignment file is named")
     # The measures of these layouts are among their rows.
     wanted = None if layout.stratified or layout.name == "mothur-shared" else options.measure
     samples = one_measure(reading, layout, {c.at: c.title for c in values}, wanted)
     cells = {text for column in values if column.at in samples for text in column.cells}
+    text_columns = [names.at if names else None, *(column.at for column in notes)]
     marks = find_marks(reading.source, cells - {""}, separator)
     keeps_all = turned or layout.name == "plain" or (options.plain and layout.name == "general")
     # Long tables are often joined by cat, each with its header.
@@ -78,9 +74,7 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
     grammar = Grammar(
         line,
         [samples.get(at, title) for at, title in enumerate(titles)],
-        roles_of(
-            titles, [names.at if names else None, *(column.at for column in notes)], list(samples)
-        ),
+        roles_of(titles, text_columns, list(samples)),
         ord(separator),
         decimal=ord(marks[0]),
         thousands=ord(marks[1:] or "\0"),

@@ -52,7 +52,7 @@ def _compared(host: Device, table: SparseTable, parents: Integers) -> tuple[bool
 
 
 def one_stratum_level(
-    host: Device, blocks: Iterable[SparseTable], wanted: str | None, is_signed: bool
+    host: Device, blocks: Iterable[SparseTable], wanted: str | None, is_certain: bool
 ) -> Iterator[SparseTable]:
     """HUMAnN's community totals, or their strata; or all rows, if the table has not both."""
     level = None
@@ -61,7 +61,7 @@ def one_stratum_level(
         strata = wholes.lengths < block.features.lengths
         if level is None:
             parents = np.where(strata, NameIndex(host, block.features).find(wholes), -1)
-            if parents.max() >= 0 and not (is_signed or _compared(host, block, parents)[1]):
+            if parents.max() >= 0 and not (is_certain or _compared(host, block, parents)[1]):
                 doubt = "rows are named like HUMAnN's totals and strata, but do not add up"
                 raise block.reading.in_doubt(doubt, "humann", IF_NESTED)
             levels = ["totals", "strata"] if parents.max() >= 0 else ["all"]
@@ -85,17 +85,20 @@ def _with_taxonomy(table: SparseTable, lineages: Iterable[str]) -> SparseTable:
 
 
 def one_rank_of_lineages(
-    host: Device, table: SparseTable, layout: Layout, is_signed: bool, options: TableOptions
+    host: Device, table: SparseTable, layout: Layout, is_certain: bool, options: TableOptions
 ) -> SparseTable:
-    """For features that are named by their lineages, which become their `taxonomy` too."""
+    """For features that are named by their lineages, which become their `taxonomy` too.
+
+    The layout `is_certain` if its own titles or the user named it, and not just the rows' names.
+    """
     names = texts(table.features)
-    if (layout.nested and is_signed) or any(fits(LINEAGE, name) for name in names):
+    if (layout.nested and is_certain) or any(fits(LINEAGE, name) for name in names):
         table = replace(table, annotations={"taxonomy": table.features} | table.annotations)
     lineages = [tuple(re.split(" ?[|;] ?", name.rstrip(";"))) for name in names]
     if (parents := _parents(lineages)).max() < 0:
         return table
     holds, has_sums = _compared(host, table, parents)
-    is_claimed = layout.nested and is_signed
+    is_claimed = layout.nested and is_certain
     # One row may equal another by chance, so most rows must be such clades or their members.
     are_most = 2 * len(np.union1d(parents[parents >= 0], np.flatnonzero(parents >= 0))) > len(names)
     if not ((has_sums and are_most) or (is_claimed and (holds or options.layout == layout.name))):
@@ -122,7 +125,7 @@ def _rank_of(lineage: tuple[str, ...]) -> str | None:
 
 
 def one_rank_of_column(
-    host: Device, table: SparseTable, title: str, layout: Layout, told: bool, wanted: str | None
+    host: Device, table: SparseTable, title: str, layout: Layout, options: TableOptions
 ) -> SparseTable:
     """Rows are nested if the highest rank's total holds each other rank's, in every sample.
 
@@ -132,7 +135,7 @@ def one_rank_of_column(
     codes = LEVELS if key(title) == "taxlevel" else RANK_CODES
     ranks = list(map((BELOW_ROOT if codes.keys().isdisjoint(cells) else codes).get, cells))
     if any(ranks) and (layout.nested or len(set(ranks)) == 1):
-        return _one_rank(host, table, ranks, wanted)
+        return _one_rank(host, table, ranks, options.rank)
     values, of_row = table.corner(host, len(ranks), SAMPLES_COMPARED), np.array(ranks)
     totals = [values[of_row == r].sum(axis=0) for r in RANKS if r in ranks and r != "kingdom"]
     if len(totals) < 2:
@@ -143,10 +146,10 @@ def one_rank_of_column(
     parents = _parents([x if rank else () for x, rank in zip(lineages, ranks, strict=True)])
     holds = parents.max() < 0 or _compared(host, table, parents)[0]
     if holds and (np.array(totals[1:]) <= totals[0] * (1 + TOLERANCE)).all():
-        if not told and totals[1].sum() < NEARLY_ALL * totals[0].sum():
+        if options.layout != layout.name and totals[1].sum() < NEARLY_ALL * totals[0].sum():
             doubt = "it has rows of several ranks, and the higher may or may not hold the lower"
             raise table.reading.in_doubt(doubt, layout.name, IF_NESTED)
-        return _one_rank(host, table, ranks, wanted)
+        return _one_rank(host, table, ranks, options.rank)
     table.reading.note("no row holds another, so the taxa of every rank are features")
     if "lineage" not in table.annotations:
         return table
