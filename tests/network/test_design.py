@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from geneloom.errors import InputError
 
@@ -173,3 +174,30 @@ def test_the_mices_donors_and_their_failed_sample_are_found(infer, shared):
     found = infer(table, metadata=folder / "metadata.tsv")
     assert found.summary["adjusted"][0]["name"] == "donor"
     assert [name for kind, name in found.dropped if kind == "sample"] == ["recip.460.WT.HC3.D49"]
+
+
+def test_a_constant_covariate_changes_nothing(infer, sequenced, described):
+    counts, metadata = sequenced(by_label(AT % 3)), described(site=AT % 3, type=["gut"] * 240)
+    found, expected = (infer(counts, metadata=metadata, covariates=x) for x in (["type"], []))
+    assert (found.edges, found.summary["adjusted"]) == (
+        expected.edges,
+        expected.summary["adjusted"],
+    )
+
+
+def test_a_batch_that_moves_few_features_is_adjusted_for(infer, sequenced, described):
+    shifts = np.zeros((200, 240))
+    shifts[20:32] = by_label(AT % 4)[:12]
+    found = infer(sequenced(shifts), metadata=described(batch=AT % 4))
+    assert_right(found)
+    assert found.summary["adjusted"][0]["explained"] < 0.05
+
+
+def test_a_time_series_of_few_features_is_known_by_its_samples_names(infer, sequenced, save):
+    rng = np.random.default_rng(1)
+    counts = sequenced(lfilter([0.7], [1, -0.9], rng.normal(size=(16, 240))))
+    assert len(set(infer(counts, no_adjust=["all"]).edges) - PLANTED) > 5
+    order = rng.permutation(240)
+    rows = ([f"f{at}", *row[order]] for at, row in enumerate(counts))
+    found = infer(save([["feature", *(f"day{at}" for at in order)], *rows]))
+    assert len(set(found.edges) - PLANTED) <= 2 and adjusted(found)[-1][0] == "related_samples"

@@ -15,7 +15,7 @@ from geneloom.network.options import OUTPUTS
 
 @pytest.mark.parametrize(
     ("chosen", "digest"),
-    [({"transform": "clr"}, "f20d55a3"), ({}, "f9a76a52"), ({"covariates": ["site"]}, "ef5d379e")],
+    [({"transform": "clr"}, "e2114bc4"), ({}, "b9ad1a99"), ({"covariates": ["site"]}, "8379603f")],
 )
 def test_every_file_has_the_same_bytes_on_any_device_and_machine(
     infer, save, hardware, chosen, digest
@@ -36,6 +36,21 @@ def test_every_file_has_the_same_bytes_on_any_device_and_machine(
     )
     assert hashlib.sha256(tests).hexdigest()[:8] == digest
     assert found.files == infer(genes, **options).files
+
+
+def test_the_design_and_the_comparison_have_the_same_bytes_too(infer, described, hardware):
+    noise = np.frombuffer(hashlib.shake_128(b"visits").digest(2 * 40 * 96), np.uint8)
+    own, level = noise.reshape(2, 40, 96).astype(int)
+    logs = own + np.roll(own, 1, axis=0) + 3 * level[:, np.arange(96) // 6]
+    logs += np.outer(np.arange(40) % 2, level[0])
+    counts, options = logs**4 // 10**9, {"metadata": described(arm=np.arange(96) // 48)}
+    found = infer(counts, hardware, compare="arm", **options)
+    assert [term["type"] for term in found.summary["adjusted"]] == [
+        "labels",
+        "subjects",
+    ]
+    tables = b"".join(found.files[f"net{x}.tsv"] for x in ("", ".compare", ".adjusted"))
+    assert hashlib.sha256(tables).hexdigest()[:8] == "cef50677"
 
 
 def test_names_stay_text(infer, counts, save, tmp_path):

@@ -147,16 +147,17 @@ def test_a_batch_is_regressed_out_or_is_a_node(infer, counts, batches):
 
 
 def test_numbers_are_quantities_unless_declared_labels(infer, counts, batches):
-    summary = infer(counts, metadata=batches, covariates=["plate"]).summary
+    options = {"metadata": batches, "covariates": ["plate"], "no_adjust": ["batch"]}
+    summary = infer(counts, **options).summary
     assert summary["covariates"] == ["plate"] and "categorical" in summary["warnings"][0]
-    summary = infer(counts, metadata=batches, covariates=["plate"], categorical=["plate"]).summary
+    summary = infer(counts, **options, categorical=["plate"]).summary
     assert summary["covariates"] == ["plate=0", "plate=1"] and not summary["warnings"]
 
 
 def test_controls_are_left_out(infer, counts, batches):
-    found = infer(counts, metadata=batches, leave_out=["type=mock", "s2"])
+    found = infer(counts, metadata=batches, leave_out=["type=mock", "s2"], no_adjust=["all"])
     assert [name for _, name in found.dropped] == ["s0", "s1", "s2"]
-    assert found.edges == infer(counts[:, 3:]).edges
+    assert found.edges == infer(counts[:, 3:], no_adjust=["all"]).edges
 
 
 def test_samples_with_no_value_are_left_out(infer, counts, save):

@@ -10,7 +10,7 @@ import numpy as np
 
 from geneloom.kernels import Floats, Integers
 from geneloom.network.algebra import products
-from geneloom.network.residuals import FEW_ROWS, Residuals
+from geneloom.network.residuals import Residuals, are_few
 from geneloom.network.state import Network
 from geneloom.network.strata import label_means
 from geneloom.skeleton.correlations import row_width
@@ -37,14 +37,14 @@ class Closure:
 
 
 def closures(network: Network) -> list[Closure]:
-    """Of the tables in which it reaches half a standard error, or that have few rows."""
+    """Of the tables that have few rows."""
     assert network.residuals
     strata, samples, found = network.design.strata, len(network.samples), []
     stratum = strata.block if strata else np.zeros(samples, np.int64)
     tables, first_row = np.array([node.table for node in network.nodes]), 0
     for number, table in enumerate(network.tables):
         nodes, logs = np.flatnonzero(tables == number), table.transformed
-        matters = len(table.nodes) < FEW_ROWS or (len(table.nodes) - 1) ** 2 < 4 * samples
+        matters = are_few(len(table.nodes), samples)
         if matters and len(nodes) > 1 and logs and logs.name not in ("log", "none"):
             values = logs.values[network.residuals.numbers[nodes] - first_row]
             spreads = np.sqrt(

@@ -16,7 +16,7 @@ from geneloom.network.strata import numbered
 from geneloom.network.variables import Variable, is_declared
 
 LEAST_OF_A_RANGE = 8  # samples
-RANGE_COUNTS = (3, 5, 8, 12, 20, 32, 50, 80)
+RANGE_COUNTS = (3, 8, 12, 20, 32, 50, 80)
 
 
 def readings(

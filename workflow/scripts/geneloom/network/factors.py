@@ -11,7 +11,8 @@ from geneloom.kernels import Device, Floats, Integers
 from geneloom.network.algebra import principal_components, products, without
 
 KERNELS = "network/partials.cpp"
-MOST_FACTORS, NODES_OF_A_FACTOR, LEAST_GAP = 5, 30, 1.8
+MOST_FACTORS, LEAST_GAP = 5, 1.8
+SIZE_OF_A_FACTOR = 30  # nodes, and samples, that it takes to estimate one
 LEAST_EXCESS = 1.3  # times the largest eigenvalue of noise (Marchenko and Pastur)
 LEAST_DEGREE_OF_A_HUB, LEAST_EXPLAINED_BY_A_HUB, MOST_NEIGHBOURS = 8, 0.85, 200
 
@@ -37,7 +38,8 @@ def hidden_factors(
     """Of the reference `nodes`, and at right angles to the orthonormal `protected` rows."""
     reference = without(host, units[nodes], protected)
     found = principal_components(host, reference, MOST_FACTORS + 1)
-    count = min(_strong(found.variances, len(nodes) / freedom), len(nodes) // NODES_OF_A_FACTOR)
+    most = min(len(nodes) // SIZE_OF_A_FACTOR, max(1, freedom // SIZE_OF_A_FACTOR))
+    count = min(_strong(found.variances, len(nodes) / freedom), most)
     if not count:
         return None
     place = np.full(len(units), -1)

@@ -75,7 +75,7 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
         most=1e300,
     )
     regress_depth: bool = option(
-        True, "regress out each sample's mean log count, given 30 features or more"
+        True, "regress out each sample's mean log count, unless features are few"
     )
     covariates: tuple[str, ...] = option(
         (), "metadata columns to adjust for: labels are strata, and numbers are regressed out"

@@ -1,9 +1,11 @@
-"""Samples that repeat each other, as those of one subject do, found by their likeness alone.
+"""Samples that repeat each other, as those of one subject do, found without metadata.
 
 Between independent samples, correlations are as often negative as positive. So a sample's nearest
 others are measured against its farthest.
 """
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,6 +30,7 @@ TRENDS = 3  # principal components, which make samples alike that repeat nothing
 LEAST_RATIO, LEAST_THIRD_RATIO = 1.3, 1.35
 RESOLUTION, SWEEPS = 0.5, 10  # the first is a share of the likeness to the third nearest
 RELATED = 0.7  # pairs of samples count from this share of the likeness to the farthest
+LEAST_AUTOCORRELATION, MOST_LAGS = 0.15, 100  # the first widens a variance by 5%
 STRIP = 768  # samples
 
 
@@ -71,10 +74,9 @@ def likely_subjects(host: Device, rows: Floats) -> Integers | None:
         return None
     profiles = likeness.profiles
     labels, sizes = np.full(len(profiles), -1), np.zeros(len(profiles), np.int64)
-    host.load(KERNELS).communities(
-        *(1, profiles, *profiles.shape, RESOLUTION * likeness.nearest[2], SWEEPS),
-        *(np.zeros_like(profiles), sizes, labels),
-    )
+    resolution, sums = RESOLUTION * likeness.nearest[2], np.zeros_like(profiles)
+    communities = host.load(KERNELS).communities
+    communities(1, profiles, *profiles.shape, resolution, SWEEPS, sums, sizes, labels)
     return numbered(np.where(sizes[labels] > 1, labels, -1))
 
 
@@ -93,15 +95,47 @@ def dependence_by_likeness(host: Device, reference: Floats, units: Floats) -> Fl
         r = np.triu(multiply(host, profiles[top : top + STRIP], profiles[top:], space), 1)
         first, second = np.nonzero(abs(r) > RELATED * likeness.farthest[0])
         parts.append((first + top, second + top, r[first, second]))
-    first, second, weights = map(np.concatenate, zip(*parts, strict=True))
+    return _dependence(host, units, len(profiles), *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def dependence_by_names(
+    host: Device, reference: Floats, units: Floats, names: Sequence[str]
+) -> Floats | None:
+    """Likewise, where samples are alike if their `names` are near in order, as day1 and day2 are.
+
+    That shows a time series or repeated visits even among too few features for their likeness.
+    """
+    order = np.array(sorted(range(len(names)), key=lambda at: _natural(names[at])))
+    rows = reference[scattered(len(reference), PROBES // 2)].take(order, axis=1)
+    least = max(LEAST_AUTOCORRELATION, 5 / np.sqrt(rows.size))  # 5 standard errors
+    parts: list[tuple[Integers, Integers, Floats]] = []
+    for lag in range(1, min(MOST_LAGS, len(names) // 4)):
+        autocorrelation = (rows[:, lag:] * rows[:, :-lag]).sum() / len(rows)
+        if autocorrelation < (least / 2 if parts else least):
+            break
+        parts.append((order[lag:], order[:-lag], np.full(len(names) - lag, autocorrelation)))
+    if not parts:
+        return None
+    return _dependence(host, units, len(names), *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    """Sorts runs of digits as numbers."""
+    return [(len(x) * (at % 2), x) for at, x in enumerate(re.split(r"0*([0-9]+)", name))]
+
+
+def _dependence(
+    host: Device, units: Floats, samples: int, first: Integers, second: Integers, alike: Floats
+) -> Floats | None:
+    """From some pairs of samples, and how `alike` each is."""
     # Chance gives as many pairs below 0 as above, so those below are taken off.
-    if (excess := (weights * abs(weights)).sum()) <= 0:
+    if (excess := (alike * abs(alike)).sum()) <= 0:
         return None
     sums = np.empty(len(units))
     host.load(KERNELS).autocovariances(
-        len(units), units, units.shape[1], first, second, abs(weights), len(weights), sums
+        len(units), units, units.shape[1], first, second, abs(alike), len(alike), sums
     )
-    scaled: Floats = np.maximum(sums, 0) * np.sqrt(2 * len(profiles) / excess)
+    scaled: Floats = np.maximum(sums, 0) * np.sqrt(2 * samples / excess)
     return scaled
 
 

@@ -42,6 +42,11 @@ class Residuals:
         return Residuals(*kept, self.freedom, self.quantities, moments)
 
 
+def are_few(rows: int, samples: int) -> bool:
+    """Whether closure matters: it correlates any two rows by half a standard error or more."""
+    return rows < FEW_ROWS or (rows - 1) ** 2 < 4 * samples
+
+
 def residuals_of(
     host: Device,
     tables: Sequence[Transformed],
@@ -64,7 +69,11 @@ def _of_table(
     strata, numbers, samples = design.strata, np.arange(len(values)), values.shape[1]
     quantities = [(x.name, x.numbers) for x in design.terms if x.numbers is not None]
     # The mean of a few rows follows the abundant ones, so regressing it out would link those.
-    if regress_depth and len(table.values) >= FEW_ROWS and (mean_log := table.mean_log) is not None:
+    if (
+        regress_depth
+        and not are_few(*table.values.shape)
+        and (mean_log := table.mean_log) is not None
+    ):
         quantities.insert(0, (DEPTH, mean_log))
         if strata:  # a feature that is rare in a habitat follows depth there along a curve
             quantities.insert(1, (DEPTH_SQUARED, np.square(strata.centred(mean_log))))

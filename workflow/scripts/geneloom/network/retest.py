@@ -3,7 +3,8 @@
 Those are that rows are normal, samples independent, features many, and all causes measured.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -11,10 +12,14 @@ import numpy as np
 from geneloom.kernels import Floats, Integers
 from geneloom.network.algebra import orthonormal_rows, scattered
 from geneloom.network.closure import closures
-from geneloom.network.design import HIDDEN_FACTORS, RELATED_SAMPLES, Term, indicators
+from geneloom.network.design import HIDDEN_FACTORS, RELATED_SAMPLES, Design, Term, indicators
 from geneloom.network.edges import Edges, q_values
-from geneloom.network.factors import given_factors, hidden_factors, hubs, pair_correlations
-from geneloom.network.repeats import dependence_by_labels, dependence_by_likeness
+from geneloom.network.factors import Factors, given_factors, hidden_factors, hubs, pair_correlations
+from geneloom.network.repeats import (
+    dependence_by_labels,
+    dependence_by_likeness,
+    dependence_by_names,
+)
 from geneloom.network.state import Network
 from geneloom.network.strata import by_depth, label_means
 from geneloom.network.tails import tail_p
@@ -26,34 +31,35 @@ RATE_OVER_FDR = 2
 
 
 def retest_edges(network: Network) -> None:
-    options, edges = network.options, network.edges
+    """Keeps the edges that pass. The test may become an edge's weakest, and so give its p."""
+    options, host, edges = network.options, network.host, network.edges
     if options.plain or not len(edges):
         return
     assert network.residuals
+    units, ends, classes = network.residuals.units, edges.ends, _classes(network)
     actual, corrected = _with_and_without_closure(network)
-    edges = network.edges = replace(edges, correlation=actual)
-    r, inflation = _weaker(actual, corrected), np.ones(len(edges))
-    if options.adjusts:
-        r = _weaker(r, _given_hidden_factors(network))
-        inflation = _given_related_samples(network)
+    r = _weaker(actual, corrected) * (actual * edges.correlation > 0)
+    if factors := _hidden_factors(network):
+        of_hub = hubs(host, units, ends)[ends].any(axis=1)
+        r = np.where(of_hub, r, _weaker(r, given_factors(host, units, ends, factors)))
+    inflation = related_inflation(network, ends)
+    network.design = network.design.plus(*_terms(network.design, factors, (inflation > 1).any()))
 
-    device, units, classes = network.hardware.device, network.residuals.units, _classes(network)
-    within = _weaker(r, r - _between_classes(units, classes, edges.ends))
-    p = tail_p(device, units, classes, edges.ends, within / np.sqrt(inflation))
+    tail = partial(tail_p, network.hardware.device, units, classes)
+    p = tail(ends, _weaker(r, r - _between_classes(units, classes, ends)) / np.sqrt(inflation))
     q = q_values(p, comb(len(network.nodes), 2))
     passed = q <= RATE_OVER_FDR * options.fdr if options.fdr else p <= options.alpha
-    conditional, again = np.zeros(len(edges)), np.flatnonzero(passed & (edges.level > 0))
-    conditional[again] = tail_p(
-        device, units, classes, edges.ends[again], edges.partial_correlation[again]
-    )
+    # The weakest conditional test of the search needs a true tail as well.
+    conditional, again = np.zeros(len(edges)), passed & (edges.level > 0)
+    conditional[again] = tail(ends[again], edges.partial_correlation[again])
     is_weakest = p > np.maximum(edges.p, conditional)
     network.edges = Edges(
-        edges.ends,
-        np.where(is_weakest, r, edges.partial_correlation),
-        np.maximum.reduce([edges.p, p, conditional]),
-        np.where(is_weakest, 0, edges.level),
-        edges.correlation,
-        np.maximum(edges.q, q),
+        ends,
+        partial_correlation=np.where(is_weakest, r, edges.partial_correlation),
+        p=np.maximum.reduce([edges.p, p, conditional]),
+        level=np.where(is_weakest, 0, edges.level),
+        correlation=actual,
+        q=np.maximum(edges.q, q),
     ).take(passed & (conditional <= options.alpha))
 
 
@@ -67,7 +73,7 @@ def _classes(network: Network) -> Integers:
     """The samples that the null may swap: those of one stratum, and of about one depth."""
     assert network.residuals
     strata, samples = network.design.strata, len(network.samples)
-    logs = (table.transformed and table.transformed.mean_log for table in network.tables)
+    logs = (table.transformed.mean_log for table in network.tables if table.transformed)
     known = [mean_log for mean_log in logs if mean_log is not None]
     depths = np.sum(known, axis=0) if known else network.tables[0].margins.totals
     if strata is None:
@@ -105,50 +111,49 @@ def _reference_nodes(network: Network) -> Integers:
     return scattered(sum(node.table >= 0 for node in network.nodes), REFERENCE_NODES)
 
 
-def _given_hidden_factors(network: Network) -> Floats:
-    """Each edge's correlation given them, unless it is a hub's."""
+def _hidden_factors(network: Network) -> Factors | None:
+    if not network.options.adjusts:
+        return None
     assert network.residuals
-    host, edges, design = network.host, network.edges, network.design
-    units, nodes, samples = network.residuals.units, _reference_nodes(network), len(network.samples)
-    protected = orthonormal_rows(host, indicators(design.protected, samples))[1:]
+    host, units, samples = network.host, network.residuals.units, len(network.samples)
+    protected = orthonormal_rows(host, indicators(network.design.protected, samples))[1:]
     protected = np.pad(protected, [(0, 0), (0, units.shape[1] - samples)])
-    factors = hidden_factors(host, units, nodes, protected, network.residuals.freedom)
-    if factors is None:
-        return edges.correlation
-    count, explained = factors.count, factors.explained
-    name, verb = (
-        ("1 hidden factor", "it explains")
-        if count == 1
-        else (f"{count} hidden factors", "they explain")
-    )
-    why = f"{verb} {explained:.0%} of the variation that is left"
-    network.design = design.plus(Term(name, HIDDEN_FACTORS, why, explained=explained, count=count))
-    of_hub = hubs(host, units, edges.ends)[edges.ends].any(axis=1)
-    return np.where(of_hub, edges.correlation, given_factors(host, units, edges.ends, factors))
-
-
-def _given_related_samples(network: Network) -> Floats:
-    inflation, design = related_inflation(network, network.edges.ends), network.design
-    if (inflation > 1).any():
-        why = "most samples are far more like some other than chance allows"
-        if design.repeated:
-            why = f"samples of one {design.repeated.name} are not independent"
-        network.design = design.plus(Term("related samples", RELATED_SAMPLES, why))
-    return inflation
+    nodes = _reference_nodes(network)
+    return hidden_factors(host, units, nodes, protected, network.residuals.freedom)
 
 
 def related_inflation(network: Network, ends: Integers) -> Floats:
     """How far samples that still repeat each other widen each pair's null variance."""
-    assert network.residuals
-    repeated, units = network.design.repeated, network.residuals.units
-    nodes, pairs = np.unique(ends, return_inverse=True)
-    dependence = None
-    if repeated and repeated.labels is not None:
-        dependence = dependence_by_labels(repeated.labels, units[nodes])
-    elif network.options.adjusts:
-        reference = units[_reference_nodes(network), : len(network.samples)]
-        dependence = dependence_by_likeness(network.host, reference, units[nodes])
-    if dependence is None:
+    if not network.options.adjusts:
         return np.ones(len(ends))
-    inflation: Floats = 1 + dependence[pairs.reshape(-1, 2)].prod(axis=1)
+    assert network.residuals
+    host, repeated, units = network.host, network.design.repeated, network.residuals.units
+    nodes, pairs = np.unique(ends, return_inverse=True)
+    rows, samples = units[nodes], len(network.samples)
+    found: list[Floats | None]
+    if repeated and repeated.labels is not None:
+        found = [dependence_by_labels(repeated.labels, rows)]
+    else:
+        reference = units[_reference_nodes(network), :samples]
+        found = [
+            dependence_by_likeness(host, reference, rows),
+            dependence_by_names(host, reference, rows, network.samples),
+        ]
+    excesses = (x[pairs.reshape(-1, 2)].prod(axis=1) for x in found if x is not None)
+    inflation: Floats = 1 + np.max([np.zeros(len(ends)), *excesses], axis=0)
     return inflation
+
+
+def _terms(design: Design, factors: Factors | None, related: np.bool_) -> Iterator[Term]:
+    """What this test adds to the design."""
+    if factors:
+        count, explained = factors.count, factors.explained
+        name = f"{count} hidden factor" + "s" * (count > 1)
+        verb = "they explain" if count > 1 else "it explains"
+        why = f"{verb} {explained:.0%} of the variation that is left"
+        yield Term(name, HIDDEN_FACTORS, why, explained=explained, count=count)
+    if related:
+        why = "samples are more like some others than chance allows"
+        if design.repeated:
+            why = f"samples of one {design.repeated.name} are not independent"
+        yield Term("related samples", RELATED_SAMPLES, why)

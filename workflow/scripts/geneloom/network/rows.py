@@ -150,7 +150,7 @@ def drop_rare_rows(network: Network) -> None:
             table.nodes, table.values = list(compress(table.nodes, kept)), table.values[kept]
         network.require_nodes(table, len(table.nodes))
     for table in network.tables if not options.plain else ():
-        empty = compress(network.samples, ~table.values.any(axis=0))
+        empty = compress(network.samples, np.count_nonzero(table.values, axis=0) == 0)
         network.drop_samples(dict.fromkeys(empty, f"holds no {table.node_kind} that is kept"))
     network.require_samples()
     for table in network.tables if len(network.samples) < samples else ():

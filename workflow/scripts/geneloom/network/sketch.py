@@ -94,12 +94,12 @@ class Sketch:
         """The one that explains most for its price, with PERMANOVA's adjusted R squared."""
         scored = []
         for term in terms:
-            if (price := self._price(term)) < 1 - LEAST_FREEDOM_LEFT:
-                explained = (self._share(term) - price) / (1 - price)
+            if self._price(term) < 1 - LEAST_FREEDOM_LEFT:
+                explained = float(self._explained(term).mean())
                 whose = "it explains" if term.type in (LABELS, QUANTITY) else "they explain"
                 why = f"{whose} {explained:.0%} of the variation between samples"
                 scored.append(replace(term, explained=explained, why=why))
-        return max(scored, key=lambda x: (x.explained or 0) - self._price(x) / 4, default=None)
+        return max(scored, key=lambda x: (x.explained or 0) - self._price(x) / 6, default=None)
 
     @cached_property
     def _screened(self) -> Floats:
@@ -107,25 +107,34 @@ class Sketch:
         most = max(MOST_SCREENED_VALUES // self.rows.shape[1], 2 * PROBES)
         return self.rows[scattered(len(self.rows), most)]
 
-    def _share(self, term: Term) -> float:
-        """The mean square of `fitted`, without making it: there may be hundreds of columns."""
+    def _explained(self, term: Term) -> Floats:
+        """Each feature's adjusted R squared, more quickly than from `fitted`."""
         host, rows = self.subset.host, self._screened
         labels = np.zeros(rows.shape[1], np.int64) if term.labels is None else term.labels
-        squares = squares_between(host, rows, labels).sum()
+        squares = squares_between(host, rows, labels)
         if term.numbers is not None:
             slope = _slope_within(host, term.numbers, labels)
-            squares += np.square(products(host, rows, slope)).sum()
-        return float(squares / len(rows))
+            squares += np.square(products(host, rows, slope))[:, 0]
+        return (squares - self._price(term)) / (1 - self._price(term))
 
     def _price(self, term: Term) -> float:
         """The share of the degrees of freedom that it takes, and so explains by chance."""
         return term.cost / self.freedom
 
-    def is_worth(self, term: Term, least: float) -> bool:
-        """Whether it is significant by Box's (1954) approximation, and explains enough."""
-        explained, price = term.explained or 0, self._price(term)
+    def is_significant(self, term: Term) -> bool:
+        """By Box's (1954) approximation."""
         error = sqrt(2 * term.cost / self.independent) / self.freedom
-        return explained * (1 - price) > LEAST_Z * error and explained >= max(least, price / 2)
+        return (term.explained or 0) * (1 - self._price(term)) > LEAST_Z * error
+
+    def is_worth(self, term: Term, least: float) -> bool:
+        """Whether it explains `least` and half its price, as a root mean square over the features.
+
+        So a batch that moves a few features far counts as one that moves all a little.
+        """
+        price = self._price(term)
+        by_chance = 2 * term.cost / (self.freedom * self.freedom * (1 - price))
+        needed = max(least, price / 2)
+        return bool(np.square(self._explained(term)).mean() - by_chance >= needed * needed)
 
     def source(self, term: Term) -> str | None:
         """The feature that the term was derived from, if any, as an enterotype may be from a hub.

@@ -17,7 +17,7 @@ SCRATCH_ROWS = 6
 # These four were chosen on the nulls and the habitats of benchmarks/network_accuracy.py.
 LEAST_BLOCK = 30  # samples, to fit a stratum's own variances, size factors and slopes
 LEAST_SEEN = 3  # of a block's samples; with fewer, a feature's values there are mostly depth
-DEPTH_CLASSES, LEAST_OF_A_DEPTH_CLASS = 10, 10
+DEPTH_CLASSES, LEAST_OF_A_DEPTH_CLASS = 10, 15
 
 
 def numbered(labels: Sequence[str] | Integers) -> Integers:

@@ -45,6 +45,7 @@ def use_named_columns(network: Network) -> None:
         [variable(metadata, x, network.samples, options, network.exclusions) for x in titles]
         for titles in (options.covariates, options.metadata_nodes)
     )
+    covariates = [x for x in covariates if x.varies]
     if options.plain:  # labels are variables of 0 and 1, and make no strata
         covariates = [Variable(*row) for x in covariates for row in x.rows().items()]
     terms, protected = (tuple(map(named_term, some)) for some in (covariates, nodes))
@@ -133,10 +134,10 @@ def _worthy_columns(selection: _Selection, columns: dict[str, list[Term]]) -> It
     sketch, found = selection.sketch, []
     for title, terms in list(columns.items()):
         best = sketch.best(terms)
-        if best and sketch.is_worth(best, LEAST_EXPLAINED):
-            found.append(best)
-        elif not best or (best.explained or 0) < LEAST_EXPLAINED / 5:
+        if not best or not sketch.is_worth(best, LEAST_EXPLAINED / 3):
             del columns[title]
+        elif sketch.is_significant(best) and sketch.is_worth(best, LEAST_EXPLAINED):
+            found.append(best)
     # A first term with few labels gives the blocks; later, subjects should beat their attributes.
     is_first = not selection.design.stratifying
     for term in sorted(found, key=lambda x: -(x.explained or 0) / (x.cost if is_first else 1)):
@@ -152,7 +153,7 @@ def _found_labels(selection: _Selection) -> list[Term]:
     if not selection.design.repeated and (labels := likely_subjects(host, sketch.rows)) is not None:
         noun = "sets of samples that repeat each other"
         found.append(sketch.best([_of_labels(SUBJECTS, noun, labels)]))
-    return [term for term in found if term and sketch.is_worth(term, LEAST_EXPLAINED_BY_CLUSTERS)]
+    return [term for term in found if term and (term.explained or 0) >= LEAST_EXPLAINED_BY_CLUSTERS]
 
 
 def _of_labels(type_: str, noun: str, labels: Integers) -> Term:

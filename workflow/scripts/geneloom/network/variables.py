@@ -68,6 +68,10 @@ class Variable:
     numbers: Floats | None = None
     labels: list[str] | None = None
 
+    @property
+    def varies(self) -> bool:
+        return len(set(self.labels or ()) if self.numbers is None else np.unique(self.numbers)) > 1
+
     def rows(self) -> dict[str, Floats]:
         """Its numbers, or a row of 0 and 1 for each label; of two, the later in the alphabet."""
         if self.numbers is not None:
