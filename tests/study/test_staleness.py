@@ -149,10 +149,13 @@ def test_nothing_is_done_twice(project):
 
 def test_a_file_that_is_untouched_is_read_once(project, monkeypatch):
     project.run()
-    read, digest = [], hashlib.file_digest
-    monkeypatch.setattr(
-        hashlib, "file_digest", lambda file, name: read.append(file.name) or digest(file, name)
-    )
+    read, digest = [], checksums._sha256
+
+    def _sha256(path):
+        read.append(path)
+        return digest(path)
+
+    monkeypatch.setattr(checksums, "_sha256", _sha256)
     project.move(shutil.move, "moved")
     project.run()
     names = {Path(name).name for name in read}
@@ -208,3 +211,11 @@ def test_what_an_earlier_run_left_is_named(tmp_path, caplog):
     warn_of_leftovers(tmp_path, [tmp_path / name for name in current])
     named = "catalogue/catalogue.uc, abundance/by_KO, network, report.html"
     assert caplog.text.partition("up to date: ")[2].strip() == named
+
+
+@pytest.mark.parametrize("size", [0, 63, 64, 65, 192, 200])
+def test_an_input_is_known_by_its_sha256(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(checksums, "HASHED_BYTES", 64)
+    (tmp_path / "input").write_bytes(content := random.Random(size).randbytes(size))
+    mark = Checksums().of_input(tmp_path / "input")
+    assert mark == f"{size}:{hashlib.sha256(content).hexdigest()}"

@@ -530,6 +530,7 @@ properties:
         - kaiju
         - sylph
         - singlem
+        - singlem-otus
         - picrust2
         - picrust2-wide
         - taxpasta-long
@@ -609,7 +610,7 @@ properties:
         minimum: 1.0e-300
         maximum: 1.0e+300
       regress_depth:
-        description: regress out each sample's mean log count, given 30 features or more
+        description: regress out each sample's mean log count, unless features are few
         type: boolean
         default: true
       covariates:

@@ -26,6 +26,7 @@ from geneloom.study.versions import installed_versions
 
 FIRST_CUDA_13_DRIVER = 580
 FIRST_CUDA_13_CARD = 7.5  # compute capability; a V100 has 7.0
+FIRST_USABLE_CARD = 7.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,6 +72,9 @@ def _gpu_works(found: dict[str, str], host: Device, memory_mb: int | None) -> bo
     )
     for card, _ in cards:
         _say("card", card)
+    if capabilities and max(capabilities) < FIRST_USABLE_CARD:
+        _say("GPU", "older than the V100, and so not usable: --device auto takes the CPU")
+        return False
     if has_old_card:
         _say("CUDA", "needs to be 12, since 13 no longer builds for cards as old as the V100")
     _say("CuPy", ", ".join(cupy) or f"not installed; for a GPU, {install}")

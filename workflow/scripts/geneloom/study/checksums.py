@@ -5,6 +5,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from typing import Any
 ALWAYS_READ_BYTES = 1 << 20
 # Of a larger result only so much of each end is read: there our formats keep their own checksums.
 END_BYTES = 4 << 20
+HASHED_BYTES = 8 << 20
 MISSING = "missing"
 
 
@@ -75,8 +77,16 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """A thread reads each block while the one before it is hashed."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file, ThreadPoolExecutor(1) as reader:
+        block = file.read(HASHED_BYTES)
+        while len(block) == HASHED_BYTES:
+            following = reader.submit(file.read, HASHED_BYTES)
+            digest.update(block)
+            block = following.result()
+    digest.update(block)
+    return digest.hexdigest()
 
 
 def _crc_of_ends(path: Path) -> str:

@@ -17,7 +17,10 @@ from geneloom.study.versions import installed_versions
 
 log = logging.getLogger(__name__)
 
-RESULTS = ("genes", "genomes", "catalogue", "index", "alignments", "abundance", "network")
+RESULTS = (
+    *("genes", "genomes", "references", "catalogue", "index"),
+    *("alignments", "abundance", "network"),
+)
 PAGES = ("report.html", "geneloom_mqc.tsv")
 MOST_NAMED = 10
 
