@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geneloom.consensus.pileup import Groups, find_carriers, polish, vote
+from geneloom.consensus.read_set import ReadSet
 from long_reads import pack, sequenced, unpack
 from sequence_oracle import flipped, random_letters
 
@@ -34,11 +35,11 @@ def planted(rng):
         yield random_letters(rng, rng.randint(380, 420)), reads
 
 
-def piled(rng, groups):
+def piled(device, rng, groups):
     strands = [str, flipped]
     reads = [rng.choice(strands)(spelled(b, read)) for b, own in groups for read in own]
     drafts = [spelled(backbone, "A" * len(SITES)) for backbone, _ in groups]
-    return pack(reads), groups_of([len(own) for _, own in groups]), pack(drafts)
+    return ReadSet(device, pack(reads)), groups_of([len(own) for _, own in groups]), pack(drafts)
 
 
 def majority(alleles):
@@ -54,7 +55,7 @@ def majority(alleles):
 def test_a_vote_gives_the_majority_at_each_site(device, cpu, seed):
     rng = random.Random(seed)
     groups = list(planted(rng))
-    voted, unconfirmed, changed = vote(device, *piled(rng, groups))
+    voted, unconfirmed, changed = vote(device, *piled(device, rng, groups))
     for number, (backbone, reads) in enumerate(groups):
         calls, confirmed = zip(*map(majority, zip(*reads, strict=True)), strict=True)
         assert unpack(cpu, voted)[number] == spelled(backbone, calls)
@@ -67,7 +68,7 @@ def test_a_vote_gives_the_majority_at_each_site(device, cpu, seed):
 def test_carriers_have_the_commonest_edit(device, seed):
     rng = random.Random(seed)
     groups = list(planted(rng))
-    carriers, edits = find_carriers(device, *piled(rng, groups))
+    carriers, edits = find_carriers(device, *piled(device, rng, groups))
     first = 0
     for number, (_, reads) in enumerate(groups):
         having = [
@@ -88,4 +89,6 @@ def test_polishing_mends_a_draft_and_its_ends_or_gives_up_on_too_few_reads(devic
     drafts = [noisy, gene[70:-50], random_letters(rng, 40) + gene + "ACGT" * 9, reads[0], reads[0]]
     members = np.array([*range(20)] * 3 + [0, 1, 0])
     groups = Groups(members, np.array([0, 20, 40, 60, 62, 63]))
-    assert unpack(cpu, polish(device, pack(reads), groups, pack(drafts))) == [gene] * 3 + ["", ""]
+    assert unpack(cpu, polish(device, ReadSet(device, pack(reads)), groups, pack(drafts))) == [
+        gene
+    ] * 3 + ["", ""]

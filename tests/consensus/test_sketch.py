@@ -40,6 +40,8 @@ def test_candidates_share_the_most_kmers(device, seed):
     bits = np.unpackbits(device.download(own.sketches), bitorder="little").reshape(-1, 4096)
     assert [set(np.flatnonzero(row)) for row in bits] == list(map(sketch, reads))
     known = list(map(sketch, targets))
-    assert own.candidates(device, others, np.array(limits)).tolist() == [
+    numbers = device.upload(np.arange(len(reads), dtype=np.int32))
+    found = own.candidates(device, numbers, others, np.array(limits))
+    assert device.download(found).tolist() == [
         candidates(sketch(read), known[:limit]) for read, limit in zip(reads, limits, strict=True)
     ]

@@ -13,9 +13,9 @@ from sequence_oracle import flipped, mutated, random_letters
 
 def aligned(device, reads, targets):
     """Each pair's row, and its edits as (position, kind, base, whether in a homopolymer)."""
-    numbers = np.arange(len(reads))
+    numbers, longest = device.upload(np.arange(len(reads), dtype=np.int32)), max(map(len, reads))
     packed = (pack(sequences).upload(device) for sequences in (reads, targets))
-    pairs = align_overlaps(device, *packed, numbers, numbers, scripts=True)
+    pairs = align_overlaps(device, *packed, numbers, numbers, longest, scripts=True)
     scripts = device.download(pairs.scripts).tolist()
     return [
         (

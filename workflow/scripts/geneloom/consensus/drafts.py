@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from geneloom.consensus.nearest import WHOLE, Hits, Previous, Targets
 from geneloom.consensus.pileup import MOST_READS, Groups, find_carriers, polish
+from geneloom.consensus.read_set import ReadSet
 from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import TwoBit
 
@@ -26,7 +27,7 @@ def voters(reads: Integers, hits: Hits, lengths: NDArray[np.int32]) -> Groups:
 
 
 def match(
-    targets: Targets, reads: TwoBit, chosen: Integers, previous: Previous | None = None
+    targets: Targets, reads: ReadSet, chosen: Integers, previous: Previous | None = None
 ) -> Hits:
     """The nearest target of each of the `chosen` reads, if the read belongs to its cluster."""
     hits = targets.nearest(reads, chosen, previous=previous)
@@ -36,22 +37,23 @@ def match(
 
 def seed_order(lengths: NDArray[np.int32]) -> Integers:
     """Reads of the commonest and longest lengths first, ahead of fragments and concatemers."""
-    known = np.sort(lengths)
-    alike = known.searchsorted(lengths * (1 + LENGTH_TOLERANCE), "right")
-    alike -= known.searchsorted(lengths * (1 - LENGTH_TOLERANCE))
+    known, each = np.sort(lengths), np.arange(lengths.max(initial=0) + 1)
+    alike = known.searchsorted(each * (1 + LENGTH_TOLERANCE), "right")
+    alike -= known.searchsorted(each * (1 - LENGTH_TOLERANCE))
     # Only the power of two counts, so that the first seeds are not all of one organism.
-    return np.argsort(-np.frexp(alike * lengths.astype(np.float64) ** 2)[1], kind="stable")
+    powers = np.frexp(alike * each.astype(np.float64) ** 2)[1].astype(np.int8)
+    return np.argsort(-powers[lengths], kind="stable")
 
 
-def from_unmatched(device: Device, reads: TwoBit, pool: Integers) -> TwoBit:
+def from_unmatched(device: Device, reads: ReadSet, pool: Integers) -> TwoBit:
     """Greedy clustering of the reads in `pool`, in that order, and each cluster's consensus."""
     host, parts, size = device.host, [], FIRST_SEEDS
     while len(pool) > 1:
         tried = pool[:size]
-        among = Targets(device, reads.take(host, tried))
+        among = Targets(device, reads.take(tried))
         earlier = among.nearest(reads, tried, earlier=True, contained=False)
         first_of_kind = np.flatnonzero(~earlier.within(CLUSTER_IDENTITY))
-        seeds = reads.take(host, tried[first_of_kind])
+        seeds = reads.take(tried[first_of_kind])
         hits = match(Targets(device, seeds), reads, pool)
         groups = voters(pool, hits, seeds.lengths)
         shared = groups.sizes > 1
@@ -63,7 +65,7 @@ def from_unmatched(device: Device, reads: TwoBit, pool: Integers) -> TwoBit:
     return TwoBit.join(parts)
 
 
-def from_splitting(device: Device, reads: TwoBit, hits: Hits, consensuses: TwoBit) -> TwoBit:
+def from_splitting(device: Device, reads: ReadSet, hits: Hits, consensuses: TwoBit) -> TwoBit:
     """The consensus of reads that share an edit more often than errors would make them.
 
     `hits` are those of all `reads`.
@@ -73,7 +75,7 @@ def from_splitting(device: Device, reads: TwoBit, hits: Hits, consensuses: TwoBi
     carriers, edits = find_carriers(device, reads, blocks, parent_sequences)
     by_chance = edits / (3 * parent_sequences.lengths)  # reads that carry any one of them
     carriers = carriers.keep_groups(carriers.sizes >= 3 + by_chance + 5 * np.sqrt(by_chance))
-    drafts = reads.take(device.host, carriers.members[carriers.firsts[:-1] + carriers.sizes // 2])
+    drafts = reads.take(carriers.members[carriers.firsts[:-1] + carriers.sizes // 2])
     return polish(device, reads, carriers.keep_members(carriers.ranks < VOTERS), drafts)
 
 
@@ -84,7 +86,8 @@ def _blocks(hits: Hits, lengths: NDArray[np.int32]) -> tuple[Groups, Integers]:
     """
     found = np.flatnonzero(hits.target >= 0)
     found = found[hits.overlap[found] >= WHOLE * lengths[hits.target[found]]]
-    found = found[np.argsort((hits.errors - hits.rows["edits"])[found], kind="stable")]
+    likeness = (hits.errors - hits.rows["edits"]).astype(np.int16)
+    found = found[np.argsort(likeness[found], kind="stable")]
     ranked = Groups.of(found, hits.target[found], len(lengths))
     firsts = np.flatnonzero(np.isin(ranked.ranks, BLOCK_STARTS))
     blocks = Groups(ranked.members, np.append(firsts, len(found)))

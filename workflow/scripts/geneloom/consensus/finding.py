@@ -11,6 +11,7 @@ from geneloom.consensus import drafts
 from geneloom.consensus.merging import merge_errors
 from geneloom.consensus.nearest import Hits, Previous, Targets
 from geneloom.consensus.pileup import polish
+from geneloom.consensus.read_set import ReadSet
 from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import TwoBit
 
@@ -35,8 +36,8 @@ class Clusters:
     @property
     def error_rate(self) -> float:
         """The edits for each aligned base, over all reads that have a cluster."""
-        matched = self.hits.take(np.flatnonzero(self.hits.target >= 0))
-        return int(matched.rows["edits"].sum()) / max(int(matched.overlap.sum()), 1)
+        hits, matched = self.hits, self.hits.target >= 0
+        return int(hits.rows["edits"][matched].sum()) / max(int(hits.overlap[matched].sum()), 1)
 
 
 def find_consensuses(
@@ -48,13 +49,13 @@ def find_consensuses(
     """
     carried, found, sizes, error_rate = TwoBit.join([]), [], [np.empty(0, np.int64)], 0.0
     for portion in _portions(device.host, samples):
-        reads = TwoBit.join([portion, carried])
+        reads = ReadSet(device, TwoBit.join([portion, carried]))
         clusters = cluster_reads(device, reads)
         found.append(clusters.consensuses)
         sizes.append(clusters.sizes)
         error_rate = max(error_rate, clusters.error_rate)
         unmatched = np.flatnonzero(clusters.hits.target < 0)
-        carried = reads.take(device.host, unmatched[:MOST_CARRIED_READS])
+        carried = reads.take(unmatched[:MOST_CARRIED_READS])
         log.info(
             "%s of %s long reads match %s consensus sequences, with %.2f%% errors",
             *(f"{n:,}" for n in (len(reads) - len(unmatched), len(reads), len(found[-1]))),
@@ -67,7 +68,7 @@ def find_consensuses(
     return consensuses.take(device.host, order), totals[order]
 
 
-def cluster_reads(device: Device, reads: TwoBit) -> Clusters:
+def cluster_reads(device: Device, reads: ReadSet) -> Clusters:
     """Add drafts, let the reads choose among them, and keep the true ones; until none is new."""
     clusters = Clusters(TwoBit.join([]), Hits.none(len(reads)))
     order = drafts.seed_order(reads.lengths)
@@ -90,11 +91,11 @@ def cluster_reads(device: Device, reads: TwoBit) -> Clusters:
     return clusters
 
 
-def _rematched(device: Device, reads: TwoBit, before: Clusters, consensuses: TwoBit) -> Clusters:
+def _rematched(device: Device, reads: ReadSet, before: Clusters, consensuses: TwoBit) -> Clusters:
     """The reads matched with other consensuses, many of which they have met `before`."""
-    renumbered = np.append(_numbers_in(consensuses, before.consensuses), -1)
+    renumbered = np.append(_numbers_in(consensuses, before.consensuses), -1).astype(np.int32)
     added = ~np.isin(np.arange(len(consensuses)), renumbered)
-    previous = Previous(Hits(renumbered[before.hits.target], before.hits.rows), added)
+    previous = Previous(Hits(renumbered[before.hits.target], before.hits.rows.copy()), added)
     hits = drafts.match(Targets(device, consensuses), reads, np.arange(len(reads)), previous)
     return Clusters(consensuses, hits)
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.consensus.batches import batches, on_device
 from geneloom.consensus.nearest import Targets
+from geneloom.consensus.read_set import ReadSet, batches
 from geneloom.kernels import Device, Integers
 from geneloom.pairwise.overlap import IN_HOMOPOLYMER, POSITION_SHIFT, align_overlaps, most_edits
 from geneloom.sequence.two_bit import TwoBit
@@ -27,9 +27,9 @@ def merge_errors(
     order = abundance_order(consensuses, sizes)
     consensuses, sizes = consensuses.take(device.host, order), sizes[order]
     numbers = np.arange(len(sizes))
-    targets = Targets(device, consensuses)
-    parent = targets.nearest(consensuses, numbers, earlier=True, contained=False).target
-    sites = _count_sites(device, consensuses, parent)
+    targets, queries = Targets(device, consensuses), ReadSet(device, consensuses)
+    parent = targets.nearest(queries, numbers, earlier=True, contained=False).target
+    sites = _count_sites(device, queries, parent)
     site_error = np.clip(WORST_SITE * error_rate, LEAST_SITE_ERROR, MOST_SITE_ERROR)
     misread = np.cumprod([1, *[np.sqrt(site_error)] * (DISTINCT_SITES + 1)])[sites + 1]
     expected = (sizes + sizes[parent]) * misread
@@ -48,7 +48,9 @@ def abundance_order(consensuses: TwoBit, sizes: Integers) -> Integers:
     return present[np.argsort(-(sizes[present] * (lengths**3).astype(float)), kind="stable")]
 
 
-def _count_sites(device: Device, sequences: TwoBit, parent: Integers) -> NDArray[np.int64]:
+def _count_sites(
+    device: Device, sequences: ReadSet, parent: NDArray[np.int32]
+) -> NDArray[np.int64]:
     """At how many sites each sequence differs from its parent, up to DISTINCT_SITES.
 
     The lengths of homopolymers do not count, since long reads get them wrong so often.
@@ -57,9 +59,11 @@ def _count_sites(device: Device, sequences: TwoBit, parent: Integers) -> NDArray
     longest = int(sequences.lengths.max(initial=0))
     for batch in batches(device, np.full(len(children), longest + 4 * most_edits(longest))):
         chosen = children[batch]
-        own, others = (on_device(device, sequences, some) for some in (chosen, parent[chosen]))
-        numbers = np.arange(len(chosen))
-        pairs = align_overlaps(device, own, others, numbers, numbers, scripts=True)
+        own, read = sequences.load(chosen)
+        others, target = sequences.load(parent[chosen].astype(np.int64))
+        pairs = align_overlaps(
+            device, own.sequences, others.sequences, read, target, longest, scripts=True
+        )
         scripts = device.download(pairs.scripts)
         listed = np.arange(pairs.stride) < pairs.download_rows(device)["edits"][:, None]
         counted = listed & (scripts & IN_HOMOPOLYMER == 0)

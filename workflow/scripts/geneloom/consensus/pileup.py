@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.consensus.batches import SHARE_OF_BUDGET, batches, on_device
+from geneloom.consensus.read_set import SHARE_OF_BUDGET, ReadSet, batches
 from geneloom.kernels import Device, Integers
 from geneloom.pairwise.overlap import align_overlaps, most_edits
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
@@ -29,9 +29,10 @@ class Groups:
     firsts: Integers
 
     @classmethod
-    def of(cls, members: Integers, labels: Integers, count: int) -> Self:
+    def of(cls, members: Integers, labels: NDArray[np.int32], count: int) -> Self:
         """Groups 0 to `count` of the `members` that have those labels, in the order given."""
-        order = np.argsort(labels, kind="stable")
+        small = labels.astype(np.min_scalar_type(count))  # NumPy sorts 16 bits by radix
+        order = np.argsort(small, kind="stable")
         return cls(members[order], np.searchsorted(labels[order], np.arange(count + 1)))
 
     def __len__(self) -> int:
@@ -41,12 +42,12 @@ class Groups:
     def sizes(self) -> Integers:
         return np.diff(self.firsts)
 
-    @property
+    @cached_property
     def labels(self) -> Integers:
         """Each member's group."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    @property
+    @cached_property
     def ranks(self) -> Integers:
         """Each member's place in its group."""
         return np.arange(len(self.members)) - self.firsts[self.labels]
@@ -59,7 +60,7 @@ class Groups:
         return Groups(self.members[kept[self.labels]], firsts)
 
 
-def polish(device: Device, reads: TwoBit, groups: Groups, drafts: TwoBit) -> TwoBit:
+def polish(device: Device, reads: ReadSet, groups: Groups, drafts: TwoBit) -> TwoBit:
     """Each group's consensus, by votes on its draft until that changes no more.
 
     It is empty if the reads are too few for their errors, so that they leave it in doubt.
@@ -81,7 +82,7 @@ def polish(device: Device, reads: TwoBit, groups: Groups, drafts: TwoBit) -> Two
 
 
 def vote(
-    device: Device, reads: TwoBit, groups: Groups, drafts: TwoBit
+    device: Device, reads: ReadSet, groups: Groups, drafts: TwoBit
 ) -> tuple[TwoBit, NDArray[np.int32], NDArray[np.bool_]]:
     """Each group's majority, its calls that no two reads confirm, and whether it is new."""
     parts = []
@@ -103,7 +104,7 @@ def vote(
 
 
 def find_carriers(
-    device: Device, reads: TwoBit, groups: Groups, drafts: TwoBit
+    device: Device, reads: ReadSet, groups: Groups, drafts: TwoBit
 ) -> tuple[Groups, NDArray[np.int32]]:
     """The reads that carry each group's commonest edit, and the number of all its edits; the
     lengths of homopolymers aside."""
@@ -117,7 +118,7 @@ def find_carriers(
 
 
 def _pile_up(
-    device: Device, kernel: str, reads: TwoBit, groups: Groups, drafts: TwoBit
+    device: Device, kernel: str, reads: ReadSet, groups: Groups, drafts: TwoBit
 ) -> Iterator[tuple[slice, "partial[Any]"]]:
     """Batches of groups, each aligned, with a launch of `kernel` that lacks only its outputs."""
     kernels, labels = device.load("consensus/pileup.cu"), groups.labels
@@ -126,14 +127,10 @@ def _pile_up(
     for batch in batches(device, groups.sizes * read_bytes + drafts.lengths):
         firsts, count = groups.firsts[batch.start : batch.stop + 1], batch.stop - batch.start
         members = slice(firsts[0], firsts[-1])
-        pairs = align_overlaps(
-            device,
-            on_device(device, reads, groups.members[members]),
-            drafts.slice(batch.start, batch.stop).upload(device),
-            np.arange(members.stop - members.start),
-            labels[members] - batch.start,
-            scripts=True,
-        )
+        part, read = reads.load(groups.members[members])
+        targets = drafts.slice(batch.start, batch.stop).upload(device)
+        target = device.upload((labels[members] - batch.start).astype(np.int32))
+        pairs = align_overlaps(device, part.sequences, targets, read, target, longest, scripts=True)
         width = int(drafts.lengths[batch].max()) + 2 * MARGIN
         fitting = int(device.budget * SHARE_OF_BUDGET) // (width * kernels.sizeof("Column"))
         workers = max(1, min(device.workers, -(-count // BLOCK) * BLOCK, fitting))

@@ -38,13 +38,14 @@ KERNEL(make, TwoBit sequences, Sketches out) {
   }
 }
 
-// Writes each read's CANDIDATES best among its first `limits[i]` targets, the earlier of equals
-// first. -1 stands for one with under nine tenths of the best score, or with a score below a
+// Writes read `numbers[i]`'s CANDIDATES best among its first `limits[i]` targets, the earlier of
+// equals first. -1 stands for one with under nine tenths of the best score, or with a score below a
 // sixteenth of the smaller sketch's size.
-KERNEL(find_candidates, Sketches reads, Sketches targets, const i32* limits, i32* candidates) {
+KERNEL(find_candidates, Sketches reads, const i32* numbers, Sketches targets, const i32* limits,
+       i32* candidates) {
   FOR_EACH(i) {
-    Sketch own = reads.sketches[i];
-    i32 size = reads.sizes[i], limit = limits[i], best[CANDIDATES];
+    Sketch own = reads.sketches[numbers[i]];
+    i32 size = reads.sizes[numbers[i]], limit = limits[i], best[CANDIDATES];
     i64 scores[CANDIDATES];
     UNROLL
     for (i32 c = 0; c < CANDIDATES; ++c) best[c] = -1, scores[c] = 0;

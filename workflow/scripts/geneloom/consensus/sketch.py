@@ -1,12 +1,11 @@
 """K-mer sketches, which pick the few targets that a read is worth aligning to. See sketch.cu."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geneloom.kernels import Array, Device
+from geneloom.kernels import Array, Device, Integers
 from geneloom.sequence.two_bit import TwoBit
 
 CANDIDATES = 4  # as in sketch.cu
@@ -31,11 +30,11 @@ class Sketches:
         return made
 
     def candidates(
-        self, device: Device, targets: "Sketches", limits: NDArray[Any]
-    ) -> NDArray[np.int32]:
-        """A row of CANDIDATES for each sketch: the best of its first `limits` targets, or -1."""
-        found = device.empty((len(limits), CANDIDATES), np.int32)
-        device.load("consensus/sketch.cu").find_candidates(
-            len(limits), self, targets, device.upload(limits.astype(np.int32)), found, block=64
-        )
-        return device.download(found)
+        self, device: Device, numbers: Array, targets: "Sketches", limits: Integers
+    ) -> Array:
+        """On the device, a row of CANDIDATES for each of these sketches that `numbers` lists there:
+        the best of its first `limits` targets, or -1."""
+        found = device.empty((len(numbers), CANDIDATES), np.int32)
+        arguments = numbers, targets, device.upload(limits.astype(np.int32)), found
+        device.load("consensus/sketch.cu").find_candidates(len(numbers), self, *arguments, block=64)
+        return found

@@ -166,6 +166,7 @@ KERNEL(align, Overlaps pairs, Scratch scratch) {
   Wavefront* fronts = scratch.fronts + WORKER * (most_edits(scratch.longest) + 1);
   FOR_EACH(pair) {
     pairs.rows[pair] = {-1, 0, 0, 0, 0, 0, 0};
+    if (pairs.target[pair] < 0) continue;
     Bases read = pairs.reads[pairs.read[pair]], target = pairs.targets[pairs.target[pair]];
     Anchor anchor = find_anchor(read, target);
     if (!anchor.found) continue;

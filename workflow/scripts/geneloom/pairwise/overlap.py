@@ -27,7 +27,7 @@ OVERLAP = np.dtype(
 )
 IN_HOMOPOLYMER, POSITION_SHIFT = 1 << 4, 5
 LONGEST_READ = 32_000  # its positions are kept in 16 bits
-SHARE_OF_BUDGET = 1 / 4
+SHARE_OF_BUDGET, MOST_SCRATCH_BYTES = 1 / 5, 1 << 32
 BLOCK = 64
 
 
@@ -55,32 +55,33 @@ def align_overlaps(
     device: Device,
     reads: TwoBit,
     targets: TwoBit,
-    read: NDArray[Any],
-    target: NDArray[Any],
+    read: Array,
+    target: Array,
+    longest: int,
     *,
     scripts: bool = False,
 ) -> Overlaps:
     """Align `reads[read[i]]` to `targets[target[i]]`, and with `scripts` list the edits.
 
-    The sequences are on the device, and the numbers on the host.
+    All is on the device, and the numbers are int32. A pair whose target is -1 is passed over. None
+    of the reads has more than `longest` bases.
     """
     kernels, count = device.load("pairwise/overlap.cu"), len(read)
-    longest = int(device.download(reads.lengths).max(initial=1))
     if longest > LONGEST_READ:
         raise InputError(f"a read has {longest:,} bases; the limit is {LONGEST_READ:,}")
     stride = most_edits(longest) + 1
     overlaps = Overlaps(
         reads,
         targets,
-        device.upload(read.astype(np.int32)),
-        device.upload(target.astype(np.int32)),
+        read,
+        target,
         device.empty(count * OVERLAP.itemsize, np.uint8),
         device.empty((count, stride), np.uint32) if scripts else None,
         stride,
     )
     words, cells = -(-longest // WORD_BASES), 8 * longest + 8192
     each = 8 * words + 2 * cells + stride * kernels.sizeof("Wavefront")
-    fitting = int(device.budget * SHARE_OF_BUDGET) // each
+    fitting = min(int(device.budget * SHARE_OF_BUDGET), MOST_SCRATCH_BYTES) // each
     most = device.workers // device.pick(gpu=4, cpu=1)
     workers = max(1, min(most, -(-count // BLOCK) * BLOCK, fitting))
     scratch = SimpleNamespace(
