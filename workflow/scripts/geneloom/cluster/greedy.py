@@ -86,8 +86,10 @@ def cluster_packed(
                     _decide(matcher, page, advance)
                 offer_representatives(matcher, page, pages[max(number + 1, len(catalogue)) :])
             rows, numbers = stored.finish(), order[stored.first : stored.first + len(stored)]
-            rows["target"] = np.where(rows["target"] < 0, -1, order[rows["target"]])
-            matches.put(numbers, rows)
+            matched = np.flatnonzero(rows["target"] >= 0)
+            rows = rows.take(matched)
+            rows["target"] = order[rows["target"]]
+            matches.put(numbers[matched], rows)
             on_page(numbers, matches)
     return Clustering(order, matches)
 

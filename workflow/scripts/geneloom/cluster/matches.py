@@ -38,10 +38,8 @@ class Matches:
         matches.target[:] = -1
         return matches
 
-    def put(self, numbers: NDArray[np.int64], rows: NDArray[Any]) -> None:
-        """Store rows of MATCH; only those with a target, as the rest are as `none` left them."""
-        matched = np.flatnonzero(rows["target"] >= 0)
-        numbers, rows = numbers[matched], rows[matched]
+    def put(self, numbers: NDArray[np.int64] | slice, rows: NDArray[Any]) -> None:
+        """Store rows of MATCH."""
         for name, column in vars(self).items():
             column[numbers] = rows[name]
 

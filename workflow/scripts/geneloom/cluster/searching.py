@@ -36,7 +36,8 @@ def search_packed(device: Device, queries: Packed, known: Packed, options: Match
         stored.finish()
     matches = Matches.none(len(queries))
     for stored in pages:
-        matches.put(stored.first - len(known) + np.arange(len(stored)), stored.finish())
+        first = stored.first - len(known)
+        matches.put(slice(first, first + len(stored)), stored.finish())
     return matches
 
 
