@@ -7,6 +7,7 @@ from scipy.signal import lfilter
 from geneloom.errors import InputError
 
 AT = np.arange(240)
+DAYS = (np.datetime64("2020-12-01") + AT).tolist()
 PLANTED = {(f"f{at}", f"f{at + 1}") for at in range(0, 12, 2)}
 
 
@@ -68,7 +69,10 @@ def test_repeated_subjects(infer, sequenced, described, visits, given):
         assert ("related_samples", None) in adjusted(found)
 
 
-@pytest.mark.parametrize("cells", [AT / 10, np.datetime64("2020-12-01") + AT])
+@pytest.mark.parametrize(
+    "cells",
+    [AT / 10, DAYS, *([day.strftime(x) for day in DAYS] for x in ("%d.%m.%Y", "%m/%d/%y 0:00"))],
+)
 def test_a_quantity_or_a_date_is_adjusted_for_along_a_curve(infer, sequenced, described, cells):
     peaks = np.random.default_rng(1).uniform(0, 240, (60, 1))
     found = infer(sequenced(-np.square((AT - peaks) / 100)), metadata=described(when=cells))

@@ -1,7 +1,9 @@
 """The ways in which a column of the metadata, which no option names, could be adjusted for."""
 
+import re
 from collections.abc import Iterator, Sequence
-from datetime import date
+from contextlib import suppress
+from datetime import datetime
 from math import isfinite
 
 import numpy as np
@@ -9,12 +11,12 @@ import numpy as np
 from geneloom.errors import InputError
 from geneloom.formats.metadata import Metadata
 from geneloom.formats.table_numbers import as_number, find_marks
-from geneloom.kernels import Floats, Integers
 from geneloom.network.design import LABELS, QUANTITY, Term
 from geneloom.network.options import NetworkOptions
 from geneloom.network.strata import numbered
 from geneloom.network.variables import Variable, is_declared
 
+DATE_FORMS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%d-%b-%Y", "%d-%b-%y")
 LEAST_OF_A_RANGE = 8  # samples
 RANGE_COUNTS = (3, 8, 12, 20, 32, 50, 80)
 
@@ -36,37 +38,31 @@ def readings(
     spelled = list(dict(zip(folded, cells, strict=True)).values())
     names = tuple(Variable(title, labels=spelled).terms())
     yield Term(title, LABELS, "", labels=labels, label_names=names)
-    if (
-        declared
-        or distinct < 3
-        or (values := _numbers(list(filter(None, cells)), metadata)) is None
-    ):
+    if declared or distinct < 3:
         return
-    numbers = np.full(len(samples), np.median(values))
-    numbers[known] = values
-    yield Term(title, QUANTITY, "", numbers=numbers)
-    for count in RANGE_COUNTS:
-        if count < distinct and count * LEAST_OF_A_RANGE <= len(values):
-            ranges = numbered(np.where(known, _ranges(numbers, values, count), -1))
-            yield Term(title, QUANTITY, "", labels=ranges, numbers=numbers)
+    for value_of in _as_numbers(list(dict.fromkeys(filter(None, cells))), metadata):
+        values = np.array([value_of[cell] for cell in cells if cell], np.float64)
+        values /= max(np.abs(values).max(), 1e-300)
+        numbers = np.full(len(samples), np.median(values))
+        numbers[known] = values
+        yield Term(title, QUANTITY, "", numbers=numbers)
+        below = np.searchsorted(np.sort(values), numbers)  # so equal numbers share a range
+        for count in RANGE_COUNTS:
+            if count < distinct and count * LEAST_OF_A_RANGE <= len(values):
+                ranges = numbered(np.where(known, below * count // len(values), -1))
+                yield Term(title, QUANTITY, "", labels=ranges, numbers=numbers)
 
 
-def _ranges(numbers: Floats, values: Floats, count: int) -> Integers:
-    """Equal numbers share a range."""
-    return np.searchsorted(np.sort(values), numbers) * count // len(values)
-
-
-def _numbers(cells: list[str], metadata: Metadata) -> Floats | None:
-    """Scaled to lie within 1. Dates, with or without a time, are numbers of days."""
-    distinct = list(dict.fromkeys(cells))
-    try:
-        marks = find_marks(metadata.source, distinct, metadata.separator)
-        values = [as_number(cell, marks) for cell in distinct]
-        if not all(x is not None and isfinite(x) for x in values):
-            values = [date.fromisoformat(cell[:10]).toordinal() for cell in distinct]
-    except (InputError, ValueError):  # a column that is not in use stops nothing
-        return None
-    value_of = dict(zip(distinct, values, strict=True))
-    numbers = np.array([value_of[cell] for cell in cells], np.float64)
-    scaled: Floats = numbers / max(np.abs(numbers).max(), 1e-300)
-    return scaled
+def _as_numbers(cells: list[str], metadata: Metadata) -> Iterator[dict[str, float]]:
+    """Each way to read all cells as numbers, or as days. 3/4/2020 has two, and the better wins."""
+    with suppress(InputError):  # a column that is not in use stops nothing
+        marks = find_marks(metadata.source, cells, metadata.separator)
+        numbers = {cell: as_number(cell, marks) for cell in cells}
+        finite = {cell: x for cell, x in numbers.items() if x is not None and isfinite(x)}
+        if len(finite) == len(cells):
+            yield finite
+            return
+    days = {cell: re.sub("[./]", "-", re.split("[ T]", cell)[0]) for cell in cells}
+    for form in DATE_FORMS:
+        with suppress(ValueError):
+            yield {cell: datetime.strptime(day, form).toordinal() for cell, day in days.items()}

@@ -45,7 +45,6 @@ ADVISED_SAMPLES = 100
 class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, SkeletonOptions):
     """The search, and the statistics around it."""
 
-    plain: bool = option(False, "use the table as given: no filter, transform or correction")
     min_depth: float | None = option(
         None,
         "leave out samples whose total is under this; 0 keeps all; default: from a tenth of the "
@@ -123,10 +122,6 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
     def adjusts(self) -> bool:
         """Whether the design is looked for."""
         return not self.plain and EVERYTHING not in map(str.casefold, self.no_adjust)
-
-    @property
-    def keeps_summary_rows(self) -> bool:
-        return self.plain
 
     @property
     def endings(self) -> tuple[str, ...]:
