@@ -13,7 +13,8 @@ INLINE f64 dot(const f64* a, const f64* b, i64 width) {
   return sum;
 }
 
-INLINE void add_multiple(f64* __restrict__ row, f64 factor, const f64* __restrict__ other, i64 width) {
+INLINE void add_multiple(f64* __restrict__ row, f64 factor, const f64* __restrict__ other,
+                         i64 width) {
   for (i64 at = 0; at < width; ++at) row[at] += factor * other[at];
 }
 

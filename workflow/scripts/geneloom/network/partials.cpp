@@ -91,7 +91,8 @@ KERNEL(chi_square_p, const f64* statistics, const i64* freedom, f64* p) {
     const bool odd = freedom[i] % 2;
     f64 tail = odd ? two_sided_p(sqrt(x)) : 0;
     f64 term = odd ? 0.7978845608028654 * sqrt(x) * decay : decay;
-    for (i64 known = odd; known < freedom[i]; known += 2) tail += term, term *= x / (f64)(known + 2);
+    for (i64 known = odd; known < freedom[i]; known += 2)
+      tail += term, term *= x / (f64)(known + 2);
     p[i] = lesser(tail, 1.0);
   }
 }

@@ -125,8 +125,8 @@ struct Row {
   }
 
   // Gives the row the length 1. A feature's variance in a block becomes the share of the block's
-  // samples in which it is `seen`, since it is mostly noise where it is rare. Returns the degrees of
-  // freedom of the blocks in which the row varies.
+  // samples in which it is `seen`, since it is mostly noise where it is rare. Returns the degrees
+  // of freedom of the blocks in which the row varies.
   INLINE f64 scale(f64 whole, const bool* seen) {
     const f64* times = tally(2, design.block, [&](i64 at) { return seen ? (f64)seen[at] : 0; });
     const f64* size = tally(3, design.block, [&](i64) { return 1.0; });
@@ -137,7 +137,7 @@ struct Row {
       const i64 block = design.block[at];
       if (squares[block] <= NOTHING_LEFT * whole)
         values[at] = freedom[at] = 0;
-      else if (seen)
+      else if (seen != nullptr)
         values[at] *= sqrt(own[block] / squares[block] * times[block] / size[block]);
       total += freedom[at];
     }

@@ -27,7 +27,8 @@ KERNEL(condense, const f64* rows, i64 width, Classes classes, Shape* shapes) {
   FOR_EACH(item) {
     const f64* row = rows + item / classes.count * width;
     const i64* own = classes.samples + classes.starts[item % classes.count];
-    const i64 size = classes.starts[item % classes.count + 1] - classes.starts[item % classes.count];
+    const i64 size =
+        classes.starts[item % classes.count + 1] - classes.starts[item % classes.count];
     f64 low = row[own[0]], high = low, mean = 0;
     for (i64 at = 0; at < size; ++at)
       low = lesser(low, row[own[at]]), high = greater(high, row[own[at]]), mean += row[own[at]];
@@ -38,7 +39,8 @@ KERNEL(condense, const f64* rows, i64 width, Classes classes, Shape* shapes) {
       const i32 bin = lesser(POINTS - 1, (i32)((value - low) / (high - low) * POINTS));
       sums[bin] += value - mean, counts[bin] += 1, squares += (value - mean) * (value - mean);
     }
-    for (i32 bin = 0; bin < POINTS; ++bin) kept += sums[bin] * sums[bin] / greater(counts[bin], 1.0);
+    for (i32 bin = 0; bin < POINTS; ++bin)
+      kept += sums[bin] * sums[bin] / greater(counts[bin], 1.0);
     // Permutations have size / (size - 1) times the variance of draws; each row gives its share.
     const f64 scale = kept > 0 ? sqrt(squares / kept * sqrt((f64)size / (f64)(size - 1))) : 0;
     Shape shape{};
@@ -61,7 +63,8 @@ struct Cumulants {
     f64 size = 0;
     for (; points < POINTS && drawn.counts[points] > 0; ++points) size += drawn.counts[points];
     f64 slope[POINTS], top[POINTS], total[POINTS] = {}, first[POINTS] = {}, second[POINTS] = {};
-    UNROLL for (i32 i = 0; i < POINTS; ++i) {
+    UNROLL
+    for (i32 i = 0; i < POINTS; ++i) {
       slope[i] = t * fixed.values[i];
       top[i] = greater(slope[i] * drawn.values[0], slope[i] * drawn.values[points - 1]);
     }
@@ -114,9 +117,11 @@ INLINE f64 saddlepoint_z(const Shape* fixed, const Shape* drawn, i64 classes, f6
 }
 
 // The two-sided p of each correlation `r` of two `rows`, of which the second is drawn.
-KERNEL(tail_p, const i64* rows, const f64* r, const Shape* shapes, i64 classes, f64 freedom, f64* p) {
+KERNEL(tail_p, const i64* rows, const f64* r, const Shape* shapes, i64 classes, f64 freedom,
+       f64* p) {
   FOR_EACH(i) {
-    const Shape *fixed = shapes + rows[2 * i] * classes, *drawn = shapes + rows[2 * i + 1] * classes;
+    const Shape *fixed = shapes + rows[2 * i] * classes,
+                *drawn = shapes + rows[2 * i + 1] * classes;
     const f64 z = saddlepoint_z(fixed, drawn, classes, r[i]);
     // Draws let a row's length vary, and permutations do not. For normal rows, that is the step
     // from r times the root of the freedom to Fisher's z.
