@@ -43,15 +43,18 @@ ORGANELLES = {"plas": "chloroplast", "mito": "mitochondria"}  # PR2 writes Eukar
 
 def parse_lineages(texts: Iterable[str], last: LastLevel = None) -> tuple[list[Lineage], bool]:
     """The lineages of one file, and whether most of them have ranks. The others have no names."""
-    split = [_levels(text) for text in texts]
-    unmarked = [at for at, levels in enumerate(split) if _needs_ranks(levels)]
-    names = ranked([[name for _, name in split[at]] for at in unmarked], last)
-    found = dict(zip(unmarked, names, strict=True))
-    lineages = [
-        _trimmed((found[at] or ()) if at in found else _by_mark(levels))
-        for at, levels in enumerate(split)
-    ]
-    return lineages, 2 * names.count(None) <= len(split) - split.count([])
+    lineages: list[Lineage] = []
+    unmarked: dict[int, list[str]] = {}
+    given = 0
+    for at, levels in enumerate(map(_levels, texts)):
+        given += bool(levels)
+        if _needs_ranks(levels):
+            unmarked[at] = [name for _, name in levels]
+        lineages.append(NO_LINEAGE if at in unmarked else _trimmed(_by_mark(levels)))
+    found = ranked([*unmarked.values()], last)
+    for at, names in zip(unmarked, found, strict=True):
+        lineages[at] = _trimmed(names or ())
+    return lineages, 2 * found.count(None) <= given
 
 
 def _needs_ranks(levels: list[tuple[str, str]]) -> bool:

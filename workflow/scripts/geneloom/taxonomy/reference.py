@@ -32,7 +32,8 @@ class Reference:
     @classmethod
     def of(cls, letters: Strings, lineages: Sequence[Lineage], numbers: Integers) -> "Reference":
         """Sequence i has `lineages[numbers[i]]`."""
-        places = {lineage: place for place, lineage in enumerate(sorted(set(lineages)))}
+        in_order = sorted(dict.fromkeys(lineages), key="\0".join)  # strings sort faster than tuples
+        places = {lineage: place for place, lineage in enumerate(in_order)}
         return cls(letters, list(places), np.array([places[x] for x in lineages])[numbers])
 
 
