@@ -1,6 +1,7 @@
 """The list of contaminants, and a table without them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import compress
 from pathlib import Path
 
@@ -115,12 +116,17 @@ def _write_table(host: Device, path: Path, table: SparseTable, kept: NDArray[np.
     table = table.take(host, np.flatnonzero(kept))
     rows, names = table.rows, texts(table.features)
     notes = [texts(column) for column in table.annotations.values()]
+    zeros = np.full(len(table.samples), "0", object)
 
     def line(row: int) -> list[str]:
-        cells, entries = ["0"] * len(table.samples), slice(*rows.starts[row : row + 2])
-        for at, value in zip(rows.columns[entries], rows.values[entries].tolist(), strict=True):
-            cells[at] = repr(value).removesuffix(".0")
+        cells, entries = zeros.copy(), slice(*rows.starts[row : row + 2])
+        cells[rows.columns[entries]] = list(map(_digits, rows.values[entries].tolist()))
         name, *own_notes = (SPREADSHEET.encode(column[row]) for column in (names, *notes))
-        return [name, *cells, *own_notes]
+        return [name, *cells.tolist(), *own_notes]
 
     write_rows(path, ["feature", *table.samples, *table.annotations], map(line, range(len(rows))))
+
+
+@lru_cache(maxsize=1 << 16)  # counts repeat
+def _digits(value: float) -> str:
+    return repr(value).removesuffix(".0")
