@@ -121,14 +121,20 @@ class GivenTable:
         # Users name the files of pooled bins S1_bin.1 or S1.bin.1.
         spellings = [*groups, *(re.sub(r"_(?=[^_]*\Z)", ".", name) for name in groups)]
         self._groups = NameIndex(genes.host, strings_of(spellings))
+        self._asked: dict[str, bool] = {}  # each reading of the file asks about the same names
         self.header = read_header(path, self)
         self.titles = list(self.header.others)
         self.assembly_titles = [title for title in self.titles if key(title) in ASSEMBLY_TITLES][:1]
 
     def __contains__(self, name: object) -> bool:
-        genes = self.genes
         if not name or not isinstance(name, str):
             return False
+        if name not in self._asked:
+            self._asked[name] = self._knows(name)
+        return self._asked[name]
+
+    def _knows(self, name: str) -> bool:
+        genes = self.genes
         if name in genes.index or name in self._groups or name in genes.contigs:
             return True
         known = genes.assemblies
