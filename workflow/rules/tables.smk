@@ -25,6 +25,15 @@ GROUP_TAXONOMY = SPECIES_TAXONOMY if (GROUPS or SPECIES) and TOP.reaches("networ
 HAS_TAXA = TAXONOMY or GROUP_TAXONOMY or (OPTIONS["network"]["rank"] and ANNOTATIONS)
 
 
+def threads_to_sum(wildcards):
+    """Much of a sum is one thread's work, so on a large machine the sums run side by side."""
+    if local_cores() < 8:
+        return TOP.threads
+    stages = ("sum_groups", "sum_annotations", "sum_taxa")
+    sums = sum(job.receipt in plan().to_run for stage in stages for job in jobs_of(stage).values())
+    return min(TOP.threads, local_cores() // max(1, sums))
+
+
 rule check_labels:
     """Check the groups and annotations against the catalogue, before time goes into aligning."""
     input:
@@ -104,7 +113,7 @@ rule sum_groups:
         result("benchmarks/sum_groups.tsv")
     conda:
         CPU_ENV
-    threads: TOP.threads
+    threads: threads_to_sum
     resources:
         gpu=0,
         mem_mb=by_input_size(8000, members=4000, found=4000, groups=4000, annotations=4000),
@@ -138,7 +147,7 @@ rule sum_annotations:
         result("benchmarks/sum_annotations.tsv")
     conda:
         CPU_ENV
-    threads: TOP.threads
+    threads: threads_to_sum
     resources:
         gpu=0,
         mem_mb=by_input_size(8000, members=4000, found=4000, groups=4000, annotations=4000),
@@ -174,7 +183,7 @@ rule sum_taxa:
         result("benchmarks/sum_taxa.tsv")
     conda:
         CPU_ENV
-    threads: TOP.threads
+    threads: threads_to_sum
     resources:
         gpu=0,
         mem_mb=by_input_size(8000, members=4000, found=4000, groups=4000, annotations=4000),
