@@ -22,7 +22,7 @@ def test_what_to_leave_out_is_checked_before_any_job(check):
 
 
 def test_a_shotgun_study_needs_sequences(check):
-    with pytest.raises(InputError, match="genes, contigs or catalogue, or a column `assembly`"):
+    with pytest.raises(InputError, match="genomes or catalogue, or a column `assembly`"):
         check(genes=None)
 
 

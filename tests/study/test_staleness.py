@@ -189,9 +189,11 @@ def test_what_snakemake_is_told(project):
     project.params["network"] = {"alpha": 0.05}
     plan = project.plan()
     inputs, ancient = plan.inputs(align, "trigger")
-    assert inputs["fm_index"] == ["trigger"] and ancient >= {"trigger", index.receipt}
+    assert inputs["fm_index"] == inputs["after"] == ["trigger"] and "trigger" in ancient
     inputs, ancient = plan.inputs(network, "trigger")
-    assert inputs["after"] == ["trigger", index.receipt, tabulate.receipt] and not ancient
+    assert inputs["after"] == ["trigger", tabulate.receipt] and not ancient
+    # A job that Snakemake may start for a parent's rule needs its real inputs.
+    assert align.receipt in project.plan(is_made=lambda path: path.endswith("a.fq")).to_run
 
     # A parent's file passes its changes on, whatever the dates say, and may be temporary.
     project.run()

@@ -20,11 +20,12 @@ class Parent:
         relative = draw.mutated(self.genes["g0"], 0.07)
         write_fasta(folder / "genes.fa", self.genes | {"relative": relative})
 
-    def write(self, text="", **config):
+    def write(self, text="", prefix=None, **config):
         config = {"out": "out", "device": "cpu", "until": "catalogue", **config}
         (self.folder / "Snakefile").write_text(
             f"module geneloom:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n"
-            f"    config: {config!r}\n\nuse rule * from geneloom as loom_*\n\n{text}\n"
+            f"    config: {config!r}\n    prefix: {prefix!r}\n\n"
+            f"use rule * from geneloom as loom_*\n\n{text}\n"
         )
 
     def run(self, *words, **options):
@@ -60,7 +61,8 @@ def test_what_a_parent_replaces_runs_and_is_recorded(parent):
 
     write_fasta(parent.folder / "few.fa", {"g1": parent.genes["g1"]})
     os.utime(parent.folder / "few.fa", (0, 0))
-    parent.write(override("cluster", "input: genes=['few.fa']"), genes="genes.fa")
+    alone = override("describe_catalogue", "input: catalogue='out/catalogue/catalogue.fa'")
+    parent.write(override("cluster", "input: genes='few.fa'") + alone, genes="genes.fa")
     assert parent.run() == {"cluster", "describe_catalogue", "record_run"}
     assert parent.clusters == 1 and not parent.run("-n")
 
@@ -85,6 +87,27 @@ def test_a_parent_makes_the_genes_and_the_reads_and_later_others(parent):
 def test_a_parent_makes_the_contigs(parent):
     parent.write(COPY % "'made/{name}'", contigs="made/genes.fa")
     assert {"copy", "call_genes", "merge_genes", "cluster"} <= parent.run("-n")
+
+
+def test_under_a_prefix_a_parent_names_results_by_relative_paths(parent):
+    (parent.folder / "sub").mkdir()
+    (parent.folder / "sub/samples.tsv").write_text("sample\tfq1\na\t../genes.fa\n")
+    keys = {"contigs": "../genes.fa", "samples": "samples.tsv", "until": "report", "bam": True}
+    parent.write(COPY % "'made/{name,.+}'", prefix="sub", **keys)
+    names = ["alignments/a.bam.bai", "abundance/counts.biom", "network/network.tsv", "report.html"]
+    targets = [f"made/sub/out/{name}" for name in names]
+    printed = start(*SNAKEMAKE, *targets, "-n", cwd=parent.folder)
+    assert {"loom_call_genes", "loom_report"} <= jobs_of(printed).keys()
+    assert "sub/sub" not in printed
+
+
+def test_metadata_that_a_parent_makes_may_mark_blanks(parent):
+    (parent.folder / "table.tsv").write_text("id\ta\tb\nx\t1\t2\n")
+    (parent.folder / "meta.tsv").write_text("sample\tcontrol\na\tblank\nb\tsample\n")
+    parent.write(
+        COPY % "'made/{name}'", table="table.tsv", metadata="made/meta.tsv", until="network"
+    )
+    assert parent.run("-n") == {"copy", "network", "decontaminate", "record_run"}
 
 
 MAKE_FOLDER = """

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 
 import pytest
 
@@ -100,6 +101,19 @@ def test_snakemakes_own_flags(finished, study):
     assert "--touch has no effect" in run(*WORDS, "--", "--touch", cwd=study, succeeds=False)
     run(*WORDS, "--", "--delete-all-output", cwd=study)
     assert [*results(study / "results")] == ["batches/0001/members.json"]
+
+
+def test_dates_in_the_future_change_nothing(study):
+    later = time.time() + 86_400
+    for path in study.rglob("*"):
+        os.utime(path, (later, later))
+    printed = run(*WORDS, "--min-identity", 0.9, "--verbose", cwd=study)
+    assert jobs_of(printed).keys() == {"align", "tabulate", "record_run"}
+
+
+def test_results_that_a_partial_run_left_stale_are_not_announced(study):
+    printed = run(*WORDS, "--min-identity", 0.9, "--", "--until", "index", cwd=study)
+    assert "Results in" not in printed
 
 
 def test_a_profile_in_the_environment(study):

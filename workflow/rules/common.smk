@@ -12,6 +12,8 @@ import yaml
 
 sys.path.insert(0, f"{workflow.current_basedir}/../scripts")
 
+from geneloom.controls.marks import has_blanks
+from geneloom.controls.options import NONE as NO_BLANKS
 from geneloom.driver import has_driver
 from geneloom.errors import GeneloomError
 from geneloom.study.logs import show_causes
@@ -20,6 +22,7 @@ from geneloom.study.resources import by_input_size
 from geneloom.study.study import Study
 
 STARTED = time.time()
+IS_MODULE = bool(__name__)
 # `geneloom run` gives the whole config, and works in the folder of results.
 IS_LAUNCHED = config.pop("launched", False)
 if not IS_LAUNCHED and Path("config/config.yaml").exists():
@@ -28,16 +31,16 @@ if not IS_LAUNCHED and Path("config/config.yaml").exists():
 
 
 def read_study():
-    """In a module, `__name__` is the module's name, and relative paths may have a prefix."""
-    paths = workflow.modifier.path_modifier
+    """In a module, relative paths may have a prefix, and a parent's rules may make the inputs."""
+    probe = workflow.modifier.path_modifier.modify("probe")
     values = (value if isinstance(value, list) else [value] for value in config.values())
-    if any("storage_object" in getattr(x, "flags", ()) for x in sum(values, [paths.modify("x")])):
+    if any("storage_object" in getattr(x, "flags", ()) for x in sum(values, [probe])):
         raise WorkflowError("geneloom takes no storage plugin: its files must be on a file system")
     schema = Path(workflow.source_path("../schemas/samples.schema.yaml")).read_bytes()
-    made = (lambda path: bool(as_parent_names(path))) if __name__ else None
+    is_made = (lambda path: bool(as_parent_names(path))) if IS_MODULE else None
     try:
-        study = Study(config, yaml.safe_load(schema), paths.prefix or "", made)
-    except GeneloomError as error:
+        study = Study(config, yaml.safe_load(schema), os.path.dirname(probe), is_made)
+    except (GeneloomError, OSError) as error:
         raise WorkflowError(str(error)) from None
     if set("{}") & set(study.top.out):
         raise WorkflowError(f"Snakemake reads the braces in out ({study.top.out}) as a pattern")
@@ -46,12 +49,21 @@ def read_study():
 
 share_library_with_scripts()
 STUDY = read_study()
-TOP, OPTIONS, result = STUDY.top, STUDY.options, STUDY.path
+TOP, OPTIONS = STUDY.top, STUDY.options
 config = asdict(TOP) | OPTIONS  # as the scripts get it: checked, and with every default
 IS_SHOTGUN, IS_AMPLICON = (TOP.study == kind and not TOP.table for kind in ("shotgun", "amplicon"))
 GPU = int(TOP.device != "cpu")
 CPU_ENV = "../../envs/cpu.yaml"
 GPU_ENV = "../../envs/gpu.yaml" if GPU else CPU_ENV
+
+
+def result(*parts):
+    """A path in the folder of results. It has a module's prefix, so `local` keeps a second off."""
+    return local(STUDY.path(*parts))
+
+
+def results(stem, endings):
+    return [result(stem + ending) for ending in endings]
 
 
 def as_typed(value):
@@ -75,7 +87,7 @@ def tables_in(folders, names):
 
 def parts_in(folders):
     """Where tables too large for text are kept."""
-    return [f"{glob.escape(folder)}/parts/*.biom" for folder in folders]
+    return [f"{glob.escape(folder)}/parts/part-*.biom" for folder in folders]
 
 
 def if_on_cpu(factor):
@@ -109,18 +121,21 @@ def beside_gpu(share):
 
 def threads_to_call_genes(wildcards):
     """A genome may be one contig, which is one thread's work, so genomes share the threads."""
-    genomes = genome_jobs()
-    if wildcards.part not in genomes:
-        return TOP.threads
-    cores = local_cores()
-    sharing = (
-        sum(job.receipt in plan().to_run for job in genomes.values()) if cores else len(genomes)
-    )
-    return max(1, min(TOP.threads, cores or TOP.threads) // max(1, sharing))
+    assembly = STUDY.pieces.get(wildcards.part)
+    return threads_of_a_genome() if assembly and assembly.is_genome else TOP.threads
 
 
 @cache
-def genome_jobs():
-    return {
-        part: job for part, job in jobs_of("call_genes").items() if STUDY.pieces[part].is_genome
-    }
+def threads_of_a_genome():
+    jobs = [job for part, job in jobs_of("call_genes").items() if STUDY.pieces[part].is_genome]
+    if cores := local_cores():
+        jobs = [job for job in jobs if job.receipt in plan().to_run]
+    return max(1, min(TOP.threads, cores or TOP.threads) // max(1, len(jobs)))
+
+
+def may_have_blanks():
+    """Metadata that a parent workflow makes cannot be read in time."""
+    blanks = OPTIONS["network"]["blanks"]
+    if any(map(STUDY.is_made, STUDY.all_metadata)):
+        return blanks != NO_BLANKS
+    return has_blanks(STUDY.all_metadata, blanks)

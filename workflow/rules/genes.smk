@@ -5,7 +5,7 @@ from geneloom.genes.options import CALLED
 from geneloom.study.assemblies import names_of, told_apart
 
 CATALOGUE = result("catalogue/catalogue.fa")
-CLUSTER_FILES = multiext(result("catalogue/catalogue"), ".fa", ".clstr", ".uc", ".tsv")
+CLUSTER_FILES = results("catalogue/catalogue", [".fa", ".clstr", ".uc", ".tsv"])
 GENES = [*TOP.genes]
 if TOP.is_demo or STUDY.calls_genes:
     GENES = [result("demo", demo.GENES) if TOP.is_demo else result("genes/genes.fa")]
@@ -81,7 +81,7 @@ rule call_genes:
             contigs=lambda wildcards: STUDY.contigs_of(wildcards.part),
         ),
     output:
-        multiext(result("genes/called/{part}"), *CALLED),
+        results("genes/called/{part}", CALLED),
         receipt=result("receipts/call_genes/{part}.json"),
     log:
         result("logs/call_genes/{part}.log"),

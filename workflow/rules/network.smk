@@ -23,7 +23,7 @@ rule network:
             **REFERENCES if NAMES_SPECIES else {},
         ),
     output:
-        multiext(result("network/network"), *OUTPUTS),
+        results("network/network", OUTPUTS),
         [result(f"network/network{SEPARATING_SETS}")] * OPTIONS["network"]["separating_sets"],
         [result(f"network/network{COMPARISON}")] * (OPTIONS["network"]["compare"] is not None),
         taxonomy=SPECIES_TAXONOMY or [],

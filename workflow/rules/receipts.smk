@@ -3,6 +3,7 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+from snakemake.dag import DAG
 from snakemake.io import flag, is_flagged
 
 from geneloom.study.logs import ERROR
@@ -11,31 +12,41 @@ from geneloom.study.process import start_run
 from geneloom.study.receipts import Job, listed
 
 TRIGGER = trigger_of(TOP.out)
-DECLARED = {}
+DECLARED = {}  # for each stage, what its rule has given to `tracked`
 CLOSING = ("record_run", "report")  # these take the list of the other jobs
+config["input_is_list"] = {}
+
+
+async def accept_any_dates(*_):
+    """Snakemake would fail a job whose input is dated in the future. Here dates decide nothing."""
+
+
+if not IS_MODULE:
+    DAG.check_output_mtime = accept_any_dates
 
 
 def tracked(stage, when=True, for_each=("",), **inputs):
     """A rule's named inputs, marked so that a job runs unless its receipt shows it to be current.
 
     An input is a path, a list of paths, None, or a function of the wildcards. The study has the
-    stage only `when` that holds, with a job `for_each` value of the wildcard `{part}`.
+    stage only `when` that holds, with a job `for_each` value of the wildcard `{part}`. These
+    two may be functions, which are called once all rules are known.
     """
-    DECLARED[stage] = (for_each if when else (), inputs)
+    DECLARED[stage] = (when, for_each, inputs)
+    config["input_is_list"][stage] = {key: isinstance(inputs[key], list) for key in inputs}
 
     def files(wildcards):
         planned, part = None if is_remote() else plan(), wildcards.get("part", "")
         if part not in jobs_of(stage):
             # Snakemake passes over a rule that lacks an input or, on a node, needs its own output.
             own = [] if planned else filled(our_rules()[stage].output, part)
-            return {"unused": [f"({stage} is no part of this study)", *own]}
+            return {"unused": local([f"({stage} is no part of this study)", *own])}
         job = linked_jobs()[jobs_of(stage)[part].receipt]
         if planned:
             given, old = planned.inputs(job, TRIGGER)
         else:
             config["is_remote"] = True
             given, old = job.inputs | {"after": [TRIGGER, *{*job.makers.values()}]}, ()
-        # `local` keeps a module's prefix off paths that already have it.
         marked = {key: [local(ancient(f) if f in old else f) for f in given[key]] for key in given}
         single = {key for key in inputs if isinstance(evaluated(inputs[key], wildcards), str)}
         return {key: paths[0] if key in single else paths for key, paths in marked.items()}
@@ -44,11 +55,11 @@ def tracked(stage, when=True, for_each=("",), **inputs):
 
 
 def all_receipts(wildcards):
-    return [*(linked_jobs() if is_remote() else plan().jobs)]
+    return local([*(linked_jobs() if is_remote() else plan().jobs)])
 
 
-def evaluated(value, wildcards):
-    return value(wildcards) if callable(value) else value
+def evaluated(value, *wildcards):
+    return value(*wildcards) if callable(value) else value
 
 
 def filled(paths, part):
@@ -66,7 +77,7 @@ def our_rules():
 
 @cache
 def parents_rules():
-    return [each for each in workflow.rules if each not in our_rules().values()]
+    return [each for each in workflow.rules if each.output and each not in our_rules().values()]
 
 
 @cache
@@ -84,10 +95,9 @@ def is_tracked(stage):
 @cache
 def jobs_of(stage):
     """The stage's jobs, by their parts."""
-    (parts, declared), own, jobs = DECLARED[stage], our_rules().get(stage), {}
-    if not own:  # a parent workflow has left it out
-        return {}
-    for part in parts() if callable(parts) else parts:
+    when, parts, declared = DECLARED[stage]
+    own, jobs = our_rules().get(stage), {}  # a parent workflow may have left it out
+    for part in evaluated(parts) if own and evaluated(when) else ():
         wildcards = SimpleNamespace(part=part)
         inputs = declared if is_tracked(stage) else own.expand_input({"part": part})[0]
         inputs = {key: filled(evaluated(paths, wildcards), part) for key, paths in inputs.items()}

@@ -1,7 +1,6 @@
 # The table without contaminants; and the record of a run and its report, which tell of times, so
 # that their receipts lie with the logs.
 
-from geneloom.controls.marks import has_blanks
 from geneloom.formats.tables.options import TableOptions
 
 # The network tests whole species and bins against the blanks.
@@ -15,8 +14,7 @@ rule decontaminate:
     input:
         tracked(
             "decontaminate",
-            when=TOP.reaches("abundance")
-            and has_blanks(STUDY.all_metadata, OPTIONS["network"]["blanks"]),
+            when=lambda: TOP.reaches("abundance") and may_have_blanks(),
             table=TABLE,
             parts=STUDY.table_parts,
             metadata=STUDY.all_metadata,
@@ -38,7 +36,7 @@ rule decontaminate:
         runtime=by_input_size(20, table=10),
     params:
         revision=2,
-        extras=["abundance/decontaminated/*.biom"],
+        extras=["abundance/decontaminated/part-*.biom"],
         blanks=as_typed(OPTIONS["network"]["blanks"]),
         own_table=bool(TOP.table),
         reading=section("network", fields(TableOptions)),

@@ -107,7 +107,7 @@ rule link_alignments:
         ),
     output:
         links=[
-            sample_file(result("alignments"), name, end)
+            result(sample_file("alignments", name, end))
             for end in BAM_ENDINGS
             for name in STUDY.samples
         ],

@@ -11,4 +11,8 @@ with job(snakemake):
         file.name: file for batch in snakemake.input.alignments for file in Path(batch).iterdir()
     }
     for link in map(Path, snakemake.output.links):
-        link.symlink_to(os.path.relpath(files[link.name], link.parent))
+        # A sequence of 2^29 bases gets a CSI index, which htslib reads under either name.
+        file = files.get(link.name) or files[link.with_suffix(".csi").name]
+        for name in {link, link.with_name(file.name)}:
+            if not os.path.lexists(name):
+                name.symlink_to(os.path.relpath(file, link.parent))

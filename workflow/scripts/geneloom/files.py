@@ -1,6 +1,5 @@
 """Outputs that appear whole or not at all, and never in place of an input."""
 
-import glob
 import json
 import os
 import uuid
@@ -47,10 +46,10 @@ def write_json(path: StrPath, content: object) -> None:
         partial.write_text(json.dumps(content, indent=1) + "\n")
 
 
-def remove_partials(path: StrPath) -> None:
-    """Remove what `atomic` had begun for `path` in a process that was killed."""
-    final = Path(path)
-    for partial in final.parent.glob(_partial_name("?" * 8, glob.escape(final.name))):
+def remove_partials(folder: StrPath, pattern: str) -> None:
+    """Remove what `atomic` had begun for the files of `pattern` in a process that was killed."""
+    final = Path(pattern)
+    for partial in Path(folder).glob(str(final.with_name(_partial_name("?" * 8, final.name)))):
         partial.unlink()
 
 

@@ -12,6 +12,7 @@ from geneloom.errors import InputError
 from geneloom.files import write_json
 from geneloom.formats.names import FILE_NAME
 from geneloom.formats.records import Lane, Sample
+from geneloom.study.receipts import listed
 
 MEMBERS = "members.json"
 FORMAT, VERSION = "geneloom batch", 1
@@ -58,7 +59,7 @@ def sample_files(folders: Iterable[str], samples: Iterable[str], ending: str) ->
 
 def samples_of(lanes: Iterable[tuple[str, bool, bool]], reads: Iterable[str]) -> list[Sample]:
     """The inverse of `Study.lanes` and `Study.reads`."""
-    files, samples = map(Path, reads), dict[str, list[Lane]]()
+    files, samples = map(Path, listed(reads)), dict[str, list[Lane]]()
     for name, is_paired, interleaved in lanes:
         lane = Lane(next(files), next(files) if is_paired else None, interleaved)
         samples.setdefault(name, []).append(lane)

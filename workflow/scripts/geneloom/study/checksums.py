@@ -45,7 +45,7 @@ class Checksums:
     def _checksum(self, path: Path, compute: Callable[[Path], str]) -> str:
         try:
             size = path.stat().st_size
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return MISSING
         if size <= ALWAYS_READ_BYTES:
             return f"{size}:{compute(path)}"

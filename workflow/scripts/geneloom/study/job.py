@@ -1,6 +1,7 @@
 """The setting of a rule's script: its log, its hardware, and a receipt for what it did."""
 
 import gc
+import glob
 import resource
 import time
 from collections.abc import Iterator, Mapping
@@ -36,6 +37,7 @@ def job(snakemake: Any) -> Iterator[Hardware]:
         receipts = Receipts(Checksums(Path(out).glob("logs/*.json")))
         this = _as_given(snakemake, receipts)
         note = stack.enter_context(_noted(this, receipts))
+        _complete_inputs(snakemake.input, snakemake.config["input_is_list"][this.stage])
         before = _statuses(this)
         hasher = ThreadPoolExecutor(max(1, snakemake.threads // 4))
         stack.callback(hasher.shutdown, cancel_futures=True)
@@ -79,21 +81,30 @@ def _as_given(snakemake: Any, receipts: Receipts) -> Job:
     return replace(this, makers={path: made[path] for path in this.files if path in made})
 
 
+def _complete_inputs(inputs: Any, is_list: Mapping[str, bool]) -> None:
+    """A parent that replaces a rule's inputs may leave some out, or give one file for a list."""
+    for role in is_list:
+        if is_list[role] or not inputs.get(role):
+            setattr(inputs, role, listed(inputs.get(role)))
+
+
 @contextmanager
 def _noted(this: Job, receipts: Receipts) -> Iterator[dict[str, Any]]:
     """The job's note. However the job ends, that shows a later run which files are geneloom's."""
     receipts.checksums.recall(this.note)
     earlier = receipts.recorded(this.note)
-    write_json(this.note, {"outputs": earlier, "is_running": True})
+    unfinished = {*receipts.read(str(this.note)).get("unfinished", ())}  # by a job that was killed
+    write_json(this.note, {"outputs": earlier, "unfinished": sorted({*unfinished, *this.places})})
     this.benchmark.unlink(missing_ok=True)  # Snakemake would write through a link
-    for path in (*this.outputs, *(Path(this.out, name) for name in this.params.get("extras", ()))):
-        remove_partials(path)
+    for place in this.places:
+        remove_partials(this.out, place if "*" in place else glob.escape(place))
     note: dict[str, Any] = {}
     try:
         yield note
     finally:
         note["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
         note |= {"versions": imported_versions(), "outputs": earlier | receipts.outputs(this)}
+        note["unfinished"] = sorted(unfinished.difference(this.places))
         write_json(this.note, note | {"seen": receipts.checksums.seen})
 
 

@@ -50,7 +50,7 @@ def launch(
         config = {"threads": os.cpu_count() or 1, **config}  # Snakemake caps it at the usable cores
     schema = yaml.safe_load((ROOT / "workflow/schemas/samples.schema.yaml").read_bytes())
     os.environ[START_FOLDER] = str(Path.cwd())
-    study = Study(config, schema, os.curdir)
+    study = Study(config, schema, str(Path.cwd()))
     study.check()  # faults show before anything is written
     out = Path(study.top.out)
     settings = out / ".snakemake/config.json"
@@ -70,15 +70,24 @@ def launch(
         files = {key: getattr(study.top, key) for key in FILES}
         write_json(settings, {**config, **files, "out": ".", "launched": True})
         is_done = _follow(command, lock, out, verbose)
-        jobs = read_json(out / trigger_of(".")).get("jobs", []) if is_done else []
-    # Snakemake may have been asked for only some of the results.
-    if not (jobs and all((out / job["receipt"]).exists() for job in jobs)):
+        jobs = _jobs_if_all_ran(out) if is_done else []
+    if not jobs:
         return None
     outputs = dict.fromkeys(name for job in jobs for name in job["outputs"])
     print(
         closing_summary(study, outputs, [study.path(job["log"]) for job in jobs]), file=sys.stderr
     )
     return out
+
+
+def _jobs_if_all_ran(out: Path) -> list[dict[str, Any]]:
+    """The plan's jobs; or none, if Snakemake was asked for only some of the results."""
+    trigger = out / trigger_of(".")
+    plan = read_json(trigger)
+    for receipt in (out / name for name in plan.get("to_run", ())):
+        if not receipt.exists() or receipt.stat().st_ctime < trigger.stat().st_ctime:
+            return []
+    return list(plan.get("jobs", ()))
 
 
 def _is_left_to_us(words: list[str], profile: str | None) -> bool:

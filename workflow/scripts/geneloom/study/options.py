@@ -125,12 +125,12 @@ class StudyOptions(Options):
         return STAGES.index(self.until) >= STAGES.index(stage)
 
     def starting_at(self, folder: str) -> Self:
-        """With absolute paths, where the relative ones start at `folder`."""
+        """With its relative paths starting at `folder`."""
 
         def moved(paths: Any) -> Any:
             if isinstance(paths, list | tuple):
                 return tuple(map(moved, paths))
-            return paths and str(Path(folder, paths).absolute())
+            return paths and str(Path(folder, paths))
 
         return replace(self, **{key: moved(getattr(self, key)) for key in (*FILES, "out")})
 

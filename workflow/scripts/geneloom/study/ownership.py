@@ -1,20 +1,22 @@
 """Snakemake deletes whatever lies at a job's outputs, so first make sure that it is all ours."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from geneloom.errors import InputError
 from geneloom.files import refuse_overwriting
+from geneloom.genomes.inputs import FASTA, FLAT_FILE
 from geneloom.study.checksums import read_json
 from geneloom.study.plan import Plan
-from geneloom.study.receipts import Job, Receipts
+from geneloom.study.receipts import Job, Receipts, matcher
 
 MOST_NAMED = 10
-# What jobs write into a folder of outputs, and what they or the system leave there.
-ENDINGS = (".counts", ".uniques", ".bam", ".bai", ".csi", ".fa")
-LITTER = (".partial-", ".snakemake_timestamp", ".nfs", ".DS_Store")
+# What jobs write into each folder of outputs; into any other, sequences.
+ENDINGS = {"counts": (".counts",), "uniques": (".uniques",), "alignments": (".bam", ".bai", ".csi")}
+# What jobs or the system leave there.
+LITTER = (".partial-", ".snakemake_timestamp", ".nfs", ".DS_Store", "._")
 SHARING_OUTPUTS = ({"cluster", "import_catalogue", "pick_otus"}, {"align", "count_amplicons"})
 
 
@@ -22,11 +24,13 @@ def refuse_losses(plan: Plan, given: Sequence[str], out: Path) -> None:
     """Raise an InputError if a job would replace or delete one of the user's files."""
     outputs = (path for job in plan.jobs.values() for path in job.outputs)
     refuse_overwriting(given, (path for path in outputs if not Path(path).is_dir()))
-    to_run = [job for receipt, job in plan.jobs.items() if receipt in plan.to_run]
+    may_run = plan.to_run | plan.below_parent
+    to_run = [job for receipt, job in plan.jobs.items() if receipt in may_run]
     if inside := [path for job in to_run for path in _in_folders(job) if path.is_file()]:
         refuse_overwriting(given, inside)
     history = _History(out, plan.receipts)
-    if foreign := [str(path.absolute()) for job in to_run for path in history.foreign_files(job)]:
+    found = (path for job in to_run for path in (*_in_the_way(job), *history.foreign_files(job)))
+    if foreign := [*dict.fromkeys(str(path.absolute()) for path in found)]:
         more = f"\n  and {len(foreign) - MOST_NAMED:,} more" * (len(foreign) > MOST_NAMED)
         raise InputError(
             "this run would replace or delete files that no receipt or log shows to be geneloom's:"
@@ -39,6 +43,21 @@ def _in_folders(job: Job) -> list[Path]:
     folders = [path for path in map(Path, job.outputs) if path.is_dir()]
     files = (file for folder in folders for file in sorted(folder.iterdir()))
     return [file for file in files if not file.name.startswith(LITTER)]
+
+
+def _in_the_way(job: Job) -> list[Path]:
+    """Files that lie where the job needs a folder."""
+    files = (*job.outputs, job.receipt, job.log, job.benchmark)
+    folders = {
+        folder for near in {Path(x).parent for x in files} for folder in (near, *near.parents)
+    }
+    return sorted(path for path in folders if os.path.lexists(path) and not path.is_dir())
+
+
+def _fits_its_folder(file: Path) -> bool:
+    if endings := ENDINGS.get(file.parent.name):
+        return file.suffix in endings
+    return bool(FASTA.search(file.name) or FLAT_FILE.search(file.name))
 
 
 class _History:
@@ -57,18 +76,23 @@ class _History:
             name = job.name(path)
             if name in self._in_receipts or self._is_as_noted(name, path):
                 continue
-            if "outputs" in note and not note.get("is_running"):
-                # Both the result and its receipt may be damaged.
+            could_be_ours = path not in inside or _fits_its_folder(path)
+            if self._is_unfinished(name):
+                is_ours = could_be_ours
+            elif "outputs" in note:  # both the result and its receipt may be damaged
                 is_ours = name in note["outputs"] and Path(job.receipt).exists()
-            else:  # a job that was killed, or one of an earlier release, listed nothing
-                is_ours = has_run and (path not in inside or path.suffix in ENDINGS)
+            elif self._receipts.recorded(job.receipt):  # of a release that forgot earlier results
+                is_older = path.lstat().st_mtime <= Path(job.receipt).lstat().st_mtime
+                is_ours = could_be_ours and is_older
+            else:  # the first release listed nothing
+                is_ours = could_be_ours and has_run
             if not is_ours:
                 yield path
 
     def _has_run(self, job: Job) -> bool:
         if self._receipts.read(job.receipt).get("format") == job.head["format"]:
             return True
-        if read_json(job.note).keys() & {"peak_mb", "is_running"} or job.stage in self._recorded:
+        if read_json(job.note).keys() & {"peak_mb", "unfinished"} or job.stage in self._recorded:
             return True
         log = Path(job.log)
         return log.is_file() and log.read_bytes()[:10] in (b"", b"geneloom: ")
@@ -90,6 +114,12 @@ class _History:
             for name, mark in self._receipts.recorded(file).items():
                 marks.setdefault(name, set()).add(mark)
         return marks
+
+    @cached_property
+    def _is_unfinished(self) -> Callable[[str], bool]:
+        """Whether a job was killed that may have written the file."""
+        notes = (self._receipts.read(str(file)) for file in self._out.glob("logs/**/*.json"))
+        return matcher(place for note in notes for place in note.get("unfinished", ()))
 
     @cached_property
     def _recorded(self) -> set[str]:

@@ -10,13 +10,12 @@ from urllib.parse import quote_plus
 
 from geneloom.study.checksums import ALWAYS_READ_BYTES, MISSING, Checksums
 from geneloom.study.options import with_defaults
-from geneloom.study.receipts import Job, Receipts
+from geneloom.study.receipts import Job, Receipts, matcher
 
 
 def trigger_of(out: str) -> str:
     """The file that each run writes anew, so that it is newer than any result."""
-    trigger = Path(".snakemake/geneloom", f"{quote_plus(out)[-200:]}.json")
-    return str(trigger.absolute() if Path(out).is_absolute() else trigger)  # a prefix leaves it so
+    return f".snakemake/geneloom/{quote_plus(out)[-200:]}.json"
 
 
 class Plan:
@@ -38,53 +37,44 @@ class Plan:
         self.jobs = {job.receipt: job for job in jobs}
         self.receipts, self._is_made = Receipts(checksums), is_made
         self.to_run: set[str] = set()
-        self._below_parent: set[str] = set()  # Snakemake may start these for a parent's rule
-        self._waits_for: dict[str, set[str]] = {}  # the nearest earlier jobs that run
+        self.below_parent: set[str] = set()  # Snakemake may start these for a parent's rule
         changed: set[str] = set()
         makers_of = {receipt: {*job.makers.values()} for receipt, job in self.jobs.items()}
         for receipt in graphlib.TopologicalSorter(makers_of).static_order():
             job, makers = self.jobs[receipt], makers_of[receipt]
-            beyond = (self._waits_for[maker] for maker in makers - self.to_run)
-            self._waits_for[receipt] = (makers & self.to_run).union(*beyond)
-            if makers & self._below_parent or any(map(is_made, job.given)):
-                self._below_parent.add(receipt)
-            causes = changed if job.is_repeatable else self.to_run
+            if is_below := bool(makers & self.below_parent) or any(map(is_made, job.given)):
+                self.below_parent.add(receipt)
+            causes = changed if job.is_repeatable and not is_below else self.to_run
             if receipt in forced or makers & causes or not self._has_run_so(job):
                 changed.add(receipt)
                 self.to_run.add(receipt)
             elif not self._is_whole(job):
                 self.to_run.add(receipt)
-                if not may_mend or receipt in self._below_parent or not self._is_exact(job):
+                if not may_mend or is_below or not self._is_exact(job):
                     changed.add(receipt)
 
     def inputs(self, job: Job, trigger: str) -> tuple[dict[str, list[str]], set[str]]:
         """The inputs to give Snakemake, and those to mark `ancient`, so that it follows the plan.
 
-        A job that must run has none marked, and its trigger starts it. Snakemake does not examine
-        the jobs below a running one, so it also names the receipts of those that it waits for.
+        A job that must run has none marked, and its trigger starts it. For a current job, the
+        trigger stands in for the results that are being mended: Snakemake would rerun the job for
+        a lost one, and does not examine the jobs below a running one.
         """
         makers = {*job.makers.values()}
         if job.receipt in self.to_run:
-            earlier = sorted(makers | self._waits_for[job.receipt])
-            return {**job.inputs, "after": [trigger, *earlier]}, set()
-        # Snakemake would rerun a job for an input that is lost, so the trigger stands in for it.
-        lost = {path for path in job.makers if not Path(path).exists()}
+            return {**job.inputs, "after": [trigger, *sorted(makers)]}, set()
+        makers -= self.to_run
         inputs = {
-            role: [trigger if path in lost else path for path in files]
+            role: [trigger if job.makers.get(path) in self.to_run else path for path in files]
             for role, files in job.inputs.items()
         }
         # Through these files Snakemake passes on what it starts by itself.
-        plain = {*filter(self._is_made, job.given)}
-        oldest = min(map(_earliest_date, (*job.outputs, job.receipt, job.benchmark)))
-        for maker in makers - self.to_run:
-            latest = max(Path(maker).stat().st_mtime, Path(maker).lstat().st_mtime)
-            if maker in self._below_parent or latest <= oldest:
+        plain, oldest = {*filter(self._is_made, job.given)}, min(output_dates(job))
+        for maker in makers:
+            if maker in self.below_parent or max(_dates(Path(maker))) <= oldest:
                 plain.add(maker)
-        return inputs | {"after": [trigger, *sorted(makers)]}, {
-            trigger,
-            *job.files,
-            *makers,
-        } - plain
+        ancient = {trigger, *job.files, *makers} - plain
+        return inputs | {"after": [trigger, *sorted(makers)]}, ancient
 
     def _has_run_so(self, job: Job) -> bool:
         """Whether the job last ran with these options, on inputs that held the same.
@@ -116,12 +106,8 @@ class Plan:
 
     def _is_whole(self, job: Job) -> bool:
         """Results that are no longer asked for do not matter."""
-        wanted, extras = {*map(job.name, job.outputs)}, job.params.get("extras", ())
-        recorded = {
-            name: mark
-            for name, mark in self.receipts.recorded(job.receipt).items()
-            if {name, str(Path(name).parent)} & wanted or any(map(Path(name).match, extras))
-        }
+        is_wanted, written = matcher(job.places), self.receipts.recorded(job.receipt)
+        recorded = {name: mark for name, mark in written.items() if is_wanted(name)}
         return all(map(os.path.exists, job.outputs)) and recorded == self.receipts.outputs(job)
 
     def _is_exact(self, job: Job) -> bool:
@@ -135,8 +121,13 @@ def _used(entries: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entries.items() if value not in (None, [])}
 
 
-def _earliest_date(output: str | Path) -> float:
-    """No later than the date that Snakemake takes for an output."""
-    paths = filter(Path.exists, (Path(output), Path(output, ".snakemake_timestamp")))
-    dates = (facts.st_mtime for path in paths for facts in (path.stat(), path.lstat()))
-    return min(dates, default=float("inf"))
+def output_dates(job: Job) -> list[float]:
+    """Every date that Snakemake may take for one of the job's outputs."""
+    paths = [*map(Path, (*job.outputs, job.receipt, job.benchmark))]
+    stamps = [path / ".snakemake_timestamp" for path in paths if path.is_dir()]
+    return [date for path in (*paths, *stamps) for date in _dates(path)]
+
+
+def _dates(path: Path) -> list[float]:
+    """A link has its own date, and that of its file."""
+    return [path.stat().st_mtime, path.lstat().st_mtime] if path.exists() else []

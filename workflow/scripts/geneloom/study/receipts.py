@@ -5,7 +5,7 @@ A receipt names no path outside the run's folder, so it stays true when folders 
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -23,6 +23,15 @@ Receipt = dict[str, Any]
 
 def listed(files: str | Iterable[str] | None) -> list[str]:
     return [str(file) for file in ([files] if isinstance(files, str) else files or ())]
+
+
+def matcher(places: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether a file is one of `places`, lies in one, or fits one that is a pattern."""
+    names = set(places)
+    patterns = [name for name in names if "*" in name]
+    return lambda name: (
+        name in names or name.rpartition("/")[0] in names or any(map(Path(name).match, patterns))
+    )
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,11 @@ class Job:
             "revision": self.params.get("revision"),
             "options": json.loads(json.dumps(options, default=str)),
         }
+
+    @property
+    def places(self) -> list[str]:
+        """Where it may write, from the run's folder: files, folders and patterns."""
+        return [*map(self.name, self.outputs), *self.params.get("extras", ())]
 
     def name(self, path: str | Path) -> str:
         return str(Path(path).relative_to(self.out))

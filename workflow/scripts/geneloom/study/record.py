@@ -1,6 +1,8 @@
 """run.json: the versions, options, devices and input checksums behind a folder of results."""
 
+import json
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -34,8 +36,8 @@ def write_record(
     plan = Plan(jobs, checksums)
     if stale := [job.key for job in jobs if job.receipt in plan.to_run]:
         raise InputError(
-            f"the results of {stale[0]} are not current: a file changed during the run, or has a "
-            "date in the future. Run the same command again."
+            f"the results of {stale[0]} are not current: a file changed during the run. Run the "
+            "same command again."
         )
     devices, versions = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     seconds, sections = defaultdict[str, float](float), defaultdict[str, dict[str, Any]](dict)
@@ -46,8 +48,10 @@ def write_record(
             found = zip(files, receipt["inputs"].get(role, ()), strict=True)
             marks |= {file: mark for file, mark in found if file not in job.makers}
         for param, values in receipt["options"].items():
-            if param in SECTIONS or param in SECTION_OF_PARAM:
-                sections[SECTION_OF_PARAM.get(param, param)] |= values
+            if (section := SECTION_OF_PARAM.get(param, param)) in SECTIONS:
+                # Where stages share a key, a parent workflow may have changed it for only one.
+                known, asked = sections[section], json.loads(json.dumps(config[section]))
+                known |= {k: v for k, v in values.items() if k not in known or v != asked.get(k)}
         for name, version in note.get("versions", {}).items():
             versions[name].add(version)
         if "seconds" in note:
@@ -78,11 +82,15 @@ def warn_of_leftovers(out: Path, current: Iterable[str | Path]) -> None:
     files = {Path(path).absolute() for path in current}
     folders = {folder for file in files for folder in file.parents}
 
+    def links_to_current(path: Path) -> bool:
+        target = path.absolute().parent / path.readlink() if path.is_symlink() else path
+        return Path(os.path.normpath(target)) in files
+
     def left_in(paths: Iterable[Path]) -> Iterable[str]:
         for path in paths:
             if path.absolute() in folders:
                 yield from left_in(sorted(path.glob("[!.]*")))
-            elif path.exists() and path.absolute() not in files:
+            elif path.exists() and path.absolute() not in files and not links_to_current(path):
                 yield str(path.relative_to(out))
 
     if left := [*left_in(out / name for name in (*RESULTS, *PAGES))]:
