@@ -99,6 +99,9 @@ def test_snakemakes_own_flags(finished, study):
     assert planned(study, "--forcerun", "index") == {"index", "align", "tabulate"}
     assert planned(study, "--forcerun", "abundance/counts.biom") == {"tabulate"}
     assert "--touch has no effect" in run(*WORDS, "--", "--touch", cwd=study, succeeds=False)
+    (own := study / "results/batches/0001/counts/mine").mkdir()
+    assert str(own) in run(*WORDS, "--", "--delete-all-output", cwd=study, succeeds=False)
+    own.rmdir()
     run(*WORDS, "--", "--delete-all-output", cwd=study)
     assert [*results(study / "results")] == ["batches/0001/members.json"]
 

@@ -150,7 +150,7 @@ def forced_jobs():
         for receipt, job in linked_jobs().items()
         if asked.forceall
         or our_rules()[job.stage].name in named
-        or (files and not files.isdisjoint(map(os.path.abspath, job.outputs)))
+        or (files and not files.isdisjoint(map(os.path.abspath, (*job.outputs, receipt))))
     }
 
 
@@ -168,7 +168,10 @@ def plan():
             )
         if not IS_LAUNCHED:
             STUDY.check()
-        found = start_run(STUDY, linked_jobs().values(), forced_jobs(), may_mend, about)
+        jobs = linked_jobs().values()
+        for job in jobs if IS_MODULE else ():
+            STUDY.check_params(job.stage, job.params)
+        found = start_run(STUDY, jobs, forced_jobs(), may_mend, about, may_delete=not executor)
     except (GeneloomError, OSError) as error:
         sys.exit(f"{ERROR}{error}")  # Snakemake would wrap an exception in a traceback
     if executor and not executor.dryrun_exec:

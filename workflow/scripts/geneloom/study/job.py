@@ -96,7 +96,7 @@ def _noted(this: Job, receipts: Receipts) -> Iterator[dict[str, Any]]:
     unfinished = {*receipts.read(str(this.note)).get("unfinished", ())}  # by a job that was killed
     write_json(this.note, {"outputs": earlier, "unfinished": sorted({*unfinished, *this.places})})
     this.benchmark.unlink(missing_ok=True)  # Snakemake would write through a link
-    for place in this.places:
+    for place in (*this.places, this.name(this.receipt)):
         remove_partials(this.out, place if "*" in place else glob.escape(place))
     note: dict[str, Any] = {}
     try:

@@ -20,12 +20,12 @@ LITTER = (".partial-", ".snakemake_timestamp", ".nfs", ".DS_Store", "._")
 SHARING_OUTPUTS = ({"cluster", "import_catalogue", "pick_otus"}, {"align", "count_amplicons"})
 
 
-def refuse_losses(plan: Plan, given: Sequence[str], out: Path) -> None:
+def refuse_losses(plan: Plan, given: Sequence[str], out: Path, every_job: bool = False) -> None:
     """Raise an InputError if a job would replace or delete one of the user's files."""
     outputs = (path for job in plan.jobs.values() for path in job.outputs)
     refuse_overwriting(given, (path for path in outputs if not Path(path).is_dir()))
     may_run = plan.to_run | plan.below_parent
-    to_run = [job for receipt, job in plan.jobs.items() if receipt in may_run]
+    to_run = [job for receipt, job in plan.jobs.items() if every_job or receipt in may_run]
     if inside := [path for job in to_run for path in _in_folders(job) if path.is_file()]:
         refuse_overwriting(given, inside)
     history = _History(out, plan.receipts)

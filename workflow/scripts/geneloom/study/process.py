@@ -28,13 +28,17 @@ def start_run(
     forced: Collection[str],
     may_mend: bool,
     stages: Mapping[str, str],
+    may_delete: bool,
 ) -> Plan:
-    """Plan the run, and write its trigger, which also tells `geneloom run` the jobs and stages."""
+    """Plan the run, and write its trigger, which also tells `geneloom run` the jobs and stages.
+
+    With `may_delete`, Snakemake has some task other than running jobs, such as --delete-all-output.
+    """
     out, trigger = Path(study.top.out), Path(trigger_of(study.top.out))
     checksums = Checksums([*out.glob("logs/**/*.json"), trigger])
     ours = {path for job in jobs for path in job.outputs}
     plan = Plan(jobs, checksums, forced, lambda path: path in ours or study.is_made(path), may_mend)
-    refuse_losses(plan, study.given, out)
+    refuse_losses(plan, study.given, out, every_job=may_delete)
     # Snakemake passes over a newer file that holds what it held before, hence the token.
     content = {"token": os.urandom(8).hex(), "seen": checksums.seen, "stages": stages}
     listing = [{"receipt": job.receipt, "log": job.log, "outputs": job.outputs} for job in jobs]

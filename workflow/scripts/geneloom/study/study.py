@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,12 @@ from geneloom.study.assemblies import Assembly, plan_assemblies
 from geneloom.study.batches import plan_batches
 from geneloom.study.checks import check_files, check_metadata
 from geneloom.study.config import read_config
-from geneloom.study.options import FILES, HARDWARE
+from geneloom.study.options import FILES, HARDWARE, SECTION_OF_PARAM, SECTIONS
 from geneloom.study.receipts import Job, listed
 from geneloom.taxonomy.formats import check_references
 
 BATCH_SIZES = {"shotgun": 32, "amplicon": 500}
+DECIDING_OUTPUTS = {"network": ("separating_sets", "compare"), "sam": ("sort",)}
 
 
 class Study:
@@ -143,6 +144,21 @@ class Study:
         """The config with its defaults, without what never changes a result."""
         top = {key: value for key, value in asdict(self.top).items() if key not in HARDWARE}
         return top | {"co_abundance": self.co_abundance} | self.options
+
+    def check_params(self, stage: str, params: Mapping[str, Any]) -> None:
+        """A parent workflow may have replaced them, but cannot so change a rule's outputs."""
+        for param, values in params.items():
+            if (name := SECTION_OF_PARAM.get(param, param)) not in SECTIONS:
+                continue
+            if unknown := sorted(values.keys() - self.options[name].keys()):
+                raise InputError(f"the params of {stage}: {name}.{unknown[0]} is not a key")
+            options = replace(SECTIONS[name], **values)
+            for key in DECIDING_OUTPUTS.get(name, ()) if name != "sam" or self.top.bam else ():
+                if bool(getattr(options, key)) != bool(self.options[name][key]):
+                    raise InputError(
+                        f"{name}.{key} decides which files are made, so give it alike in the "
+                        f"module's config and in the params of {stage}"
+                    )
 
     def check(self) -> None:
         """The checks that read the user's files, made once, before the first job."""
