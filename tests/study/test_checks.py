@@ -35,3 +35,19 @@ def test_an_assembly_reached_by_two_paths_is_refused(check, tmp_path):
     (tmp_path / "link.fa").symlink_to("genes.fa")
     with pytest.raises(InputError, match="twice"):
         check(genes=None, contigs=["genes.fa", "link.fa"])
+
+
+@pytest.mark.parametrize(
+    ("params", "fault"),
+    [
+        ({"counting": {"min_identiy": 0.9}}, "count.min_identiy is not a key"),
+        ({"network": {"alpha": 5}}, "alpha must be"),
+        ({"network": {"separating_sets": True}}, "decides which files are made"),
+        ({"sam": {"sort": False}}, "decides which files are made"),
+    ],
+)
+def test_a_parents_params_are_checked_before_any_job(params, fault):
+    study = Study({"bam": True}, {})
+    study.check_params("stage", {"revision": 1, "network": {"alpha": 0.05}})
+    with pytest.raises(InputError, match=fault):
+        study.check_params("stage", params)

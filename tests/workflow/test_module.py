@@ -73,7 +73,8 @@ def test_a_parent_makes_the_genes_and_the_reads_and_later_others(parent):
         (parent.folder / "a.fq").write_text(record * count)
 
     write_reads(3)
-    (parent.folder / "samples.tsv").write_text("sample\tfq1\na\tmade/a.fq\n")
+    (parent.folder / "samples.tsv").write_text("sample\tfq1\na\tmade/a.fq\nb\tb.fq\n")
+    (parent.folder / "b.fq").write_text(f"@r\n{'AC' * 50}\n+\n{'I' * 100}\n")
     keys = {"genes": "made/genes.fa", "samples": "samples.tsv", "until": "abundance"}
     parent.write(COPY % "temp('made/{name}')", **keys)
     parent.run()
@@ -82,6 +83,8 @@ def test_a_parent_makes_the_genes_and_the_reads_and_later_others(parent):
     write_reads(5)
     assert parent.run() == {"copy", "align", "tabulate", "record_run"}
     assert total(parent.folder / "out") == 5
+    parent.folder = parent.folder.rename(f"{parent.folder}-moved")
+    assert parent.run("-n") <= {"record_run"}
 
 
 def test_a_parent_makes_the_contigs(parent):

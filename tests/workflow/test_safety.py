@@ -138,3 +138,17 @@ def test_the_record_has_the_versions_that_the_jobs_imported(study):
     run(*WORDS, cwd=study)
     versions = json.loads((study / "results/run.json").read_text())["versions"]
     assert versions["numpy"] == f"1.0, {said['versions']['numpy']}"
+
+
+def test_an_index_in_the_csi_format_is_linked(study):
+    (study / "sitecustomize.py").write_text(
+        "import sys\n"
+        "if sys.orig_argv[-1].endswith('align_samples.py'):\n"
+        "    from geneloom.formats.sam import bam_index\n"
+        "    bam_index.LONGEST_FOR_BAI = 100\n"
+    )
+    env = os.environ | {"PYTHONPATH": f"{study}:{os.environ['PYTHONPATH']}"}
+    assert "no part of this run" not in run(*WORDS, "--bam", cwd=study, env=env)
+    link = study / "results/alignments/a.bam.csi"
+    assert link.samefile(study / "results/batches/0001/alignments/a.bam.csi")
+    assert link.samefile(link.with_suffix(".bai"))

@@ -14,11 +14,9 @@ sys.path.insert(0, f"{workflow.current_basedir}/../scripts")
 
 from geneloom.controls.marks import has_blanks
 from geneloom.controls.options import NONE as NO_BLANKS
-from geneloom.driver import has_driver
 from geneloom.errors import GeneloomError
 from geneloom.study.logs import show_causes
 from geneloom.study.process import hasten_exit, share_library_with_scripts
-from geneloom.study.resources import by_input_size
 from geneloom.study.study import Study
 
 STARTED = time.time()
@@ -51,10 +49,8 @@ share_library_with_scripts()
 STUDY = read_study()
 TOP, OPTIONS = STUDY.top, STUDY.options
 config = asdict(TOP) | OPTIONS  # as the scripts get it: checked, and with every default
-IS_SHOTGUN, IS_AMPLICON = (TOP.study == kind and not TOP.table for kind in ("shotgun", "amplicon"))
-GPU = int(TOP.device != "cpu")
-CPU_ENV = "../../envs/cpu.yaml"
-GPU_ENV = "../../envs/gpu.yaml" if GPU else CPU_ENV
+IS_SHOTGUN = TOP.study == "shotgun" and not TOP.table
+IS_AMPLICON = TOP.study == "amplicon" and not TOP.table
 
 
 def result(*parts):
@@ -73,7 +69,8 @@ def as_typed(value):
 
 def section(name, keys):
     """Only the keys that decide a stage, so that a change of another does not rerun it."""
-    return {getattr(key, "name", key): OPTIONS[name][getattr(key, "name", key)] for key in keys}
+    keys = (getattr(key, "name", key) for key in keys)  # or a dataclass's fields
+    return {key: OPTIONS[name][key] for key in keys}
 
 
 def of_batches(kind):
@@ -90,47 +87,9 @@ def parts_in(folders):
     return [f"{glob.escape(folder)}/parts/part-*.biom" for folder in folders]
 
 
-def if_on_cpu(factor):
-    """How much more a job needs, unless it is sure of a GPU."""
-    return 1 if TOP.device == "gpu" else factor
-
-
 def is_remote():
     """Whether this process runs a job for another Snakemake, as on a cluster's node."""
     return bool(workflow.dag_settings.target_jobs)
-
-
-def local_cores():
-    """Those of a run on one machine, or else 0. Some of Snakemake's tasks have no executor."""
-    executor = workflow.executor_plugin
-    is_local = executor and executor.common_settings.local_exec and not is_remote()
-    return workflow.cores if is_local else 0
-
-
-def beside_gpu(share):
-    """Threads that leave room for another job, on a machine whose GPU does most of the work."""
-
-    def threads(wildcards):
-        is_first = wildcards.get("part") in (None, next(iter(STUDY.batches), None))
-        if is_first and GPU and local_cores() >= 4 and has_driver():
-            return min(TOP.threads, int(local_cores() * share))
-        return TOP.threads
-
-    return threads
-
-
-def threads_to_call_genes(wildcards):
-    """A genome may be one contig, which is one thread's work, so genomes share the threads."""
-    assembly = STUDY.pieces.get(wildcards.part)
-    return threads_of_a_genome() if assembly and assembly.is_genome else TOP.threads
-
-
-@cache
-def threads_of_a_genome():
-    jobs = [job for part, job in jobs_of("call_genes").items() if STUDY.pieces[part].is_genome]
-    if cores := local_cores():
-        jobs = [job for job in jobs if job.receipt in plan().to_run]
-    return max(1, min(TOP.threads, cores or TOP.threads) // max(1, len(jobs)))
 
 
 def may_have_blanks():

@@ -6,9 +6,10 @@ from geneloom.study.assemblies import names_of, told_apart
 
 CATALOGUE = result("catalogue/catalogue.fa")
 CLUSTER_FILES = results("catalogue/catalogue", [".fa", ".clstr", ".uc", ".tsv"])
-GENES = [*TOP.genes]
-if TOP.is_demo or STUDY.calls_genes:
-    GENES = [result("demo", demo.GENES) if TOP.is_demo else result("genes/genes.fa")]
+if TOP.is_demo:
+    GENES = [result("demo", demo.GENES)]
+else:
+    GENES = [result("genes/genes.fa")] if STUDY.calls_genes else [*TOP.genes]
 MEMBERS = result("catalogue/catalogue.tsv") if GENES else None
 # A catalogue that an earlier run left in this folder stays where it is.
 IMPORTS_CATALOGUE = TOP.catalogue and Path(TOP.catalogue).resolve() != Path(CATALOGUE).resolve()

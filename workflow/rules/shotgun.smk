@@ -7,7 +7,7 @@ from geneloom.study.options import SECTIONS
 LARGEST_SHARD_MB = 26_000  # to sort 2^31 bases, at 12 bytes each
 INDEX = result("index/catalogue.index")
 HOST_INDEX = result("index/host.index") if TOP.host else None
-BAM_ENDINGS = [".bam", ".bam.bai"][: 1 + OPTIONS["sam"]["sort"]] if TOP.bam else []
+BAM_ENDINGS = [".bam", ".bam.bai"] if OPTIONS["sam"]["sort"] else [".bam"]
 
 
 rule index:
@@ -110,6 +110,7 @@ rule link_alignments:
             result(sample_file("alignments", name, end))
             for end in BAM_ENDINGS
             for name in STUDY.samples
+            if TOP.bam
         ],
         receipt=result("receipts/link_alignments.json"),
     log:

@@ -3,35 +3,28 @@
 from geneloom.abundance.options import MEASURES, TABLES, folder_of
 from geneloom.taxonomy.options import TaxonOptions
 
-# A study of genomes has tables of its own.
-HAS_FEATURES = STUDY.is_counted and not TOP.genomes
-COUNTS = dict(
-    catalogue=CATALOGUE, fm_index=INDEX if IS_SHOTGUN else None, counts=of_batches("counts")
-)
-# The user's groups and annotations, and what maps the names in them to the catalogue's.
+HAS_FEATURES = STUDY.is_counted and not TOP.genomes  # a study of genomes has tables of its own
+FINDS_SPECIES = STUDY.co_abundance and TOP.reaches("network")
+RANK = OPTIONS["network"]["rank"] or "genus"
+BY_RANK = [f"abundance/{folder_of(RANK)}"]
+BY_ANNOTATION = [f"abundance/{folder_of(column)}" for column in TOP.sum_by]
+
+# Each of these files is None in a study that lacks it.
 GROUPS = JOINED.get("groups", TOP.groups)
 ANNOTATIONS = JOINED.get("annotations", TOP.annotations)
 CONTIGS = result("genes/contigs.tsv") if STUDY.calls_genes else None
-LABELS = dict(groups=GROUPS, annotations=ANNOTATIONS, members=MEMBERS, contigs=CONTIGS)
-LABELS = LABELS if GROUPS or ANNOTATIONS else {}
-SPECIES = (
-    result("network/network.groups.tsv") if STUDY.co_abundance and TOP.reaches("network") else None
+SPECIES = result("network/network.groups.tsv") if FINDS_SPECIES else None
+GROUP_TAXONOMY = SPECIES_TAXONOMY if FINDS_SPECIES else None
+
+# Inputs that go together: the samples' counts with what they refer to, and the user's labels with
+# what maps the names in them to the catalogue's.
+COUNTS = dict(
+    catalogue=CATALOGUE, fm_index=INDEX if IS_SHOTGUN else None, counts=of_batches("counts")
 )
-BY_ANNOTATION = [f"abundance/{folder_of(column)}" for column in TOP.sum_by]
-RANK = OPTIONS["network"]["rank"] or "genus"
-# What gives the bins or species, and their lineages from reference genomes.
+LABELS = {}
+if GROUPS or ANNOTATIONS:
+    LABELS = dict(groups=GROUPS, annotations=ANNOTATIONS, members=MEMBERS, contigs=CONTIGS)
 GROUPING = dict(LABELS, annotations=None, found=SPECIES)
-GROUP_TAXONOMY = SPECIES_TAXONOMY if (GROUPS or SPECIES) and TOP.reaches("network") else None
-HAS_TAXA = TAXONOMY or GROUP_TAXONOMY or (OPTIONS["network"]["rank"] and ANNOTATIONS)
-
-
-def threads_to_sum(wildcards):
-    """Much of a sum is one thread's work, so on a large machine the sums run side by side."""
-    if local_cores() < 8:
-        return TOP.threads
-    stages = ("sum_groups", "sum_annotations", "sum_taxa")
-    sums = sum(job.receipt in plan().to_run for stage in stages for job in jobs_of(stage).values())
-    return min(TOP.threads, local_cores() // max(1, sums))
 
 
 rule check_labels:
@@ -168,14 +161,16 @@ rule sum_taxa:
     input:
         tracked(
             "sum_taxa",
-            when=HAS_FEATURES and HAS_TAXA and RANK not in map(str.lower, TOP.sum_by),
+            when=HAS_FEATURES
+            and (TAXONOMY or GROUP_TAXONOMY or (OPTIONS["network"]["rank"] and ANNOTATIONS))
+            and RANK not in map(str.lower, TOP.sum_by),
             **COUNTS,
             **(GROUPING if GROUP_TAXONOMY else dict(annotations=ANNOTATIONS)),
             taxonomy=TAXONOMY,
             group_taxonomy=GROUP_TAXONOMY,
         ),
     output:
-        tables_in([f"abundance/{folder_of(RANK)}"], [*MEASURES, "left_out"]),
+        tables_in(BY_RANK, [*MEASURES, "left_out"]),
         receipt=result("receipts/sum_taxa.json"),
     log:
         result("logs/sum_taxa.log"),
@@ -194,6 +189,6 @@ rule sum_taxa:
         rank=RANK,
         group_column=as_typed(OPTIONS["network"]["group_column"] if GROUP_TAXONOMY else None),
         taxa=section("network", fields(TaxonOptions)),
-        extras=parts_in([f"abundance/{folder_of(RANK)}"]),
+        extras=parts_in(BY_RANK),
     script:
         "../scripts/sum_taxa.py"

@@ -1,8 +1,6 @@
 from geneloom.labels.checks import check_labels
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    optional_inputs,
-)
+from geneloom.study.unpack import optional_inputs
 
 inputs, params = snakemake.input, snakemake.params
 with job(snakemake) as hardware:

@@ -1,12 +1,7 @@
 from pathlib import Path
 
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    counted_catalogue,
-    counts_files,
-    fill_in_biom,
-    optional_inputs,
-)
+from geneloom.study.unpack import counted_catalogue, counts_files, fill_in_biom, optional_inputs
 from geneloom.sums.tables import sum_annotations
 
 inputs, output, params = snakemake.input, snakemake.output, snakemake.params

@@ -1,12 +1,7 @@
 from pathlib import Path
 
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    counted_catalogue,
-    counts_files,
-    fill_in_biom,
-    optional_inputs,
-)
+from geneloom.study.unpack import counted_catalogue, counts_files, fill_in_biom, optional_inputs
 from geneloom.taxonomy.group_sums import sum_group_taxa
 from geneloom.taxonomy.options import TaxonOptions
 from geneloom.taxonomy.sums import sum_taxa

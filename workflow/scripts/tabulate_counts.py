@@ -2,11 +2,7 @@ from pathlib import Path
 
 from geneloom.abundance.table import write_tables
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    counted_catalogue,
-    counts_files,
-    fill_in_biom,
-)
+from geneloom.study.unpack import counted_catalogue, counts_files, fill_in_biom
 from geneloom.taxonomy.taxa import written_lineages
 
 inputs, output, params = snakemake.input, snakemake.output, snakemake.params

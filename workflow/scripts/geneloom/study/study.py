@@ -61,6 +61,9 @@ class Study:
                 "a shotgun study needs one of genes, contigs, genomes or catalogue, or a column "
                 "`assembly` in its sample sheet"
             )
+        # Under its default triggers, Snakemake would rerun the jobs of a parent that has moved.
+        self._home = Path.cwd() if is_made and not Path(top.samples or "").is_absolute() else None
+        self._assembly_of = {name: self._near(path) for name, path in self._assembly_of.items()}
         self.samples = {sample.name: sample for sample in samples}
         size = top.batch_size or BATCH_SIZES[top.study]
         slack = 0 if top.batch_size else size // 2
@@ -83,7 +86,11 @@ class Study:
 
     def reads(self, batch: str) -> list[str]:
         lanes = (lane for name in self.batches[batch] for lane in self.samples[name].lanes)
-        return [str(path) for lane in lanes for path in (lane.first, lane.second) if path]
+        return [str(self._near(x)) for lane in lanes for x in (lane.first, lane.second) if x]
+
+    def _near(self, path: Path) -> Path:
+        home = self._home
+        return path.relative_to(home) if home and path.is_relative_to(home) else path
 
     def lanes(self, batch: str) -> list[tuple[str, bool, bool]]:
         """Each lane's sample, whether it has two files, and whether it is interleaved."""
