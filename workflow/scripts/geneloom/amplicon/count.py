@@ -26,7 +26,7 @@ from geneloom.files import StrPath
 from geneloom.formats.fastx.ahead import ReadAhead
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
-from geneloom.kernels import Device, Hardware
+from geneloom.kernels import Device, Hardware, Integers
 from geneloom.kernels.cpu import Cpu
 from geneloom.kernels.runs import runs_within
 from geneloom.progress import progress
@@ -36,7 +36,8 @@ from geneloom.sequence.two_bit_planes import planes_of
 
 GROUP_BYTES = 96 << 20  # of the files of uniques that share a search
 AHEAD_BYTES = 512 << 20  # of groups that are read while a GPU opens or searches
-MOST_WORKERS = 8
+# Workers on small samples would only contend for the interpreter.
+MOST_WORKERS, BYTES_PER_WORKER = 8, 512 << 10  # of the mean file
 LEAST_FORGIVEN_RATE, MOST_FORGIVEN_RATE = 0.01, 0.04  # expected errors a base, in a poor sample
 
 
@@ -48,11 +49,13 @@ def count_samples(
     hardware: Hardware,
 ) -> None:
     """Write the SampleCounts of each file of uniques to its path among `outs`."""
-    host, workers = hardware.host, min(hardware.host.threads, MOST_WORKERS, len(samples) or 1)
+    host, sizes = hardware.host, np.array([Path(path).stat().st_size for path in samples], np.int64)
+    useful = min(int(sizes.sum()) // BYTES_PER_WORKER // max(len(samples), 1), len(samples))
+    workers = max(1, min(host.threads, MOST_WORKERS, useful))
     ahead = min(AHEAD_BYTES, host.budget // 8)
     with (
         ThreadPoolExecutor(workers) as pool,
-        closing(ReadAhead(_groups(host, samples, pool), ahead)) as groups,
+        closing(ReadAhead(_groups(host, samples, sizes, pool), ahead)) as groups,
         progress("counting", len(samples), "samples") as advance,
     ):
         counter, paths = _Counter(hardware, catalogue, options), iter(outs)
@@ -82,9 +85,8 @@ class _Group:
 
 
 def _groups(
-    host: Device, paths: Sequence[StrPath], pool: ThreadPoolExecutor
+    host: Device, paths: Sequence[StrPath], sizes: Integers, pool: ThreadPoolExecutor
 ) -> Generator[_Group, None, None]:
-    sizes = np.array([Path(path).stat().st_size for path in paths], np.int64)
     for start, stop in runs_within(host.offsets(sizes), GROUP_BYTES):
         samples = list(pool.map(SampleUniques.load, paths[start:stop]))
         short = [sample.uniques.sequences for sample in samples if not sample.has_long_reads]

@@ -19,6 +19,7 @@ from geneloom.amplicon.uniques import Uniques, combine, dereplicate
 from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.errors import InputError
 from geneloom.files import StrPath
+from geneloom.formats.fastx.lanes import GPU_GZIP_BYTES
 from geneloom.formats.records import Reads, Sample
 from geneloom.kernels import Device, Hardware
 from geneloom.progress import progress
@@ -32,8 +33,9 @@ log = logging.getLogger(__name__)
 
 # A taxon's reads end alike, so a chance match with an adapter's first bases would cut them all.
 LEAST_ADAPTER_OVERLAP = 10
-# A sample is many small steps, each of which waits for a GPU that is busy inflating.
-THREADS = {"gpu": 6, "cpu": 2}
+# A sample is many small steps. Where the GPU inflates the files, each step waits for it, and more
+# threads hide that. Elsewhere they would only contend for the interpreter.
+THREADS, THREADS_BESIDE_INFLATING = 2, 6
 NAMES_SHOWN = 5
 
 
@@ -70,10 +72,17 @@ def dereplicate_samples(
                 warnings[name] = _warnings(sample)
                 advance(1)
 
-        threads = min(hardware.host.threads, hardware.device.pick(**THREADS))
+        threads = _threads(hardware, streamed)
         work_through(hardware.device, batches, take, lambda item: owners[item[0]][0], threads)
     _warn(warnings)
     _warn_of_unused_primers([lane.treatment for _, lane in owners if lane.treatment])
+
+
+def _threads(hardware: Hardware, lanes: Sequence[Sample]) -> int:
+    files = (sample.lanes[0].first for sample in lanes)
+    large = sum(path.is_file() and path.stat().st_size >= GPU_GZIP_BYTES for path in files)
+    inflates = hardware.device.is_gpu and 2 * large >= len(lanes)
+    return min(hardware.host.threads, THREADS_BESIDE_INFLATING if inflates else THREADS)
 
 
 @dataclass
