@@ -26,7 +26,7 @@ properties:
       type: string
     default: []
   genomes:
-    description: folders or files of bins or genomes, to count reads on the best of each species
+    description: folders or files of bins or genomes, to dereplicate and count reads on
     type: array
     items:
       type: string
@@ -41,7 +41,7 @@ properties:
     description: a finished abundance table, to start at the network
     type: string
   further_tables:
-    description: more tables of the same samples, such as fungi or metabolites, to join the network
+    description: more tables of the same samples, to join the network
     type: array
     items:
       type: string
@@ -59,8 +59,8 @@ properties:
     description: a table of facts about features, for the nodes and for sum_by
     type: string
   taxonomy:
-    description: 'a reference to name by. Amplicons: FASTA with lineages, or QIIME 2''s two files. Shotgun:
-      a folder of genomes and GTDB''s table of their lineages'
+    description: 'a reference to name by: for amplicons, sequences with lineages; for shotgun reads,
+      a folder of genomes and their lineages'
     type: array
     items:
       type: string
@@ -135,8 +135,8 @@ properties:
     additionalProperties: false
     properties:
       identity:
-        description: the shorter sequence must align inside the longer with at most (1 - identity) x
-          its length in edits; below 0.8 only if seeded
+        description: the least identity, 1 - edits / the shorter sequence's length; below 0.8 only if
+          seeded
         type: number
         minimum: 0.7
         maximum: 1
@@ -157,7 +157,7 @@ properties:
         default: both
       seeded:
         description: 'align only pairs that share a spaced seed: far faster at an identity of 0.9 or
-          less, and never joins wrongly, but may miss a match'
+          less, but may miss a match'
         type: boolean
         default: false
       order:
@@ -190,8 +190,7 @@ properties:
         type: boolean
         default: true
       adapters:
-        description: 3' adapters as they appear in reads, or their names in resources/; by default TruSeq's,
-          Nextera's and MGI's
+        description: 3' adapters, or their names in resources/; by default TruSeq's, Nextera's and MGI's
         type: array
         items:
           type: string
@@ -214,8 +213,7 @@ properties:
         maximum: 64
         default: 7
       poly_g:
-        description: cut off a tail of this many G or more, a two-colour instrument's no signal; 0 keeps
-          it
+        description: cut off a tail of this many G or more; 0 keeps it
         type: integer
         minimum: 0
         maximum: 10000
@@ -245,13 +243,12 @@ properties:
         type: boolean
         default: false
       max_edits:
-        description: 'end to end: the most edits in a read; by default it follows from the missed fraction'
+        description: 'end to end: the most edits in a read; default: by the missed fraction'
         type: integer
         minimum: 0
         maximum: 31
       missed_fraction:
-        description: 'end to end: allow so many edits that at most this share of reads with 2% errors
-          has more'
+        description: 'end to end: the share of reads with 2% errors that may have too many edits'
         type: number
         minimum: 0.0001
         maximum: 0.99
@@ -267,13 +264,13 @@ properties:
     additionalProperties: false
     properties:
       min_identity:
-        description: the least identity, 1 - NM / (M + I + D), of a counted read
+        description: the least identity of a counted read; in a study of genomes, 0.93
         type: number
         minimum: 0
         maximum: 1
         default: 0.95
       min_aligned:
-        description: the fewest aligned bases, M + I, of a counted read
+        description: the fewest aligned bases of a counted read
         type: integer
         minimum: 0
         maximum: 1000
@@ -289,8 +286,8 @@ properties:
         type: boolean
         default: false
       ties:
-        description: 'how a read that fits several sequences equally well is counted: shared in proportion
-          to their unique counts, shared evenly, or not at all (unique reads only)'
+        description: a read that fits several sequences is shared by their unique counts, shared evenly,
+          or left out
         type: string
         enum:
         - proportional
@@ -325,8 +322,8 @@ properties:
     additionalProperties: false
     properties:
       primers:
-        description: 'the forward primer and the reverse one, in IUPAC letters or by their names in
-          resources/; join a pool''s with commas; none cuts nothing (default: those found in the reads)'
+        description: 'the forward and the reverse primer, by letters or name, with commas in a pool;
+          none cuts nothing (default: those found in the reads)'
         type: array
         items:
           type: string
@@ -347,8 +344,7 @@ properties:
         maximum: 1000
         default: 10
       max_differences:
-        description: 'most differences in the overlap of a pair that passes the filter (default: 10,
-          or more in a poor sample)'
+        description: 'the filter''s most differences in an overlap (default: 10, or more in a poor sample)'
         type: integer
         minimum: 0
         maximum: 1000
@@ -358,7 +354,7 @@ properties:
         minimum: 32
         maximum: 10000
       truncate_fq2:
-        description: likewise for fq2, whose end is usually the poorer
+        description: likewise for fq2
         type: integer
         minimum: 32
         maximum: 10000
@@ -368,14 +364,12 @@ properties:
         minimum: 32
         maximum: 10000
       max_expected_errors:
-        description: 'most expected errors in a read that passes the filter, and so may enter the catalogue
-          (default: 1, or more in a poor sample)'
+        description: 'the filter''s most expected errors (default: 1, or more in a poor sample)'
         type: number
         minimum: 0
         maximum: 10000
       min_amplicon_length:
-        description: 'shortest merged or single read kept (default: a quarter of the sample''s median,
-          within 50 to 100)'
+        description: 'shortest merged or single read kept (default: 50 to 100, by sample)'
         type: integer
         minimum: 32
         maximum: 10000
@@ -442,8 +436,8 @@ properties:
     additionalProperties: false
     properties:
       richness_depth:
-        description: 'the counts at which the samples'' richness is compared; default: those of the
-          smallest sample that has a tenth of the median'
+        description: 'the counts at which richness is compared; default: the smallest sample''s, failed
+          ones aside'
         type: integer
         minimum: 1
   network:
@@ -474,8 +468,8 @@ properties:
         maximum: 1152921504606846976
         default: 300000000000
       group_column:
-        description: 'the column that names the groups: of the groups file (default: its second) or,
-          without one, of the table''s own annotations'
+        description: 'the column of groups, in the groups file (default: found there) or else in the
+          table'
         type: string
       min_group_size:
         description: leave out co-abundance groups of fewer genes
@@ -504,12 +498,12 @@ properties:
         - Chloroplast
         - Mitochondria
       lineage_column:
-        description: 'the column of the annotations, or of the table, that holds lineages; default:
-          the run''s taxonomy, or else a column called taxonomy, taxon, lineage or classification'
+        description: 'the column of lineages, in the annotations or the table; default: found by its
+          title'
         type: string
       blanks:
-        description: the blanks, which reveal contaminants, as COLUMN=VALUE of the metadata; auto reads
-          blanks and mocks from a column titled control, and none takes every sample for a true one
+        description: the blanks, as COLUMN=VALUE of the metadata, or none; auto reads a column titled
+          control
         type: string
         default: auto
       samples_in_rows:
@@ -577,8 +571,8 @@ properties:
         type: boolean
         default: false
       min_depth:
-        description: 'leave out samples whose total is under this; 0 keeps all; default: from a tenth
-          of the median total to a quarter of it, where depths are even'
+        description: 'leave out samples whose total is under this; default: a tenth to a quarter of
+          the median'
         type: number
         minimum: 0
       min_prevalence:
@@ -593,8 +587,8 @@ properties:
         minimum: 0
         default: 10
       transform:
-        description: latent allows for counting noise, clr is the centred log-ratio and adaptive-clr
-          is FlashWeave's; auto is latent, or clr with a pseudocount or for shares with no zero
+        description: latent allows for counting noise; auto is latent, or clr with a pseudocount or
+          for shares with no zero
         type: string
         enum:
         - auto
@@ -626,8 +620,7 @@ properties:
           type: string
         default: []
       no_adjust:
-        description: metadata columns never to adjust for automatically; all turns off every automatic
-          adjustment, for hidden factors and repeated samples too
+        description: metadata columns never to adjust for unasked; all turns off every automatic adjustment
         type: array
         items:
           type: string

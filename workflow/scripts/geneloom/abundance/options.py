@@ -13,19 +13,17 @@ TABLES = (*MEASURES, "read_fate", "richness")
 @dataclass(frozen=True, kw_only=True)
 class CountOptions(Options):
     min_identity: float = option(
-        0.95, "the least identity, 1 - NM / (M + I + D), of a counted read", least=0, most=1
+        0.95, "the least identity of a counted read; in a study of genomes, 0.93", least=0, most=1
     )
-    min_aligned: int = option(
-        45, "the fewest aligned bases, M + I, of a counted read", least=0, most=1000
-    )
+    min_aligned: int = option(45, "the fewest aligned bases of a counted read", least=0, most=1000)
     min_aligned_fraction: float = option(
         0.0, "the least share of a counted read's bases that are aligned", least=0, most=1
     )
     per_mate: bool = option(False, "count each mate on its own, rather than each fragment once")
     ties: str = option(
         "proportional",
-        "how a read that fits several sequences equally well is counted: shared in proportion to "
-        "their unique counts, shared evenly, or not at all (unique reads only)",
+        "a read that fits several sequences is shared by their unique counts, shared evenly, or "
+        "left out",
         choices=("proportional", "even", "unique"),
     )
 
@@ -34,8 +32,8 @@ class CountOptions(Options):
 class RichnessOptions(Options):
     richness_depth: int | None = option(
         None,
-        "the counts at which the samples' richness is compared; default: those of the smallest "
-        "sample that has a tenth of the median",
+        "the counts at which richness is compared; default: the smallest sample's, failed ones "
+        "aside",
         least=1,
     )
 

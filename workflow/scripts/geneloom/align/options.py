@@ -18,13 +18,13 @@ class AlignOptions(Options):
     )
     max_edits: int | None = option(
         None,
-        "end to end: the most edits in a read; by default it follows from the missed fraction",
+        "end to end: the most edits in a read; default: by the missed fraction",
         least=0,
         most=MOST_EDITS,
     )
     missed_fraction: float = option(
         0.04,
-        "end to end: allow so many edits that at most this share of reads with 2% errors has more",
+        "end to end: the share of reads with 2% errors that may have too many edits",
         least=0.0001,
         most=0.99,
     )

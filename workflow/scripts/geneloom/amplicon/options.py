@@ -28,8 +28,8 @@ CATALOGUE_OPTIONS = (*COUNT_OPTIONS, "min_abundance", "keep_chimeras", "chimera_
 class AmpliconOptions(Options):
     primers: tuple[str, ...] = option(
         (),
-        "the forward primer and the reverse one, in IUPAC letters or by their names in resources/; "
-        "join a pool's with commas; none cuts nothing (default: those found in the reads)",
+        "the forward and the reverse primer, by letters or name, with commas in a pool; none cuts"
+        " nothing (default: those found in the reads)",
     )
     primer_error_rate: float | None = option(
         None,
@@ -43,8 +43,7 @@ class AmpliconOptions(Options):
     )
     max_differences: int | None = option(
         None,
-        "most differences in the overlap of a pair that passes the filter (default: 10, or more in "
-        "a poor sample)",
+        "the filter's most differences in an overlap (default: 10, or more in a poor sample)",
         least=0,
         most=1000,
     )
@@ -56,7 +55,7 @@ class AmpliconOptions(Options):
     )
     truncate_fq2: int | None = option(
         None,
-        "likewise for fq2, whose end is usually the poorer",
+        "likewise for fq2",
         least=SHORTEST_AMPLICON,
         most=LONGEST_AMPLICON,
     )
@@ -68,15 +67,13 @@ class AmpliconOptions(Options):
     )
     max_expected_errors: float | None = option(
         None,
-        "most expected errors in a read that passes the filter, and so may enter the catalogue "
-        "(default: 1, or more in a poor sample)",
+        "the filter's most expected errors (default: 1, or more in a poor sample)",
         least=0,
         most=LONGEST_AMPLICON,
     )
     min_amplicon_length: int | None = option(
         None,
-        "shortest merged or single read kept (default: a quarter of the sample's median, within 50 "
-        "to 100)",
+        "shortest merged or single read kept (default: 50 to 100, by sample)",
         least=SHORTEST_AMPLICON,
         most=LONGEST_AMPLICON,
     )

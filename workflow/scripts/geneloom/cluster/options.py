@@ -12,8 +12,7 @@ LEAST_EXACT_IDENTITY = 0.8
 class MatchOptions(Options):
     identity: float = option(
         0.95,
-        "the shorter sequence must align inside the longer with at most (1 - identity) x its "
-        "length in edits; below 0.8 only if seeded",
+        "the least identity, 1 - edits / the shorter sequence's length; below 0.8 only if seeded",
         least=0.7,
         most=1,
     )
@@ -26,8 +25,8 @@ class MatchOptions(Options):
     strand: str = option("both", "the strands that are compared", choices=("both", "forward"))
     seeded: bool = option(
         False,
-        "align only pairs that share a spaced seed: far faster at an identity of 0.9 or less, and "
-        "never joins wrongly, but may miss a match",
+        "align only pairs that share a spaced seed: far faster at an identity of 0.9 or less, but"
+        " may miss a match",
     )
 
     def __post_init__(self) -> None:

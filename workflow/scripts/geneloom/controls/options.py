@@ -14,8 +14,7 @@ class ControlOptions(Options):
 
     blanks: str = option(
         AUTO,
-        "the blanks, which reveal contaminants, as COLUMN=VALUE of the metadata; auto reads blanks "
-        "and mocks from a column titled control, and none takes every sample for a true one",
+        "the blanks, as COLUMN=VALUE of the metadata, or none; auto reads a column titled control",
     )
 
     def __post_init__(self) -> None:

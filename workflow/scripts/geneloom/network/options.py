@@ -47,8 +47,7 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
 
     min_depth: float | None = option(
         None,
-        "leave out samples whose total is under this; 0 keeps all; default: from a tenth of the "
-        "median total to a quarter of it, where depths are even",
+        "leave out samples whose total is under this; default: a tenth to a quarter of the median",
         least=0,
     )
     max_level: int | None = option(
@@ -63,8 +62,8 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
     min_present: int = option(10, "drop features seen in fewer samples than this", least=0)
     transform: str = option(
         "auto",
-        "latent allows for counting noise, clr is the centred log-ratio and adaptive-clr is "
-        "FlashWeave's; auto is latent, or clr with a pseudocount or for shares with no zero",
+        "latent allows for counting noise; auto is latent, or clr with a pseudocount or for "
+        "shares with no zero",
         choices=TRANSFORMS,
     )
     pseudocount: float | None = option(
@@ -82,8 +81,7 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
     metadata_nodes: tuple[str, ...] = option((), "metadata columns to make nodes of")
     no_adjust: tuple[str, ...] = option(
         (),
-        "metadata columns never to adjust for automatically; all turns off every automatic "
-        "adjustment, for hidden factors and repeated samples too",
+        "metadata columns never to adjust for unasked; all turns off every automatic adjustment",
     )
     compare: str | None = option(
         None, "a metadata column: test whether each edge differs between its groups"

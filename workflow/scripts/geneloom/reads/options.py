@@ -16,8 +16,7 @@ class ReadOptions(Options):
     trim: bool = option(True, "cut adapters, all that follows them, and poly-G tails off the reads")
     adapters: tuple[str, ...] = option(
         COMMON_ADAPTERS,
-        "3' adapters as they appear in reads, or their names in resources/; by default TruSeq's, "
-        "Nextera's and MGI's",
+        "3' adapters, or their names in resources/; by default TruSeq's, Nextera's and MGI's",
     )
     adapter_error_rate: float = option(
         0.1, "edits allowed per matched base of an adapter", least=0, most=0.3
@@ -27,7 +26,7 @@ class ReadOptions(Options):
     )
     poly_g: int = option(
         10,  # as in fastp
-        "cut off a tail of this many G or more, a two-colour instrument's no signal; 0 keeps it",
+        "cut off a tail of this many G or more; 0 keeps it",
         least=0,
         most=10_000,
     )

@@ -18,7 +18,10 @@ class SkeletonOptions(Options):
         most=1,
     )
     max_level: int | None = option(
-        None, "the largest set to condition on; default: no limit", least=0
+        None,
+        "the largest set to condition on; default: no limit, or with the latent transform 2 or "
+        "more, by the number of samples",
+        least=0,
     )
     max_tests: int = option(
         3 * 10**11,

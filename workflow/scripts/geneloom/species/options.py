@@ -9,8 +9,7 @@ from geneloom.options import Options, option
 class GroupOptions(Options):
     group_column: str | None = option(
         None,
-        "the column that names the groups: of the groups file (default: its second) or, without "
-        "one, of the table's own annotations",
+        "the column of groups, in the groups file (default: found there) or else in the table",
     )
     min_group_size: int = option(3, "leave out co-abundance groups of fewer genes", least=1)
     min_species_size: float = option(

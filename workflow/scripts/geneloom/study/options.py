@@ -71,13 +71,13 @@ class StudyOptions(Options):
     genes: tuple[str, ...] = option((), "FASTA files of genes to cluster (shotgun)")
     contigs: tuple[str, ...] = option((), "FASTA files of contigs to call genes in (shotgun)")
     genomes: tuple[str, ...] = option(
-        (), "folders or files of bins or genomes, to count reads on the best of each species"
+        (), "folders or files of bins or genomes, to dereplicate and count reads on"
     )
     quality: str | None = option(None, "CheckM's or CheckM2's table of those genomes")
     catalogue: str | None = option(None, "a finished catalogue, to count reads on as it is")
     table: str | None = option(None, "a finished abundance table, to start at the network")
     further_tables: tuple[str, ...] = option(
-        (), "more tables of the same samples, such as fungi or metabolites, to join the network"
+        (), "more tables of the same samples, to join the network"
     )
     host: str | None = option(
         None, "a FASTA file of host or PhiX sequences whose reads are removed"
@@ -91,8 +91,8 @@ class StudyOptions(Options):
     )
     taxonomy: tuple[str, ...] = option(
         (),
-        "a reference to name by. Amplicons: FASTA with lineages, or QIIME 2's two files. Shotgun: "
-        "a folder of genomes and GTDB's table of their lineages",
+        "a reference to name by: for amplicons, sequences with lineages; for shotgun reads, a "
+        "folder of genomes and their lineages",
     )
     sum_by: tuple[str, ...] = option((), "columns of the annotations to sum the tables by")
     co_abundance: bool | None = option(

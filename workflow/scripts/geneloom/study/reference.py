@@ -32,8 +32,6 @@ def _row(key: str, rule: dict[str, Any]) -> str:
     meaning = rule["description"].replace("|", "\\|")
     if "enum" in rule:
         meaning += f" ({', '.join(f'`{choice}`' for choice in rule['enum'])})"
-    elif "minimum" in rule and rule.get("maximum", 1e99) < 1e9:
-        meaning += f" ({rule['minimum']:,} to {rule['maximum']:,})"
     return f"| `{key}` | {default} | {meaning} |"
 
 

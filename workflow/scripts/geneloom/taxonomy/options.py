@@ -21,6 +21,5 @@ class TaxonOptions(Options):
     )
     lineage_column: str | None = option(
         None,
-        "the column of the annotations, or of the table, that holds lineages; default: the run's "
-        "taxonomy, or else a column called taxonomy, taxon, lineage or classification",
+        "the column of lineages, in the annotations or the table; default: found by its title",
     )
