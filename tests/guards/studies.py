@@ -124,7 +124,7 @@ def from_genes(folder):
     sheet, genes, host = community(folder, 24)
     return [
         *("--samples", sheet, "--genes", genes, "--host", host, "--bam"),
-        *("--set", "sam.sort=false"),  # sorted files are compressed by a library
+        *("--set", "sam.sort=false"),
     ]
 
 
@@ -249,6 +249,31 @@ def from_a_table(folder):
     ]
 
 
+def with_a_design(folder):
+    """Subjects that nothing names as a covariate, two arms, and blanks with a contaminant."""
+    draw, features = Draws(6), 30
+    subjects = [draw.abundances(features) for _ in range(20)]
+    columns, notes = {}, [["sample", "subject", "arm", "control"]]
+    for sample in range(120):
+        own = zip(subjects[sample % 20], draw.abundances(features), strict=True)
+        columns[f"s{sample}"] = [
+            *(int(30 * usual * now) for usual, now in own),
+            2 * (sample % 4 == 0),
+        ]
+        notes.append([f"s{sample}", f"p{sample % 20}", "ab"[sample % 2], "sample"])
+    for blank in range(6):
+        columns[f"b{blank}"] = [*(int(row == blank) for row in range(features)), 40 + blank]
+        notes.append([f"b{blank}", "", "", "negative"])
+    rows = [["feature", *columns]]
+    rows += (
+        [f"f{at}", *map(str, row)] for at, row in enumerate(zip(*columns.values(), strict=True))
+    )
+    table, metadata = folder / "table.tsv", folder / "metadata.tsv"
+    for path, lines in ((table, rows), (metadata, notes)):
+        path.write_text("".join("\t".join(line) + "\n" for line in lines))
+    return ["--table", table, "--metadata", metadata, "--compare", "arm", "--until", "network"]
+
+
 # Each writes its inputs into a folder, and returns the words for `geneloom run`.
 STUDIES = {
     "genes": from_genes,
@@ -260,4 +285,5 @@ STUDIES = {
     "taxonomy": with_taxonomy,
     "variants": variants,
     "table": from_a_table,
+    "design": with_a_design,
 }
