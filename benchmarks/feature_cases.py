@@ -17,6 +17,7 @@ MATES = "{reads}/r_1.fq.gz {reads}/r_2.fq.gz"
 ALIGN = "align {index}/genes.index"
 GENES = "--samples {gene_study}/samples.tsv --genes {genes}/genes.fa"
 SUMS = f"{GENES} --annotations {{genes}}/annotations.tsv --sum-by KO"
+CONTIGS = "--samples {gene_study}/samples.tsv --contigs {contigs}/contigs.fa"
 GENOMES = "--samples {genome_study}/samples.tsv --genomes {bins}"
 NAMES = "{references}/genomes {references}/lineages.tsv"
 SITES = "{tables}/sites.tsv --metadata {tables}/design.tsv"
@@ -70,8 +71,6 @@ WORKFLOWS = {
     "amplicons": "--study amplicon --samples {amplicons}/samples.tsv",
     "long-reads": "--study amplicon --samples {long_amplicons}/samples.tsv",
     "blanks": "--table {tables}/otus.tsv --metadata {tables}/blanks.tsv",
-    "gene-calling": "--samples {gene_study}/samples.tsv --contigs {contigs}/contigs.fa "
-    "--until catalogue",
     "host-and-bam": f"{GENES} --host {{host}}/host.fa --bam --until abundance",
 }
 
@@ -81,6 +80,7 @@ CASES = (
     Case("workflow", "report", GENES, "genes", "{out}/abundance {out}/network", on_device=False),
     Case("workflow", "rerun", GENES, "report", "", on_device=False),
     Case("workflow", "sum-by", SUMS, "rerun", "{out}/abundance {genes}/annotations.tsv"),
+    Case("workflow", "gene-calling", f"{CONTIGS} --until catalogue", reads="{contigs}"),
     *(Case("workflow", *case) for case in WORKFLOWS.items()),
     Case(
         "workflow", "names", f"{GENOMES} --taxonomy {NAMES}", "genomes", f"{NAMES} {{out}}/genomes"
