@@ -49,7 +49,7 @@ def find_consensuses(
     """
     carried, found, sizes, error_rate = TwoBit.join([]), [], [np.empty(0, np.int64)], 0.0
     for portion in _portions(device.host, samples):
-        reads = ReadSet(device, TwoBit.join([portion, carried]))
+        reads = ReadSet(device, TwoBit.join([*portion, carried]))
         clusters = cluster_reads(device, reads)
         found.append(clusters.consensuses)
         sizes.append(clusters.sizes)
@@ -119,8 +119,8 @@ def _distinct(host: Device, sequences: TwoBit) -> TwoBit:
     return sequences.take(host, firsts[sequences.lengths[firsts] > 0])
 
 
-def _portions(host: Device, samples: Iterable[tuple[TwoBit, Integers]]) -> Iterator[TwoBit]:
-    """Every copy of every read, PORTION_READS at a time."""
+def _portions(host: Device, samples: Iterable[tuple[TwoBit, Integers]]) -> Iterator[list[TwoBit]]:
+    """Every copy of every read, PORTION_READS at a time, in parts."""
     parts, room = [], PORTION_READS
     for sequences, sizes in samples:
         copies = np.repeat(np.arange(len(sizes)), sizes)
@@ -128,7 +128,7 @@ def _portions(host: Device, samples: Iterable[tuple[TwoBit, Integers]]) -> Itera
             parts.append(sequences.take(host, copies[:room]))
             copies, room = copies[room:], room - len(parts[-1])
             if not room:
-                yield TwoBit.join(parts)
+                yield parts
                 parts, room = [], PORTION_READS
     if parts:
-        yield TwoBit.join(parts)
+        yield parts
