@@ -119,6 +119,13 @@ def test_results_that_a_partial_run_left_stale_are_not_announced(study):
     assert "Results in" not in printed
 
 
+def test_what_only_an_earlier_releases_receipt_listed_stays_ours(study):
+    run(*WORDS, "--bam", "--", "--until", "align", cwd=study)
+    (study / "results/logs/align/0001.json").write_text('{"peak_mb": 1}')
+    run(*WORDS, "--min-identity", 0.9, "--", "--until", "align", cwd=study)
+    assert "align" in jobs_of(run(*WORDS, "--bam", "--", "-n", cwd=study))
+
+
 def test_a_profile_in_the_environment(study):
     def threads(text):
         (study / "site/config.yaml").write_text(text)

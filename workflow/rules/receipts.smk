@@ -7,9 +7,8 @@ from snakemake.dag import DAG
 from snakemake.io import flag, is_flagged
 
 from geneloom.study.logs import ERROR
-from geneloom.study.plan import trigger_of
 from geneloom.study.process import start_run
-from geneloom.study.receipts import Job, listed
+from geneloom.study.receipts import Job, listed, trigger_of
 
 TRIGGER = trigger_of(TOP.out)
 DECLARED = {}  # for each stage, what its rule has given to `tracked`

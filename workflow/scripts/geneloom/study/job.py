@@ -18,7 +18,7 @@ from geneloom.kernels import Hardware
 from geneloom.kernels.building import check_compiler
 from geneloom.study.checksums import Checksums, files_in, status
 from geneloom.study.gpus import own_gpu
-from geneloom.study.receipts import Job, Receipts, listed
+from geneloom.study.receipts import Job, Receipts, listed, trigger_of
 from geneloom.study.versions import imported_versions
 
 AGAIN = "Run the same command again."
@@ -92,7 +92,8 @@ def _complete_inputs(inputs: Any, is_list: Mapping[str, bool]) -> None:
 def _noted(this: Job, receipts: Receipts) -> Iterator[dict[str, Any]]:
     """The job's note. However the job ends, that shows a later run which files are geneloom's."""
     receipts.checksums.recall(this.note)
-    earlier = receipts.recorded(this.note)
+    planned = receipts.read(trigger_of(this.out)).get("to_run", {})
+    earlier = planned.get(this.receipt, {}) | receipts.recorded(this.note)
     unfinished = {*receipts.read(str(this.note)).get("unfinished", ())}  # by a job that was killed
     write_json(this.note, {"outputs": earlier, "unfinished": sorted({*unfinished, *this.places})})
     this.benchmark.unlink(missing_ok=True)  # Snakemake would write through a link

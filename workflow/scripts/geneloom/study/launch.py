@@ -23,7 +23,7 @@ from geneloom.study.checksums import read_json
 from geneloom.study.locks import locked
 from geneloom.study.logs import ERROR, show_causes
 from geneloom.study.options import FILES
-from geneloom.study.plan import trigger_of
+from geneloom.study.receipts import trigger_of
 from geneloom.study.study import Study
 from geneloom.study.summary import closing_summary
 from geneloom.study.terminal import StageDisplay

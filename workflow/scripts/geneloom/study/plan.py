@@ -6,16 +6,10 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote_plus
 
 from geneloom.study.checksums import ALWAYS_READ_BYTES, MISSING, Checksums
 from geneloom.study.options import with_defaults
 from geneloom.study.receipts import Job, Receipts, matcher
-
-
-def trigger_of(out: str) -> str:
-    """The file that each run writes anew, so that it is newer than any result."""
-    return f".snakemake/geneloom/{quote_plus(out)[-200:]}.json"
 
 
 class Plan:

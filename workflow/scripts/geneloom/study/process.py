@@ -10,8 +10,8 @@ from geneloom.bundle import PACKAGE
 from geneloom.files import write_json
 from geneloom.study.checksums import Checksums
 from geneloom.study.ownership import refuse_losses
-from geneloom.study.plan import Plan, output_dates, trigger_of
-from geneloom.study.receipts import Job
+from geneloom.study.plan import Plan, output_dates
+from geneloom.study.receipts import Job, trigger_of
 from geneloom.study.study import Study
 
 
@@ -42,7 +42,9 @@ def start_run(
     # Snakemake passes over a newer file that holds what it held before, hence the token.
     content = {"token": os.urandom(8).hex(), "seen": checksums.seen, "stages": stages}
     listing = [{"receipt": job.receipt, "log": job.log, "outputs": job.outputs} for job in jobs]
-    write_json(trigger, content | {"jobs": listing, "to_run": sorted(plan.to_run)})
+    # Snakemake deletes a receipt before its job starts, and with it the list of earlier results.
+    to_run = {receipt: plan.receipts.recorded(receipt) for receipt in sorted(plan.to_run)}
+    write_json(trigger, content | {"jobs": listing, "to_run": to_run})
     dates = (date for receipt in plan.to_run for date in output_dates(plan.jobs[receipt]))
     if (latest := max(dates, default=0)) >= trigger.stat().st_mtime:  # a clock was wrong
         os.utime(trigger, (latest + 1, latest + 1))

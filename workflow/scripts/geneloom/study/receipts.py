@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote_plus
 
 from geneloom.study.checksums import Checksums, files_in, read_json
 
@@ -19,6 +20,11 @@ FORMAT, VERSION = "geneloom receipt", 1
 NO_OPTIONS = ("revision", "extras", "paths")
 
 Receipt = dict[str, Any]
+
+
+def trigger_of(out: str) -> str:
+    """The file that each run writes anew, so that it is newer than any result."""
+    return f".snakemake/geneloom/{quote_plus(out)[-200:]}.json"
 
 
 def listed(files: str | Iterable[str] | None) -> list[str]:
