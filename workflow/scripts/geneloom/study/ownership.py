@@ -47,7 +47,7 @@ def _in_folders(job: Job) -> list[Path]:
 
 def _in_the_way(job: Job) -> list[Path]:
     """Files that lie where the job needs a folder."""
-    files = (*job.outputs, job.receipt, job.log, job.benchmark)
+    files = (*job.outputs, job.receipt, job.log, str(job.benchmark))
     folders = {
         folder for near in {Path(x).parent for x in files} for folder in (near, *near.parents)
     }

@@ -117,7 +117,7 @@ def _used(entries: dict[str, Any]) -> dict[str, Any]:
 
 def output_dates(job: Job) -> list[float]:
     """Every date that Snakemake may take for one of the job's outputs."""
-    paths = [*map(Path, (*job.outputs, job.receipt, job.benchmark))]
+    paths = [*map(Path, job.outputs), Path(job.receipt), job.benchmark]
     stamps = [path / ".snakemake_timestamp" for path in paths if path.is_dir()]
     return [date for path in (*paths, *stamps) for date in _dates(path)]
 
