@@ -73,7 +73,7 @@ def test_every_fault_is_named_at_once():
     [
         ({"genes": "a", "contigs": "b", "samples": "s"}, "genes and contigs are each a place"),
         ({"table": "t", "annotations": "a", "sum_by": "KO"}, "a run's own tables"),
-        ({"table": "t", "taxonomy": "r"}, "for amplicon reads"),
+        ({"table": "t", "taxonomy": "r"}, "for a table, give annotations"),
         ({"genes": "a"}, "give samples"),
         ({"study": "amplicon"}, "needs samples"),
         ({"study": "amplicon", "samples": "s", "genes": "a"}, "belong to a shotgun study"),
