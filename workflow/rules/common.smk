@@ -51,6 +51,7 @@ TOP, OPTIONS = STUDY.top, STUDY.options
 config = asdict(TOP) | OPTIONS  # as the scripts get it: checked, and with every default
 IS_SHOTGUN = TOP.study == "shotgun" and not TOP.table
 IS_AMPLICON = TOP.study == "amplicon" and not TOP.table
+RANK = OPTIONS["network"]["rank"] or "genus"  # of the tables of taxa
 
 
 def result(*parts):

@@ -15,7 +15,6 @@ SPECIES_TAXONOMY = result("network/network.taxonomy.tsv") if NAMES_SPECIES else 
 GENOME_TAXONOMY = result("abundance/genomes/taxonomy.tsv")
 if IS_SHOTGUN:
     TAXONOMY = GENOME_TAXONOMY if TOP.taxonomy and TOP.genomes else None
-GENOME_RANK = OPTIONS["network"]["rank"] or "genus"
 
 
 rule dereplicate_genomes:
@@ -124,7 +123,7 @@ rule tabulate_genomes:
     output:
         tables_in(["abundance/genomes"], [*genomes.DECIMALS, "absent"]),
         [
-            result("abundance", folder_of(GENOME_RANK), f"{measure}.tsv")
+            result("abundance", folder_of(RANK), f"{measure}.tsv")
             for measure in genomes.SUMMED
             if TOP.genomes and TOP.taxonomy
         ],
@@ -144,7 +143,7 @@ rule tabulate_genomes:
     params:
         revision=1,
         samples=as_typed([*STUDY.samples]),
-        rank=GENOME_RANK,
+        rank=RANK,
         min_identity=OPTIONS["count"]["min_identity"],
     script:
         "../scripts/tabulate_genomes.py"

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-from snakemake.dag import DAG
 from snakemake.io import flag, is_flagged
 
 from geneloom.study.logs import ERROR
@@ -14,14 +13,6 @@ TRIGGER = trigger_of(TOP.out)
 DECLARED = {}  # for each stage, what its rule has given to `tracked`
 CLOSING = ("record_run", "report")  # these take the list of the other jobs
 config["input_is_list"] = {}
-
-
-async def accept_any_dates(*_):
-    """Snakemake would fail a job whose input is dated in the future. Here dates decide nothing."""
-
-
-if not IS_MODULE:
-    DAG.check_output_mtime = accept_any_dates
 
 
 def tracked(stage, when=True, for_each=("",), **inputs):

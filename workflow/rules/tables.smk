@@ -5,7 +5,6 @@ from geneloom.taxonomy.options import TaxonOptions
 
 HAS_FEATURES = STUDY.is_counted and not TOP.genomes  # a study of genomes has tables of its own
 FINDS_SPECIES = STUDY.co_abundance and TOP.reaches("network")
-RANK = OPTIONS["network"]["rank"] or "genus"
 BY_RANK = [f"abundance/{folder_of(RANK)}"]
 BY_ANNOTATION = [f"abundance/{folder_of(column)}" for column in TOP.sum_by]
 

@@ -63,7 +63,8 @@ class Plan:
             for role, files in job.inputs.items()
         }
         # Through these files Snakemake passes on what it starts by itself.
-        plain, oldest = {*filter(self._is_made, job.given)}, min(output_dates(job))
+        plain = {*filter(self._is_made, job.given)}
+        oldest = min(date for path in dated_outputs(job) for date in _dates(path))
         for maker in makers:
             if maker in self.below_parent or max(_dates(Path(maker))) <= oldest:
                 plain.add(maker)
@@ -115,13 +116,13 @@ def _used(entries: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entries.items() if value not in (None, [])}
 
 
-def output_dates(job: Job) -> list[float]:
-    """Every date that Snakemake may take for one of the job's outputs."""
+def dated_outputs(job: Job) -> list[Path]:
+    """The files whose dates Snakemake may take for those of the job's outputs."""
     paths = [*map(Path, job.outputs), Path(job.receipt), job.benchmark]
     stamps = [path / ".snakemake_timestamp" for path in paths if path.is_dir()]
-    return [date for path in (*paths, *stamps) for date in _dates(path)]
+    return [path for path in (*paths, *stamps) if path.exists()]
 
 
 def _dates(path: Path) -> list[float]:
     """A link has its own date, and that of its file."""
-    return [path.stat().st_mtime, path.lstat().st_mtime] if path.exists() else []
+    return [path.stat().st_mtime, path.lstat().st_mtime]

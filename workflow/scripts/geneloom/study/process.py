@@ -10,7 +10,7 @@ from geneloom.bundle import PACKAGE
 from geneloom.files import write_json
 from geneloom.study.checksums import Checksums
 from geneloom.study.ownership import refuse_losses
-from geneloom.study.plan import Plan, output_dates
+from geneloom.study.plan import Plan, dated_outputs
 from geneloom.study.receipts import Job, trigger_of
 from geneloom.study.study import Study
 
@@ -45,9 +45,11 @@ def start_run(
     # Snakemake deletes a receipt before its job starts, and with it the list of earlier results.
     to_run = {receipt: plan.receipts.recorded(receipt) for receipt in sorted(plan.to_run)}
     write_json(trigger, content | {"jobs": listing, "to_run": to_run})
-    dates = (date for receipt in plan.to_run for date in output_dates(plan.jobs[receipt]))
-    if (latest := max(dates, default=0)) >= trigger.stat().st_mtime:  # a clock was wrong
-        os.utime(trigger, (latest + 1, latest + 1))
+    # A result dated in the future would keep its job from starting, and fail the jobs that read it.
+    now = trigger.stat().st_mtime
+    for path in (path for job in jobs if plan.to_run for path in dated_outputs(job)):
+        if path.lstat().st_mtime > now:
+            os.utime(path, (now - 1, now - 1), follow_symlinks=False)
     gc.freeze()  # what is loaded by now lives to the end, which with no job to run is near
     return plan
 
