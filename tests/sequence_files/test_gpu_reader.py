@@ -92,11 +92,12 @@ def test_failed_reads_and_numbered_mates(gpu, cpu, write, small, monkeypatch):
 def test_the_host_goes_on_from_a_lone_read_or_a_late_pair(gpu, cpu, write, small, caplog):
     pairs = [b"p%d/%d" % (n, mate) for n in range(20) for mate in (1, 2)]
     singles = [b"s%d" % n for n in range(300)]
-    for names, warning in ((pairs[:31] + pairs[32:], "1 of 20"), (singles + pairs, "count twice")):
-        path = write(gzip.compress(named(*names)))
-        expected = reads_in(cpu, path)
-        caplog.clear()
-        assert reads_in(gpu, path, batch_reads=24) == expected and warning in caplog.text
+    path = write(gzip.compress(named(*pairs[:31], *pairs[32:])))
+    expected = reads_in(cpu, path)
+    caplog.clear()
+    assert reads_in(gpu, path, batch_reads=24) == expected and "1 of 20" in caplog.text
+    with pytest.raises(InputError, match="later reads are mates"):
+        reads_in(gpu, write(gzip.compress(named(*singles, *pairs))), batch_reads=24)
 
 
 def test_a_false_start_is_passed_over(gpu, cpu, write, small, monkeypatch):

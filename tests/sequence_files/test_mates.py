@@ -1,12 +1,16 @@
 """Which reads are mates, which are lone, and which failed the instrument's filter."""
 
+from contextlib import closing
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from geneloom.errors import InputError
 from geneloom.formats.fastx import lanes
-from geneloom.formats.records import ABSENT, FAILED
+from geneloom.formats.records import ABSENT, FAILED, Lane, Sample
+from geneloom.reads.options import ReadOptions
+from geneloom.reads.stream import again_if_mates_come_late, stream_samples
 from sequence_files.plain import batches_in, fastq, marks_in, named, reads_in
 
 
@@ -96,11 +100,19 @@ def test_a_fault_after_lone_reads_is_numbered_by_the_files_records(cpu, write):
         reads_in(cpu, write(named(*b"a a b c c d".split()) + b"@e\nAC\n+\nIII\n"))
 
 
-def test_pairs_that_follow_single_reads_are_pointed_out(cpu, write, caplog):
+def test_pairs_that_follow_single_reads_are_read_anew(cpu, write, caplog):
     pairs = (b"p%d" % (number // 2) for number in range(40))
     path = write(named(*(b"s%d" % number for number in range(300)), *pairs))
-    assert len(reads_in(cpu, path)) == 340 and "20 later reads" in caplog.text
-    assert marks_in(cpu, path, interleaved=True) == [0, ABSENT] * 300 + [0] * 40
+    samples, batches = [Sample("s", (Lane(path),))], []
+
+    def read(samples):
+        with closing(stream_samples(cpu, samples, ReadOptions())) as stream:
+            batches[:] = [reads for _, reads in stream]
+
+    with pytest.raises(InputError, match="20 later reads"):
+        again_if_mates_come_late(read, samples, repeatable=False)
+    again_if_mates_come_late(read, samples)
+    assert batches[0].marks.tolist() == [0, ABSENT] * 300 + [0] * 40
     assert "300 of 320 fragments are lone" in caplog.text
 
 

@@ -84,11 +84,18 @@ def test_uncalled_bases_and_gaps(cpu, write):
     assert reads_in(cpu, path) == [(b"a", b"ACNG", b"1235"), (b"b", b"A", b"@")]
 
 
-def test_phred64_is_suspected(cpu, write, caplog):
-    reads_in(cpu, write(fastq((b"a", b"ACG", b"FI~"), (b"b", b"ACG", b"III"))))
-    assert not caplog.text
-    reads_in(cpu, write(fastq((b"a", b"ACG", b"hfB"))))
-    assert "look like Phred+64" in caplog.text
+def test_phred64_is_told_by_the_first_qualities(cpu, write, caplog):
+    def last(*lines, **options):
+        records = ((b"r%dx" % n, b"A" * len(line), line) for n, line in enumerate(lines))
+        return reads_in(cpu, write(fastq(*records)), **options)[-1][2]
+
+    for phred33 in (b"FI~", b"III", b"???", b"BBB", b"h5h", b"hfB" * 300):
+        assert last(phred33) == phred33
+    assert last(b"hfB", phred64=False) == b"hfB" and not caplog.text
+    assert last(b"hfB;") == b"IG#!" and "are Phred+64" in caplog.text
+    assert last(*[b"BBB"] * 300, b"hfB") == b"IG#"
+    with pytest.raises(InputError, match=r"record 301 .*joins runs of both scales"):
+        last(*[b"hfB"] * 300, b"IG#")
 
 
 def test_a_read_past_the_callers_limit_is_named(cpu, write):

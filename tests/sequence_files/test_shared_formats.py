@@ -74,7 +74,7 @@ def test_phred64_becomes_phred33(formats, cpu):
     assert reads_in(cpu, old, phred64=True) == reads_in(cpu, new)
     solexa = reads_in(cpu, formats / "valid/solexa_full_range_original_solexa.fastq", phred64=True)
     assert solexa[0][2] == b"!" * 5 + bytes(range(33, 96))
-    with pytest.raises(InputError, match="Turn phred64 off"):
+    with pytest.raises(InputError, match="no-phred64"):
         reads_in(cpu, new, phred64=True)
 
 

@@ -228,9 +228,9 @@ properties:
         minimum: 0
         default: 20
       phred64:
-        description: qualities are Phred+64 (Illumina 1.3 to 1.7)
+        description: qualities are Phred+64 (Illumina 1.3 to 1.7); by default, if the first ones say
+          so
         type: boolean
-        default: false
       interleaved:
         description: a lone file holds both mates in turn; by default, if its first names say so
         type: boolean

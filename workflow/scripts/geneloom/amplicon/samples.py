@@ -25,7 +25,7 @@ from geneloom.kernels import Device, Hardware
 from geneloom.progress import progress
 from geneloom.reads.options import ReadOptions
 from geneloom.reads.selection import join_reads
-from geneloom.reads.stream import Item, stream_samples
+from geneloom.reads.stream import Item, again_if_mates_come_late, stream_samples
 from geneloom.reads.trim import trim_adapters
 from geneloom.reads.workers import work_through
 
@@ -48,6 +48,20 @@ def dereplicate_samples(
     host_index: StrPath | None = None,
 ) -> None:
     """Write each sample's uniques, read fate and treatments to its path among `outs`."""
+    again_if_mates_come_late(
+        lambda own: _dereplicate_all(own, outs, options, read_options, hardware, host_index),
+        samples,
+    )
+
+
+def _dereplicate_all(
+    samples: Sequence[Sample],
+    outs: Sequence[StrPath],
+    options: AmpliconOptions,
+    read_options: ReadOptions,
+    hardware: Hardware,
+    host_index: StrPath | None,
+) -> None:
     # Lanes may come from different runs, so each is streamed and surveyed on its own.
     streamed = [Sample(sample.name, (lane,)) for sample in samples for lane in sample.lanes]
     lanes = [[_Lane(lane.second is not None) for lane in sample.lanes] for sample in samples]

@@ -20,7 +20,7 @@ from geneloom.formats.sample_counts import SampleCounts
 from geneloom.index.compact import Index
 from geneloom.index.file_format import load_index
 from geneloom.kernels import Device, Hardware
-from geneloom.mapping.destinations import check_destination
+from geneloom.mapping.destinations import STANDARD_OUTPUT, check_destination
 from geneloom.mapping.memory import MemoryPlan
 from geneloom.mapping.options import MappingOptions
 from geneloom.mapping.turns import work_in_turns
@@ -34,7 +34,7 @@ from geneloom.reads.selection import (
     select_reads,
     slice_alignments,
 )
-from geneloom.reads.stream import stream_samples
+from geneloom.reads.stream import again_if_mates_come_late, stream_samples
 from geneloom.reads.trim import trim_adapters
 
 log = logging.getLogger(__name__)
@@ -66,6 +66,24 @@ def map_samples(
             check_destination(task.alignments, options.sam.sort)
     catalogue = index if isinstance(index, Index) else load_index(index)
     contaminant = None if host_index is None else load_index(host_index)
+
+    def map_as(samples: Sequence[Sample]) -> None:
+        own = [replace(task, sample=sample) for task, sample in zip(tasks, samples, strict=True)]
+        _map(catalogue, own, options, hardware, contaminant)
+
+    # What went into a pipe cannot be taken back.
+    outs = (Path(task.alignments) for task in tasks if task.alignments)
+    piped = any(out == STANDARD_OUTPUT or (out.exists() and not out.is_file()) for out in outs)
+    again_if_mates_come_late(map_as, [task.sample for task in tasks], repeatable=not piped)
+
+
+def _map(
+    catalogue: Index,
+    tasks: Sequence[SampleTask],
+    options: MappingOptions,
+    hardware: Hardware,
+    contaminant: Index | None,
+) -> None:
     sorts = options.sam.sort and any(task.alignments for task in tasks)
     memory = MemoryPlan(hardware, catalogue, contaminant, len(tasks), sorts, options.window)
     stream = stream_samples(

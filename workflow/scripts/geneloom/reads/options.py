@@ -32,7 +32,9 @@ class ReadOptions(Options):
     )
     keep_failed: bool = option(False, "count reads that the instrument's filter marked as failed")
     min_trimmed_length: int = option(20, "drop a read that trimming leaves shorter", least=0)
-    phred64: bool = option(False, "qualities are Phred+64 (Illumina 1.3 to 1.7)")
+    phred64: bool | None = option(
+        None, "qualities are Phred+64 (Illumina 1.3 to 1.7); by default, if the first ones say so"
+    )
     interleaved: bool | None = option(
         None, "a lone file holds both mates in turn; by default, if its first names say so"
     )

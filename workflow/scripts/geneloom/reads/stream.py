@@ -6,8 +6,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -18,6 +20,7 @@ from geneloom.formats.fastx.fastq import Piece, Rules
 from geneloom.formats.fastx.faults import LONGEST_READ
 from geneloom.formats.fastx.gpu_fastq import gpu_batches
 from geneloom.formats.fastx.gpu_inflate import UnusualError
+from geneloom.formats.fastx.interleaving import LateMatesError
 from geneloom.formats.fastx.lanes import LaneReader, lane_files
 from geneloom.formats.records import FAILED, Lane, Reads, Sample
 from geneloom.kernels import Device, Hardware, Strings
@@ -73,9 +76,30 @@ def stream_samples(
     width = min(
         len(samples), at_once or MOST_OPEN_SAMPLES, MOST_OPEN_SAMPLES, -(-host.threads // 2)
     )
-    reader = LaneReader(host, Rules(longest, options.phred64), options.interleaved)
+    reader = LaneReader(host, Rules(longest), options.interleaved, options.phred64)
     new_batcher = partial(Batcher, batch_reads=batch_reads, open_samples=width, budget=budget)
     return SampleStream(device, reader, samples, width, new_batcher, options.keep_failed)
+
+
+def again_if_mates_come_late(
+    work: Callable[[Sequence[Sample]], None], samples: Sequence[Sample], *, repeatable: bool = True
+) -> None:
+    """Call `work`, which streams `samples`, and start it over whenever a file turns out to be
+    interleaved. That takes `repeatable` work, and no pipe among the files."""
+    while True:
+        try:
+            return work(samples)
+        except LateMatesError as error:
+            paths = (path for s in samples for lane in s.lanes for path in lane_files(lane))
+            if not (repeatable and all(path.is_file() for path in paths)):
+                raise
+            log.warning("%s has pairs after single reads, so it is read anew", error.path)
+            samples = [_with_interleaved(sample, error.path) for sample in samples]
+
+
+def _with_interleaved(sample: Sample, path: Path) -> Sample:
+    lanes = (replace(x, interleaved=True) if x.first == path else x for x in sample.lanes)
+    return replace(sample, lanes=tuple(lanes))
 
 
 class SampleStream:

@@ -210,7 +210,11 @@ class ReadParser:
             case Status.OTHER_TITLE:
                 return "the '+' line names another read. It must be bare or repeat the header."
             case Status.BAD_QUALITY if self.rules.phred64 and ord("!") <= found < ord(";"):
-                return f"{faults.character(found)} is no Phred+64 quality. Turn phred64 off."
+                return (
+                    f"{faults.character(found)} is no Phred+64 quality. If the file is Phred+33, "
+                    "give --no-phred64 (in a config, phred64: false). If it joins runs of both "
+                    "scales, give each as a lane."
+                )
             case Status.BAD_QUALITY:
                 return f"{faults.character(found)} is no quality; qualities run from '!' to '~'."
             case Status.QUALITY_COUNT:

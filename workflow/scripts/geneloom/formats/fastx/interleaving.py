@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
+from geneloom.errors import InputError
 from geneloom.formats.fastx.fastq import MARKS, PLAIN_IDS, Piece, Rules
 from geneloom.formats.records import ABSENT
 
@@ -11,6 +13,17 @@ MOST_LATER_NUMBERS = 8  # an Illumina id has seven fields in all
 # The share of the first reads that must have their mates beside them. Equal ids, or /1 and /2,
 # are no accident. Single reads that are numbered 1, 2, 3 within each source pair up to two thirds.
 PLAIN_SHARE, NUMBERED_SHARE = 1 / 4, 3 / 4
+
+
+class LateMatesError(InputError):
+    """A file was read singly, and turns out to be interleaved."""
+
+    def __init__(self, path: Path, mates: int) -> None:
+        self.path = path
+        super().__init__(
+            f"{path} starts with single reads, but {mates:,} later reads are mates of the one "
+            "before. Give --interleaved (in a config or a sample sheet, interleaved: true)."
+        )
 
 
 def pairing(

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from geneloom.errors import InputError
@@ -12,7 +12,7 @@ from geneloom.formats.fastx.ahead import Block, Buffers, ReadAhead
 from geneloom.formats.fastx.bam import bam_as_fastq
 from geneloom.formats.fastx.blocks import gzip_head, is_gzip_of, text_blocks
 from geneloom.formats.fastx.fastq import Piece, ReadParser, Rules, Window
-from geneloom.formats.fastx.interleaving import pairing
+from geneloom.formats.fastx.interleaving import LateMatesError, pairing
 from geneloom.formats.fastx.sniff import sniff
 from geneloom.formats.records import Lane
 from geneloom.kernels import Device
@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 PIECE_BYTES = 16 << 20
 PIECE_READS = 1 << 16
 TEXT_AHEAD_BYTES = 16 << 20
-PEEKED_READS = 200
+PEEKED_READS, MOST_PEEKED_READS = 200, 20_000
+LONGEST_PHRED64 = 600  # two of the longest Illumina reads, merged
+# Runs in Phred+64 often start at the flow cell's edge, with reads that are all Q2.
+UNCALLED_PHRED64 = {ord("B")}
 SUSPECT_SHARE = 0.01  # of single reads that follow their mates; a stray repeated id stays below
 GPU_GZIP_BYTES = 4 << 20  # a smaller file has too few blocks to keep a GPU busy
 
@@ -32,6 +35,7 @@ class LaneReader:
     host: Device
     rules: Rules
     interleaved: bool | None  # of a lone file; None lets its names tell
+    phred64: bool | None = None  # None lets the qualities tell
 
     def buffers(self) -> Buffers:
         return Buffers(max(PIECE_BYTES, self.rules.fragment_bytes))
@@ -43,11 +47,9 @@ class LaneReader:
         paths = lane_files(lane)
         with ExitStack() as stack:
             windows = [self._window(path, stack) for path in paths]
-            rules, paired, singles = self._inspect(lane, windows[0], buffers)
-            if not self.rules.phred64 and _look_like_phred64(singles):
-                log.warning(
-                    "the qualities in %s look like Phred+64; if so, set phred64", lane.first
-                )
+            rules, paired, _ = self._inspect(lane, windows[0], buffers)
+            if rules.phred64 and not self.phred64:
+                log.warning("the qualities in %s are Phred+64, and are read so", lane.first)
             parser = ReadParser(self.host, windows, rules, paired)
             while skipped and not parser.ended:
                 skipped -= len(parser.take(buffers.take(), min(skipped, PIECE_READS)))
@@ -59,7 +61,7 @@ class LaneReader:
     def rules_for_gpu(self, lane: Lane, buffers: Buffers) -> tuple[Rules, bool] | None:
         """The lane's rules and whether it holds pairs, if it is large gzipped Phred+33 FASTQ."""
         paths = lane_files(lane)
-        if self.rules.phred64 or not all(is_gzip_of(path, GPU_GZIP_BYTES) for path in paths):
+        if self.phred64 or not all(is_gzip_of(path, GPU_GZIP_BYTES) for path in paths):
             return None
         try:
             found, blocks = sniff(lane.first, iter([gzip_head(lane.first)]))
@@ -69,18 +71,24 @@ class LaneReader:
             return None
         first = Window(lane.first, blocks, is_fasta=False)
         rules, paired, singles = self._inspect(lane, first, buffers)
-        return (rules, paired) if len(singles) >= 4 and not _look_like_phred64(singles) else None
+        maybe_phred64 = rules.phred64 or _quality_letters(singles) == UNCALLED_PHRED64
+        return (rules, paired) if len(singles) >= 4 and not maybe_phred64 else None
 
     def _inspect(self, lane: Lane, first: Window, buffers: Buffers) -> tuple[Rules, bool, Piece]:
         """The lane's rules, whether it holds pairs, and the first reads of its first file."""
 
-        def peek(rules: Rules, paired: bool = True) -> Piece:
-            return ReadParser(self.host, [first], rules, paired).peek(buffers.take(), PEEKED_READS)
+        def peek(rules: Rules, paired: bool = True, count: int = PEEKED_READS) -> Piece:
+            return ReadParser(self.host, [first], rules, paired).peek(buffers.take(), count)
 
-        singles = peek(self.rules, paired=False)
+        singles, phred64 = peek(self.rules, paired=False), self.phred64
+        if phred64 is None:
+            if _quality_letters(singles) == UNCALLED_PHRED64:
+                singles = peek(self.rules, paired=False, count=MOST_PEEKED_READS)
+            phred64 = _are_phred64(singles)
+        rules = replace(self.rules, phred64=phred64)
         if lane.second:
-            return self.rules, True, singles
-        return *pairing(self.rules, lane.interleaved or self.interleaved, peek), singles
+            return rules, True, singles
+        return *pairing(rules, lane.interleaved or self.interleaved, peek), singles
 
     def _window(self, path: Path, stack: ExitStack) -> Window:
         def ahead(blocks: Generator[Block, None, None]) -> Iterator[Block]:
@@ -113,17 +121,18 @@ def _check_pairing(path: Path, parser: ReadParser) -> None:
         lone = f"{parser.lone:,} of {parser.fragments:,}"
         log.warning("in %s, %s fragments are lone reads, with no mate beside them", path, lone)
     if parser.unpaired > SUSPECT_SHARE * parser.fragments:
-        log.warning(
-            "%s starts with single reads and is read so, but %s later reads have the id of the one "
-            "before. If those are mates, they count twice: give --interleaved (in a config or a "
-            "sample sheet, interleaved: true)",
-            path,
-            f"{parser.unpaired:,}",
-        )
+        raise LateMatesError(path, parser.unpaired)
 
 
-def _look_like_phred64(reads: Piece) -> bool:
-    """None is below Phred+64's 0, and the best is one that Illumina gives only in that scale."""
+def _quality_letters(reads: Piece) -> set[int]:
     spans = reads.places[3:5].T.tolist()
-    seen = set(b"".join(reads.text[start:][: min(size, 300)].tobytes() for start, size in spans))
-    return bool(seen) and min(seen) >= ord("@") and ord("^") <= max(seen) <= ord("j")
+    return set(b"".join(reads.text[start:][: min(size, 300)].tobytes() for start, size in spans))
+
+
+def _are_phred64(reads: Piece) -> bool:
+    """None is below Solexa's -5, and the best is Q30 to Q42 in Phred+64. In Phred+33 that would be
+    Q61 to Q73, which only long reads reach."""
+    seen = _quality_letters(reads)
+    if not seen or reads.places[4].max() > LONGEST_PHRED64:
+        return False
+    return min(seen) >= ord(";") and ord("^") <= max(seen) <= ord("j")
