@@ -112,6 +112,21 @@ def test_a_given_gene_whose_only_inner_stops_are_tga_has_code_4(cpu, tmp_path):
     assert described(cpu, tmp_path, text, genetic_code=1)[0]["a"] == "M*K"
 
 
+@pytest.mark.parametrize(
+    ("header", "others", "protein"),
+    [
+        ("g", ["ATGAAATAA"] * 99, "M*K"),
+        ("g", ["ATGAAATAA"] * 98 + ["ATGTGATGATAA"], "MWK"),
+        ("g [transl_except=(pos:4..6,aa:Sec)]", ["ATGTGATGATAA"], "M*K"),
+    ],
+    ids=["alone", "beside a gene of code 4", "marked"],
+)
+def test_a_selenocysteine_is_no_tryptophan(cpu, tmp_path, header, others, protein):
+    text = f">{header}\nATGTGAAAATAA\n" + "".join(f">o{n}\n{x}\n" for n, x in enumerate(others))
+    proteins, rows = described(cpu, tmp_path, text, genetic_code=11)
+    assert (proteins["g"], len(proteins), len(rows)) == (protein, len(others) + 1, len(others) + 2)
+
+
 def test_a_code_that_ncbi_lacks_is_refused():
     with pytest.raises(InputError, match="genetic_code must be one of 1, 2, "):
         GeneOptions(genetic_code=7)

@@ -24,7 +24,7 @@ struct Facts {
   i32 strand;
   i32 partial;  // LEFT and RIGHT on the contig, or UNKNOWN
   i32 code;
-  bool is_inferred;  // the code, from the gene's codons
+  i32 inner_tgas;  // if the code was inferred from them
 
   INLINE bool lacks_stop() const {
     return partial != UNKNOWN && (partial & (strand < 0 ? LEFT : RIGHT));
@@ -59,7 +59,7 @@ struct Cursor {
 };
 
 INLINE Facts placed(Cursor text) {
-  Facts nowhere{0, 0, 0, UNKNOWN, 0, false};
+  Facts nowhere{0, 0, 0, UNKNOWN, 0, 0};
   i64 start = text.take(" # ") ? text.number() : -1;
   i64 end = text.take(" # ") ? text.number() : -1;
   i32 strand = text.take(" # 1") ? 1 : text.take(" # -1") ? -1 : 0;
@@ -67,7 +67,7 @@ INLINE Facts placed(Cursor text) {
   i64 digits = text.take_next("partial=") ? text.number() : -1;
   bool valid = digits == 0 || digits == 1 || digits == 10 || digits == 11;
   i32 partial = valid ? (i32)(digits / 10 * LEFT + digits % 10 * RIGHT) : UNKNOWN;
-  return {start, end, strand, partial, 0, false};
+  return {start, end, strand, partial, 0, 0};
 }
 
 // As base_code, but so high for an unknown base that its codon's number is CODONS or more.
@@ -102,15 +102,15 @@ struct Gene {
   }
 };
 
-// Whether a gene has inner stops by code 11, all of them TGA, and does not end in TGA itself.
-INLINE bool reads_through_tga(const Gene& gene, i64 codons, const Facts& facts) {
+// A gene's inner stops by code 11, if all of them are TGA and it does not end in TGA; or else 0.
+INLINE i32 tgas_read_through(const Gene& gene, i64 codons, const Facts& facts) {
   i32 stops = 0;
   for (i64 place = 0; place < gene.length; ++place) {
     if (gene.amino_acid(place) != '*') continue;
-    if (gene.codon(place) != TGA) return false;
+    if (gene.codon(place) != TGA) return 0;
     ++stops;
   }
-  return stops && (gene.codon(codons - 1) != TGA || facts.lacks_stop());
+  return stops && (gene.codon(codons - 1) != TGA || facts.lacks_stop()) ? stops : 0;
 }
 
 // What the headers say. A gene whose header names no code gets 4 where its codons ask for that.
@@ -121,14 +121,16 @@ KERNEL(read_facts, Strings ids, Strings headers, Strings genes, Codes codes, Fac
     i64 code = text.take_next("transl_table=") ? text.number() : -1;
     found.code = codes.has(code) ? (i32)code : codes.usual;
     if (!codes.may_infer || codes.has(code) || codes.usual != BACTERIAL) continue;
-    found.is_inferred = reads_through_tga({genes, i, codes, found}, genes.length(i) / 3, found);
-    if (found.is_inferred) found.code = MYCOPLASMA;
+    i32 tgas = tgas_read_through({genes, i, codes, found}, genes.length(i) / 3, found);
+    // As NCBI marks a selenocysteine: [transl_except=(pos:418..420,aa:Sec)]
+    if (tgas && !Cursor{headers.begin(i), headers.begin(i + 1)}.take_next("aa:Sec"))
+      found.code = MYCOPLASMA, found.inner_tgas = tgas;
   }
 }
 
-// Also counts each protein's inner stops, and says whether its code was inferred.
+// Also counts each protein's inner stops, and the TGAs from which its code was inferred.
 KERNEL(proteins, Strings ids, Strings genes, Codes codes, const Facts* facts, i32* stops,
-       i32* inferred, Texts texts) {
+       i32* tgas, Texts texts) {
   FOR_EACH(i)
     texts.make(i, [&](auto& out) {
       const Gene gene(genes, i, codes, facts[i]);
@@ -139,7 +141,7 @@ KERNEL(proteins, Strings ids, Strings genes, Codes codes, const Facts* facts, i3
       if (!out.WRITES) return;
       u8* protein = out.start + first;
       if (gene.length && !facts[i].lacks_start()) protein[0] = gene.amino_acid(0, STARTS);
-      stops[i] = 0, inferred[i] = facts[i].is_inferred;
+      stops[i] = 0, tgas[i] = facts[i].inner_tgas;
       if (!__builtin_memchr(protein, '*', gene.length)) return;
       for (i64 place = 0; place < gene.length; ++place) stops[i] += protein[place] == '*';
     });

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice, product
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -39,6 +40,9 @@ COLUMNS = (
 )
 START_CODONS = ("ATG", "GTG", "TTG")  # Prodigal's. Rarer ones more often begin a partial gene.
 LONG_FOR_A_GENE = 10_000  # ten times a bacterial gene's mean
+# A selenoprotein has one TGA, and under 2% of a genome's genes are such. Most genes of code 4 have
+# one or more, and over half of those have several.
+MOST_SELENOPROTEINS, LEAST_WITH_SEVERAL_TGAS = 0.03, 0.1
 TAIL_BYTES = 1 << 20
 BYTES_PER_THREAD = 40 << 20  # a block of text, its genes and their proteins, twice over
 
@@ -52,19 +56,27 @@ class Stops:
     stops: int = 0
     stopped_genes: int = 0
     of_code_4: int = 0  # genes whose only inner stops were TGA
+    with_several_tgas: int = 0  # of those
     long_stopped_bases: int = 0
     example: str = ""
 
-    def add(self, genes: Sequences, stops: NDArray[np.int32], inferred: NDArray[np.int32]) -> None:
+    def add(self, genes: Sequences, stops: NDArray[np.int32], tgas: NDArray[np.int32]) -> None:
         lengths, stopped = genes.letters.lengths, stops > 0
         self.genes += len(genes)
         self.bases += int(lengths.sum())
         self.stops += int(stops.sum())
         self.stopped_genes += int(stopped.sum())
-        self.of_code_4 += int(inferred.sum())
+        self.of_code_4 += int((tgas > 0).sum())
+        self.with_several_tgas += int((tgas > 1).sum())
         self.long_stopped_bases += int(lengths[stopped & (lengths >= LONG_FOR_A_GENE)].sum())
         if stopped.any() and not self.example:
             self.example = as_text(genes.ids[int(stopped.argmax())])
+
+    @property
+    def refutes_code_4(self) -> bool:
+        """Whether the TGAs that were read through look like selenocysteines instead."""
+        is_rare = self.of_code_4 < MOST_SELENOPROTEINS * self.genes
+        return is_rare and self.with_several_tgas < LEAST_WITH_SEVERAL_TGAS * self.of_code_4
 
     def warning(self, code: int) -> str | None:
         if not self.stops:
@@ -78,7 +90,7 @@ class Stops:
             return f"the catalogue looks like genomes or contigs, not genes: {message} {as_contigs}"
         if 2 * self.stopped_genes > self.genes:
             return f"{message} Are these contigs, not genes? {as_contigs}"
-        return f"{message} They may be RNA genes, pseudogenes or out of frame."
+        return f"{message} They may be RNA genes, selenoproteins, pseudogenes or out of frame."
 
 
 def describe_catalogue(
@@ -92,12 +104,13 @@ def describe_catalogue(
     """Write the proteins of a FASTA file that geneloom wrote, and a row for each gene.
 
     `members` is the clustering's table. A header's `transl_table=N` goes before `genetic_code`.
-    Where that is 11, a gene whose only inner stops are TGA is read by code 4. None is for called
-    genes, whose headers name any code but 11.
+    Where that is 11, a gene whose only inner stops are TGA is read by code 4, unless the
+    catalogue's few such genes look like selenoproteins. None is for called genes, whose headers
+    name any code but 11.
     """
     usual = GeneOptions(genetic_code=genetic_code or BACTERIAL_CODE).genetic_code
     refuse_overwriting([catalogue, members], [proteins, table])
-    tally, tables = Stops(), _translation_tables()
+    tables = _translation_tables()
     codes = SimpleNamespace(
         tables=tables, size=len(tables), usual=usual, may_infer=bool(genetic_code)
     )
@@ -117,24 +130,31 @@ def describe_catalogue(
         cells = (*names, letters, facts, cluster_sizes(ids))
         return records, make_texts(core, kernels.gene_lines, size, *cells), genes, stops
 
-    with (
-        atomic(proteins) as proteins_path,
-        atomic(table) as table_path,
-        proteins_path.open("wb") as fasta,
-        table_path.open("wb") as rows,
-        ThreadPoolExecutor(threads) as pool,
-        progress("translating", None, "genes") as advance,
-    ):
-        rows.write(header_line(COLUMNS))
-        jobs = (pool.submit(described, blocks) for blocks in _batches(catalogue))
-        running = deque(islice(jobs, threads))
-        while running:
-            running.extend(islice(jobs, 1))
-            records, lines, genes, stops = running.popleft().result()
-            fasta.write(records.data)
-            rows.write(lines.data)
-            tally.add(genes, *stops)
-            advance(len(genes))
+    def write(proteins_path: Path, table_path: Path) -> Stops:
+        tally = Stops()
+        with (
+            proteins_path.open("wb") as fasta,
+            table_path.open("wb") as rows,
+            ThreadPoolExecutor(threads) as pool,
+            progress("translating", None, "genes") as advance,
+        ):
+            rows.write(header_line(COLUMNS))
+            jobs = (pool.submit(described, blocks) for blocks in _batches(catalogue))
+            running = deque(islice(jobs, threads))
+            while running:
+                running.extend(islice(jobs, 1))
+                records, lines, genes, stops = running.popleft().result()
+                fasta.write(records.data)
+                rows.write(lines.data)
+                tally.add(genes, *stops)
+                advance(len(genes))
+        return tally
+
+    with atomic(proteins) as proteins_path, atomic(table) as table_path:
+        tally = write(proteins_path, table_path)
+        if tally.refutes_code_4:  # which only the whole catalogue shows
+            codes.may_infer = False
+            tally = write(proteins_path, table_path)
     log.info("translated %s genes", f"{tally.genes:,}")
     if tally.of_code_4:
         log.info(
