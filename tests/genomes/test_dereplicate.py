@@ -164,6 +164,16 @@ def test_folders_as_binners_leave_them(tmp_path):
         genome_files(write(tmp_path / "none", {"notes.txt": b"x"}))
 
 
+def test_each_genome_is_taken_in_one_form(tmp_path, caplog):
+    prokka, ncbi = ["a.fna", "a.fsa", "a.gbk"], ["GCF_1_genomic.fna", "genomic.gbff", "rna.fna"]
+    names = [*prokka, *ncbi, "b.gbff.gz", "b.embl", "c.fsa", "rejected/d.fa"]
+    write(tmp_path, dict.fromkeys(names, b"x") | {"bin.unbinned.fna": b""})
+    found = [path.name for path in genome_files(tmp_path).values()]
+    assert found == ["GCF_1_genomic.fna", "a.fna", "b.gbff.gz", "c.fsa"]
+    assert "1 folders in it were not searched" in caplog.text
+    assert [*genome_files(tmp_path.glob("*.fna"))] == ["GCF_1_genomic", "a"]
+
+
 CHECKM = """\
 [2024-01-01 10:00:00] INFO: Reading HMM info from file.
 --------------------------------------------------------------------------------------------
@@ -182,8 +192,12 @@ CHECKM = """\
         "Bin Id\tLineage\tCompleteness\tContamination\nbin.1\tk\t98.5\t1.25\nbin.2\tr\t40\t0\n",
         "genome,completeness,contamination\r\nbin.1.fa,98.5,1.25\r\nbin.2.fa,40,0\r\nx.fa,1,1\r\n",
         "Name;Completeness;Contamination\nbin.1;98,5;1,25\nbin.2;40;0\n",
+        "Name\tCompleteness_General\tContamination\tCompleteness_Specific\t"
+        "Completeness_Model_Used\nbin.1\t90\t1.25\t98.5\tNeural Network (Specific Model)\n"
+        "bin.2\t40\t0\t50\tGradient Boost (General Model)\n",
+        "Name\tCompleteness_Specific\tContamination\nbin.1\t98.5\t1.25\nbin.2\t40\t0\n",
     ],
-    ids=["CheckM's log", "its table", "dRep's", "a spreadsheet's"],
+    ids=["CheckM's log", "its table", "dRep's", "a spreadsheet's", "all models", "one model"],
 )
 def test_quality_as_it_comes(cpu, tmp_path, caplog, text):
     (tmp_path / "q").write_text(text)

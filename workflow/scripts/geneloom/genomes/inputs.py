@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +19,11 @@ SKETCHES = ".sketches"
 PACKED = r"(\.(gz|bgz|bz2|xz|zst))?$"
 FASTA = re.compile(r"\.(fa|fna|fasta|fas|fsa)" + PACKED, re.IGNORECASE)
 FLAT_FILE = re.compile(r"\.(gb|gbk|gbff|genbank|embl)" + PACKED, re.IGNORECASE)
+# Annotators save a genome in several forms. The first of these stands for the others.
+FORMS = (("fa", "fna", "fasta", "fas"), ("fsa",), ("gb", "gbk", "gbff", "genbank"), ("embl",))
+NCBI_FLAT_FILE = "genomic.gbff"  # beside a FASTA file of another name
 # What binners and NCBI put beside genomes.
-NO_GENOME = re.compile(r"(^|[._])(unbinned|tooShort|lowDepth|(cds|rna)_from_genomic)$")
+NO_GENOME = re.compile(r"(^|[._])(unbinned|tooShort|lowDepth|(cds|rna)_from_genomic)$|^rna$")
 
 
 def genome_files(
@@ -37,7 +40,7 @@ def genome_files(
         for place in places
         for path in (_files_in(place, skipped) if place.is_dir() else [place])
     ]
-    if not paths:
+    if not (paths := _without_leftovers(paths)):
         raise InputError("no genome is given. Name FASTA files, or a folder of them.")
     for path in paths:
         _require_readable(path)
@@ -52,26 +55,53 @@ def genome_name(path: Path) -> str:
     return ENDINGS.sub("", path.name, count=1)
 
 
+def _without_leftovers(paths: list[Path]) -> list[Path]:
+    """Also of files that are named one by one, since `bins/*.fa` names them all."""
+    others = {path for path in paths if NO_GENOME.search(genome_name(path))}
+    if others:
+        log.info("left out %d files that are no genomes, such as %s", len(others), min(others))
+    return [path for path in paths if path not in others] if others else paths
+
+
 def _files_in(folder: Path, skipped: set[Path]) -> list[Path]:
-    """FASTA files, or else GenBank and EMBL files, or else those of the folders inside."""
-    if not (found := _search(folder, skipped)):
+    if not (found := list(_search(folder, skipped))):
         raise InputError(
             f"{folder} holds no genome: no file in it ends in .fa, .fna, .fasta or .gbk, packed or "
             "not. Name the files themselves, or another folder."
         )
-    if others := [path for path in found if NO_GENOME.search(genome_name(path))]:
-        log.info("left out %d files that are no genomes, such as %s", len(others), others[0])
-    return sorted(set(found).difference(others)) if others else found
+    return found
 
 
-def _search(folder: Path, skipped: set[Path]) -> list[Path]:
+def _search(folder: Path, skipped: set[Path]) -> Iterator[Path]:
+    """The folder's own genomes, or else those of the folders inside.
+
+    A folder beside genomes may hold a program's results or rejected bins, so it is only mentioned.
+    """
     entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
     entries.sort(key=lambda entry: entry.name)
-    for ending in (FASTA, FLAT_FILE):
-        if files := [Path(e) for e in entries if ending.search(e.name) and not e.is_dir()]:
-            return files
-    inner = (Path(entry) for entry in entries if entry.is_dir())
-    return [path for one in inner if one.resolve() not in skipped for path in _search(one, skipped)]
+    own = _one_form_each([Path(entry) for entry in entries if not entry.is_dir()])
+    inner = [Path(e) for e in entries if e.is_dir() and Path(e).resolve() not in skipped]
+    if not own:
+        yield from (path for one in inner for path in _search(one, skipped))
+    elif passed := [one for one in inner if any(map(FASTA.search, map(str, one.glob("*"))))]:
+        log.warning(
+            "%s has genomes of its own, so %d folders in it were not searched, such as %s. To "
+            "take their genomes too, name them as well.",
+            *(folder, len(passed), passed[0]),
+        )
+    yield from own
+
+
+def _one_form_each(files: list[Path]) -> list[Path]:
+    endings = [FASTA.search(path.name) or FLAT_FILE.search(path.name) for path in files]
+    chosen: list[Path] = []
+    for form in FORMS:
+        found = [p for p, end in zip(files, endings, strict=True) if end and end[1].lower() in form]
+        if chosen and found:
+            taken = set(map(genome_name, chosen))
+            found = [p for p in found if genome_name(p) not in taken and p.name != NCBI_FLAT_FILE]
+        chosen += found
+    return chosen
 
 
 def _require_readable(path: Path) -> None:

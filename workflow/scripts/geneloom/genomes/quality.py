@@ -2,14 +2,16 @@
 
 import logging
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
+from geneloom.formats.annotation_header import read_titles
 from geneloom.formats.annotations import read_columns
+from geneloom.formats.delimited import key
 from geneloom.formats.names import texts
 from geneloom.genomes.sketch import Sketches
 from geneloom.kernels import Device, Integers
@@ -19,6 +21,8 @@ log = logging.getLogger(__name__)
 # In points of completeness. The first two are dRep's defaults.
 CONTAMINATION_WEIGHT = 5
 TENFOLD_N50, TENFOLD_N50_WITHOUT_ESTIMATES = 0.5, 2.0
+# Told which models to run, CheckM2 has a column for each, and one for the model that it prefers.
+CHECKM2_MODELS = ("general", "specific", "model used")
 
 
 class Quality(NamedTuple):
@@ -29,10 +33,8 @@ class Quality(NamedTuple):
 def read_quality(path: StrPath, host: Device, names: Collection[str]) -> dict[str, Quality]:
     """The estimates for those of `names` that the table has."""
     known = set(names)
-    table = read_columns(path, host, known, Quality._fields)
-    rows = zip(*map(texts, (table.names, *map(table.column, Quality._fields))), strict=True)
     found: dict[str, Quality] = {}
-    for name, *cells in rows:
+    for name, *cells in _rows(path, host, known):
         if name not in known or not all(cells):
             continue
         quality = Quality(*(_percent(path, name, cell) for cell in cells))
@@ -41,7 +43,8 @@ def read_quality(path: StrPath, host: Device, names: Collection[str]) -> dict[st
     if not found:
         raise InputError(
             f"{path} has estimates for none of the genomes, such as {min(names)!r}. A genome's "
-            "name there must be its file's, with or without the endings."
+            "name there must be its file's, with or without the endings; where files share a name, "
+            "with its folder's in front, as here."
         )
     if missing := sorted(known.difference(found)):
         log.warning(
@@ -49,6 +52,20 @@ def read_quality(path: StrPath, host: Device, names: Collection[str]) -> dict[st
             *(path, len(missing), len(known), missing[0]),
         )
     return found
+
+
+def _rows(path: StrPath, host: Device, known: set[str]) -> Iterator[tuple[str, str, str]]:
+    """Each name, completeness and contamination, as text."""
+    titles = {key(title): title for title in read_titles(path, known)}
+    general, specific, model = (titles.get(key(f"completeness {x}")) for x in CHECKM2_MODELS)
+    usual = titles.get("completeness")
+    wanted = [usual or general or specific or "completeness", "contamination"]
+    if not usual and general and specific and model:
+        wanted += [specific, model]
+    table = read_columns(path, host, known, wanted)
+    columns = map(texts, (table.names, *map(table.column, wanted)))
+    for name, completeness, contamination, *other in zip(*columns, strict=True):
+        yield name, other[0] if other and "Specific" in other[1] else completeness, contamination
 
 
 def _percent(path: StrPath, name: str, cell: str) -> float:
