@@ -129,8 +129,8 @@ KERNEL(read_facts, Strings ids, Strings headers, Strings genes, Codes codes, Fac
 }
 
 // Also counts each protein's inner stops, and the TGAs from which its code was inferred.
-KERNEL(proteins, Strings ids, Strings genes, Codes codes, const Facts* facts, i32* stops,
-       i32* tgas, Texts texts) {
+KERNEL(proteins, Strings ids, Strings genes, Codes codes, const Facts* facts, i32* stops, i32* tgas,
+       Texts texts) {
   FOR_EACH(i)
     texts.make(i, [&](auto& out) {
       const Gene gene(genes, i, codes, facts[i]);
