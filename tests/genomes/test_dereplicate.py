@@ -137,6 +137,20 @@ def test_a_bad_file_is_named_and_nothing_is_written(bins, run, tmp_path, content
     assert not (tmp_path / "out").exists()
 
 
+def test_a_failed_copy_leaves_the_earlier_results(bins, run, monkeypatch):
+    before = contents(run(bins / "a.2.fa"))
+
+    def copy(source, to):
+        to.write_bytes(b">half")
+        if source.name.startswith("b"):
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("shutil.copyfile", copy)
+    with pytest.raises(OSError, match="No space"):
+        run(bins)
+    assert contents(bins.with_name("out")) == before
+
+
 def test_spellings_of_a_genome_have_one_sketch(cpu, tmp_path):
     text = random_text(np.random.default_rng(0), 3000)
     lines = [text[at : at + 60] for at in range(0, 3000, 60)]

@@ -4,21 +4,22 @@ import filecmp
 import logging
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, identity, refuse_overwriting
-from geneloom.genomes.greedy import cluster_genomes
+from geneloom.genomes.greedy import Clusters, cluster_genomes
 from geneloom.genomes.inputs import genome_files, genome_name
 from geneloom.genomes.options import CLUSTERS, COPIES, SUMMARY, DereplicateOptions
-from geneloom.genomes.quality import best_first, read_quality
-from geneloom.genomes.sketch import sizes_of, sketch_files
+from geneloom.genomes.quality import Quality, best_first, read_quality
+from geneloom.genomes.sketch import Sketches, sizes_of, sketch_files
 from geneloom.genomes.tsv import read_rows, table_text
 from geneloom.kernels import Hardware
 
@@ -84,8 +85,9 @@ class Dereplication:
         self._files = {**self._earlier.files, **self._new}
         self._sizes = sizes_of(self._files.values())
         self._copies = _Copies(self._out, self._files, self._earlier.files)
-        tables = (self._out / name for name in (CLUSTERS, SUMMARY))
-        refuse_overwriting([*self._files.values(), quality], tables)
+        self._tables = [self._out / name for name in (CLUSTERS, SUMMARY)]
+        if any(table.exists() for table in self._tables):  # or else spare a look at each genome
+            refuse_overwriting([*self._files.values(), quality], self._tables)
 
     def run(self, options: DereplicateOptions, hardware: Hardware) -> dict[str, Path]:
         host, new, kept = hardware.host, self._new, len(self._earlier.files)
@@ -96,8 +98,26 @@ class Dereplication:
             later = sketches.take(slice(kept, None))
             order[kept:] = kept + best_first(later, list(map(qualities.get, new)))
         sketches, names = sketches.take(order), np.array(list(self._files), object)[order]
-        found = cluster_genomes(hardware.device, sketches, options.ani, kept)
+        device = hardware.device
+        with ExitStack() as outputs:  # all of them appear together
+            tables = [outputs.enter_context(atomic(table)) for table in self._tables]
+            copy = outputs.enter_context(self._copies.copying(host.threads))
+            found = cluster_genomes(device, sketches, options.ani, kept, lambda at: copy(names[at]))
+            members, chosen = self._rows(found, names, sketches, qualities)
+            tables[0].write_bytes(table_text(Member._fields, members))
+            tables[1].write_bytes(table_text(Representative._fields, chosen))
+        files = {row.genome: self._out / row.file for row in chosen}
+        self._copies.remove_all_but(files.values())
+        log.info("%s genomes form %s clusters", f"{len(members):,}", f"{len(chosen):,}")
+        return files
 
+    def _rows(
+        self,
+        found: Clusters,
+        names: NDArray[np.object_],
+        sketches: Sketches,
+        qualities: Mapping[str, Quality],
+    ) -> tuple[list[Member], list[Representative]]:
         columns = (names, names[found.representative], found.ani, found.aligned_fraction)
         members = self._earlier.joined_by(
             Member(name, chosen, f"{ani:.4f}", f"{fraction:.4f}")
@@ -112,9 +132,7 @@ class Dereplication:
             chosen[name] = Representative._make(row)
         rank = {name: place for place, name in enumerate(chosen)}
         members.sort(key=lambda m: (rank[m.representative], m.genome != m.representative, m.genome))
-        self._copies.write(members, list(chosen.values()), host.threads)
-        log.info("%s genomes form %s clusters", f"{len(members):,}", f"{len(chosen):,}")
-        return {name: self._out / row.file for name, row in chosen.items()}
+        return members, list(chosen.values())
 
 
 def read_representatives(folder: Path) -> list[Representative]:
@@ -191,18 +209,24 @@ class _Copies:
         source = self._files[name]
         return f"{COPIES}/{name}{source.name.removeprefix(genome_name(source))}"
 
-    def write(self, members: list[Member], chosen: list[Representative], threads: int) -> None:
-        """All of it appears together."""
-        sources = {self._out / row.file: self._files[row.genome] for row in chosen}
-        new = {to: source for to, source in sources.items() if identity(to) != identity(source)}
-        tables = {
-            CLUSTERS: table_text(Member._fields, members),
-            SUMMARY: table_text(Representative._fields, chosen),
-        }
+    @contextmanager
+    def copying(self, threads: int) -> Iterator[Callable[[Iterable[str]], None]]:
+        """Yields what starts to copy these genomes. The copies appear if the block succeeds."""
+        copies: list[Future[object]] = []
         with ExitStack() as outputs, ThreadPoolExecutor(threads) as pool:
-            for name, text in tables.items():
-                outputs.enter_context(atomic(self._out / name)).write_bytes(text)
-            partials = [outputs.enter_context(atomic(place)) for place in new]
-            list(pool.map(shutil.copyfile, new.values(), partials))
-        for stale in self._listed.difference(sources):
+
+            def start(names: Iterable[str]) -> None:
+                for name in names:
+                    source, place = self._files[name], self._out / self.place_of(name)
+                    if not (place.exists() and place.samefile(source)):
+                        partial = outputs.enter_context(atomic(place))
+                        copies.append(pool.submit(shutil.copyfile, source, partial))
+
+            yield start
+            for copy in copies:
+                copy.result()
+
+    def remove_all_but(self, current: Iterable[Path]) -> None:
+        """Of an earlier run's copies."""
+        for stale in self._listed.difference(current):
             stale.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Greedy clusters of genomes, in rounds that give the result of taking them one by one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -26,11 +27,18 @@ class Clusters:
     aligned_fraction: Floats
 
 
-def cluster_genomes(device: Device, sketches: Sketches, ani: float, kept: int = 0) -> Clusters:
+def cluster_genomes(
+    device: Device,
+    sketches: Sketches,
+    ani: float,
+    kept: int = 0,
+    on_chosen: Callable[[list[int]], None] = lambda _: None,
+) -> Clusters:
     """A genome that matches no representative before it becomes one, as do the first `kept`.
 
     Each other genome joins its closest representative, whether that comes before it or not; of
-    equals, the first. Genomes are compared with representatives only.
+    equals, the first. Genomes are compared with representatives only. `on_chosen` is told each
+    round's new representatives, which are final.
     """
     count = len(sketches)
     resident = DeviceSketches(device, sketches)
@@ -51,6 +59,7 @@ def cluster_genomes(device: Device, sketches: Sketches, ani: float, kept: int = 
                 break
             before = is_settled.sum()
             chosen = _sure_representatives(waiting, kept, count)
+            on_chosen(chosen)
             is_representative[chosen] = is_settled[chosen] = True
             others = [waiting[genome][~is_representative[waiting[genome]]] for genome in chosen]
             queries, references = np.concatenate(others), np.repeat(chosen, list(map(len, others)))

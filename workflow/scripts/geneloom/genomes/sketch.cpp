@@ -13,17 +13,21 @@
 #include "seeds.cuh"
 
 constexpr u32 KMER_MASK = (1u << K) - 1, SALT = 0x2545f491, MULTIPLIER = 0x9e3779b1u << 2;
-constexpr i32 WINDOW_KMERS = 16, WINDOWS = 128;
+constexpr i32 WINDOW_KMERS = 16;
+constexpr i32 WORDS = 64;  // of 32 bases, searched at once
 
 // The first K bases of two bit planes.
 INLINE u32 kmer(u32 low, u32 high) { return (low & KMER_MASK) | (high & KMER_MASK) << K; }
 
+// The reverse complement of 32 bases: its low plane, and above that its high one.
+INLINE u64 other_strand(u32 low, u32 high) { return reverse_bits(~((u64)low << 32 | high)); }
+
 // One to one, in the upper 2K bits.
 INLINE u32 hash_of(u32 kmer) { return (kmer ^ SALT) * MULTIPLIER; }
 
-// Bit j says whether the K-mer at base j of these 32 is a seed.
-INLINE u32 seeds_in_window(u32 low, u32 high) {
-  u32 other_low = reverse_bits(~low), other_high = reverse_bits(~high), chosen = 0;
+// Bit j says whether the K-mer at base j of these 32 is a seed. `other_` is their other strand.
+INLINE u32 seeds_in_window(u32 low, u32 high, u32 other_low, u32 other_high) {
+  u32 chosen = 0;
   UNROLL
   for (i32 j = 0; j < WINDOW_KMERS; ++j) {
     i32 back = 32 - K - j;
@@ -36,49 +40,62 @@ INLINE u32 seeds_in_window(u32 low, u32 high) {
 // `letters` is where the seed's first flank starts.
 INLINE u64 seed_at(const u8* letters, u64 position) {
   constexpr i32 UNUSED = 32 - K - 2 * FLANK;
-  Bases32 bases = pack_bases(letters, 32), other = bases.reversed().complemented();
+  Bases32 bases = pack_bases(letters, 32);
+  u64 other = other_strand(bases.low, bases.high) >> UNUSED;
   u32 forward = kmer(bases.low >> FLANK, bases.high >> FLANK);
-  u32 backward = kmer(other.low >> (UNUSED + FLANK), other.high >> (UNUSED + FLANK));
+  u32 backward = kmer(other >> FLANK, other >> (32 + FLANK));
   bool reversed = backward < forward;
   auto flanks = [](u32 plane) {
     return (plane & low_bits(FLANK)) | (plane >> (K + FLANK) & low_bits(FLANK)) << FLANK;
   };
-  u32 low = reversed ? other.low >> UNUSED : bases.low;
-  u32 high = reversed ? other.high >> UNUSED : bases.high;
+  // By a mask, since the compiler would branch on the strand, which cannot be predicted.
+  u64 planes = (u64)bases.high << 32 | bases.low;
+  planes ^= (planes ^ other) & -(u64)reversed;
   u64 key = hash_of(lesser(forward, backward)) >> 2;
   u64 place = (key << POSITION_BITS | (u16)position) << 1 | reversed;
-  return place << FLANK_BITS | flanks(high) << 2 * FLANK | flanks(low);
+  return place << FLANK_BITS | flanks(planes >> 32) << 2 * FLANK | flanks(planes);
 }
 
 // Adds the seeds of a stretch without N. It reads up to LOOKS_PAST letters after its end.
-constexpr i32 LOOKS_PAST = WINDOWS * WINDOW_KMERS + 64;
+constexpr i32 LOOKS_PAST = 32 * WORDS + 64;
 static void add_seeds(const u8* letters, i64 length, u64 position, std::vector<u64>& seeds) {
   i64 kmers = length - K - 2 * FLANK + 1;
-  for (i64 done = 0; done < kmers; done += WINDOWS * WINDOW_KMERS) {
-    u32 low[WINDOWS], high[WINDOWS];
-    u16 chosen[WINDOWS];
-    Bases32 bases = pack_bases(letters + done + FLANK, 32);
-    for (i32 w = 0; w < WINDOWS; w += 2) {
-      Bases32 next = pack_bases(letters + done + FLANK + (w + 2) * WINDOW_KMERS, 32);
-      Bases32 between = bases.joined(next, WINDOW_KMERS);
-      low[w] = bases.low, low[w + 1] = between.low;
-      high[w] = bases.high, high[w + 1] = between.high;
-      bases = next;
+  for (i64 done = 0; done < kmers; done += 32 * WORDS) {
+    // Each step is a loop of its own, so that the compiler can do it in vectors.
+    u32 low[WORDS + 1], high[WORDS + 1], other_low[WORDS + 1], other_high[WORDS + 1], chosen[WORDS];
+    for (i32 w = 0; w <= WORDS; ++w) {
+      Bases32 bases = pack_bases(letters + done + FLANK + 32 * w, 32);
+      low[w] = bases.low, high[w] = bases.high;
     }
-    for (i32 w = 0; w < WINDOWS; ++w) chosen[w] = seeds_in_window(low[w], high[w]);
-    // Most windows have no seed. Listing the others first spares a branch that cannot be predicted.
-    u8 with_seeds[WINDOWS];
+    for (i32 w = 0; w <= WORDS; ++w) {
+      u64 both = other_strand(low[w], high[w]);
+      other_low[w] = (u32)both, other_high[w] = both >> 32;
+    }
+    for (i32 w = 0; w < WORDS; ++w) {
+      auto between = [](u32 first, u32 second) { return first >> 16 | second << 16; };
+      u32 later = seeds_in_window(between(low[w], low[w + 1]), between(high[w], high[w + 1]),
+                                  between(other_low[w + 1], other_low[w]),
+                                  between(other_high[w + 1], other_high[w]));
+      chosen[w] = seeds_in_window(low[w], high[w], other_low[w], other_high[w]) | later << 16;
+    }
+    // Listing two places for each 64 bases, wanted or not, spares branches that cannot be
+    // predicted.
+    u16 places[32 * WORDS + 2];
     i32 count = 0;
-    for (i32 w = 0; w < WINDOWS; ++w) with_seeds[count] = w, count += chosen[w] != 0;
-    for (i32 i = 0; i < count; ++i) {
-      for (u32 bits = chosen[with_seeds[i]]; bits; bits &= bits - 1) {
-        i64 at = done + with_seeds[i] * WINDOW_KMERS + trailing_zeros(bits);
-        if (at >= kmers) return;
-        u64 seed = seed_at(letters + at, position + at);
-        // A tandem repeat would otherwise give the same seed thousands of times.
-        bool repeated = !seeds.empty() && key_of(seeds.back()) == key_of(seed);
-        if (seed && !repeated) seeds.push_back(seed);
-      }
+    for (i32 w = 0; w < WORDS; w += 2) {
+      u64 bits = (u64)chosen[w + 1] << 32 | chosen[w];
+      do {
+        for (i32 twice = 0; twice < 2; ++twice) {
+          places[count] = 32 * w + trailing_zeros(bits | 1ull << 63);
+          count += bits != 0, bits &= bits - 1;
+        }
+      } while (bits);
+    }
+    for (i32 i = 0; i < count && done + places[i] < kmers; ++i) {
+      u64 seed = seed_at(letters + done + places[i], position + done + places[i]);
+      // A tandem repeat would otherwise give the same seed thousands of times.
+      bool repeated = !seeds.empty() && key_of(seeds.back()) == key_of(seed);
+      if (seed && !repeated) seeds.push_back(seed);
     }
   }
 }
