@@ -233,6 +233,20 @@ def test_named_species_are_summed_by_rank(tmp_path, cpu):
     assert np.allclose(page.composition("genus")["unassigned"], expected, atol=1e-3)
     assert len(page.composition("species")["labels"]) == 3
 
+    # With --rank, the nodes are the species' taxa.
+    genus, network = "d__Bacteria; p__; c__; o__; f__; g__Blautia", tmp_path / "network"
+    for path in (network / "network.tsv", network / "network.nodes.tsv"):
+        path.write_text(
+            re.sub(rf"(?m)(^|\t){re.escape(GENES[0])}\t", rf"\1{genus}\t", path.read_text())
+        )
+    change(network / "network.json", groups="genus")
+    config = json.loads((tmp_path / "run.json").read_text())["config"]
+    change(tmp_path / "run.json", config=config | {"taxonomy": ["references", "lineages.tsv"]})
+    write_report(tmp_path, cpu, taxonomy=tmp_path / "names.tsv", **run)
+    page = Written(tmp_path)
+    assert np.allclose(page.node_shares()[0][genus], 1 - expected / 100, rtol=1e-3)
+    assert len(page.composition("species")["labels"]) == 3
+
 
 @pytest.fixture
 def two_sites(tmp_path, cpu, monkeypatch):

@@ -85,7 +85,7 @@ rule report:
             table=TABLE,
             parts=STUDY.table_parts,
             counts=of_batches("counts"),
-            taxonomy=TAXONOMY,
+            taxonomy=TAXONOMY or GROUP_TAXONOMY,
             annotations=ANNOTATIONS,
             metadata=STUDY.all_metadata,
         ),

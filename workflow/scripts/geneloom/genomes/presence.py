@@ -69,11 +69,10 @@ class Windows:
         with_reads = np.bincount(genome, counts > 0, count) / windows
         chances = -np.expm1(-np.repeat(reads / self._lengths, windows) * self._sizes)
         expected_windows = np.add.reduceat(chances, self._firsts[:-1]) / windows
-        margin = np.where(covered < SHALLOW_COVERED, SHALLOW_IDENTITY_MARGIN, IDENTITY_MARGIN)
-        limit = min(max(min_identity, LOWEST_IDENTITY), SPECIES_IDENTITY)
+        usual, if_shallow = least_mean_identities(min_identity)
         is_present = (
             (reads >= np.maximum(FEWEST_READS, self._lengths / BASES_PER_READ))
-            & (identity >= limit + margin * (1 - limit))
+            & (identity >= np.where(covered < SHALLOW_COVERED, if_shallow, usual))
             & (covered >= LEAST_COVERED * expected_covered)
             & (with_reads >= LEAST_WINDOWS * expected_windows)
         )
@@ -96,6 +95,12 @@ class Windows:
             return 0
         sums, sizes = (np.add.reduceat(values[own], firsts) for values in (bases, self._sizes))
         return float(np.median(sums / sizes))
+
+
+def least_mean_identities(min_identity: float) -> tuple[float, float]:
+    """Of a present genome's reads: usually, and where under SHALLOW_COVERED of it has a read."""
+    limit = min(max(min_identity, LOWEST_IDENTITY), SPECIES_IDENTITY)
+    return limit + IDENTITY_MARGIN * (1 - limit), limit + SHALLOW_IDENTITY_MARGIN * (1 - limit)
 
 
 def _distinct_share(sample: SampleCounts) -> float:

@@ -31,7 +31,7 @@ def _idle(results: Results) -> Iterator[str]:
     config, option = run.config, run.option
     shotgun, amplicon = run.study == "shotgun", run.study == "amplicon"
     of_genomes = run.study == "genomes"
-    found = network.get("groups") == "co-abundance"
+    found = network.get("groups") == "co-abundance" or run.names_species
     has_lineages = config.get("annotations") or (results.profiles and results.profiles.has_lineages)
     inputs = ("samples", "genes", "contigs", "catalogue", "table", "genomes")
     applies: dict[tuple[str, ...], Any] = {

@@ -94,6 +94,12 @@ def listed_groups(outline: Outline, path: Path) -> Pairs:
     return Pairs(names, rows[rows >= 0], groups[rows >= 0])
 
 
+def taxa_of_rank(taxa: Taxa, rank: str) -> Pairs:
+    """As the nodes of a network by that rank, of which one may be the unassigned."""
+    names, of_feature = taxa.at_rank(rank)
+    return Pairs(names, *Groups(names, of_feature).pairs())
+
+
 def taxa_by_rank(taxa: Taxa) -> dict[str, Pairs]:
     """The ranks that have a taxon. Excluded taxa, and features without a lineage, are in none."""
     found = {}

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from geneloom.genomes import naming
+from geneloom.align.options import ERROR_RATE
+from geneloom.genes.options import GeneOptions
+from geneloom.genomes import naming, presence
 from geneloom.genomes.greedy import LEAST_ALIGNED_FRACTION
+from geneloom.genomes.inputs import taxonomy_files
 from geneloom.genomes.options import WINDOW
-from geneloom.genomes.presence import FEWEST_READS, LEAST_COVERED, LEAST_WINDOWS
+from geneloom.genomes.quality import CONTAMINATION_WEIGHT, TENFOLD_N50
 from geneloom.report.results import Results
 from geneloom.report.words import percent, plural
 
@@ -25,15 +28,10 @@ def shotgun_methods(results: Results) -> Iterator[str]:
     if results.fate:
         yield from _alignment(config["align"], config["count"], f"{run.feature}s")
     if results.fate and run.study == "genomes":
-        yield (
-            f"A genome was present in a sample if it had {FEWEST_READS} reads or more, with the "
-            f"identity of its species, that covered at least {percent(LEAST_COVERED)} of the bases "
-            f"and {percent(LEAST_WINDOWS)} of the {WINDOW:,}-base windows expected for so many. "
-            "Its depth was the median over those windows, and 0 where it was absent."
-        )
+        yield _presence(config["count"]["min_identity"])
     if results.fate and run.study != "genomes":
         yield "TPM was a gene's depth (aligned bases per base), scaled to a million in each sample."
-        if results.network.get("share_in_groups"):
+        if run.group and results.network.get("share_in_groups"):
             yield (
                 "A bin's or species' depth was the mean over its marker genes (core genes, where "
                 "known, that no other group shared), less outliers, and 0 where those were too few "
@@ -42,21 +40,19 @@ def shotgun_methods(results: Results) -> Iterator[str]:
         if config.get("sum_by"):
             yield "A function's depth was the sum of its genes', and a taxon's of its genomes'."
     if config.get("taxonomy") and (results.genomes or results.network.get("share_in_groups")):
-        ani = naming.SPECIES_ANI if results.genomes else naming.SPECIES_ANI_OF_GENES
-        yield (
-            f"{'Genomes' if results.genomes else 'Species'} were compared with reference genomes, "
-            f"and took the species of the nearest at {percent(ani)} average nucleotide identity "
-            f"over {percent(naming.SPECIES_FRACTION)} of their length, or its genus at "
-            f"{percent(naming.GENUS_ANI)} over {percent(naming.GENUS_FRACTION)}."
-        )
+        yield _names(config["taxonomy"], of_genomes=bool(results.genomes))
 
 
 def _genomes(results: Results) -> Iterator[str]:
     if not (found := results.genomes):
         return
-    order = "completeness less five times contamination" if found.has_quality else "size and N50"
+    merit = (
+        f"completeness \N{MINUS SIGN} {CONTAMINATION_WEIGHT:g} \N{MULTIPLICATION SIGN} "
+        f"contamination + {TENFOLD_N50:g} \N{MULTIPLICATION SIGN} log10(N50)"
+    )
     yield (
-        f"In all, {plural(found.given, 'genome')} were clustered greedily, in order of {order}, at "
+        f"In all, {plural(found.given, 'genome')} were clustered greedily, in order of "
+        f"{merit if found.has_quality else 'size and N50'}, at "
         f"{percent(results.run.option('dereplicate', 'ani'))} average nucleotide identity over "
         f"{percent(LEAST_ALIGNED_FRACTION)} of the smaller genome, into "
         f"{plural(found.representatives, 'representative')}. Identity was estimated from "
@@ -64,11 +60,39 @@ def _genomes(results: Results) -> Iterator[str]:
     )
 
 
+def _presence(min_identity: float) -> str:
+    usual, if_shallow = presence.least_mean_identities(min_identity)
+    return (
+        f"A genome was present in a sample if it had at least {presence.FEWEST_READS} reads and "
+        f"one for each {presence.BASES_PER_READ:,} bases, their mean identity was at least "
+        f"{usual:.1%} ({if_shallow:.1%} if under {percent(presence.SHALLOW_COVERED)} of it was "
+        f"covered), and they reached {percent(presence.LEAST_COVERED)} of the bases and "
+        f"{percent(presence.LEAST_WINDOWS)} of the {WINDOW:,}-base windows expected for so many. "
+        f"Its depth was the median over those windows, joined to hold {presence.BLOCK_READS} reads "
+        f"on average, or the mean if that left under {presence.FEWEST_BLOCKS}; and 0 where it was "
+        "absent."
+    )
+
+
+def _names(taxonomy: list[str], *, of_genomes: bool) -> str:
+    if not taxonomy_files(taxonomy).has_references:
+        return "Genomes took their lineages from a given table."
+    ani = naming.SPECIES_ANI if of_genomes else naming.SPECIES_ANI_OF_GENES
+    return (
+        f"{'Genomes' if of_genomes else 'Species'} were compared with reference genomes, and took "
+        f"the species of the nearest at {percent(ani)} average nucleotide identity over "
+        f"{percent(naming.SPECIES_FRACTION)} of the smaller of the two, or its genus at "
+        f"{percent(naming.GENUS_ANI)} over {percent(naming.GENUS_FRACTION)}, as far as the "
+        f"references within {100 * naming.TIE:g} points of the nearest agreed."
+    )
+
+
 def _gene_catalogue(config: Config, results: Results) -> Iterator[str]:
     run = results.run
     if run.called_genes:
+        shortest = run.option("coding", "min_gene_length") or GeneOptions().min_gene_length
         yield (
-            f"Genes of {run.option('coding', 'min_gene_length') or 100} bases or more were called "
+            f"Genes of {shortest} bases or more were called "
             "by the Prodigal method (Hyatt et al., 2010) in metagenomic mode, with Pyrodigal "
             f"{run.record['versions'].get('pyrodigal', '')} (Larralde, 2022)."
         )
@@ -94,7 +118,7 @@ def _alignment(align: Config, count: Config, features: str) -> Iterator[str]:
     elif align["max_edits"] is None:
         mode = (
             "end to end, within the number of edits that misses at most "
-            f"{percent(align['missed_fraction'])} of reads with 2% errors"
+            f"{percent(align['missed_fraction'])} of reads with {percent(ERROR_RATE)} errors"
         )
     else:
         mode = f"end to end, with at most {plural(align['max_edits'], 'edit')}"

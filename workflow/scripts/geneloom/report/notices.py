@@ -53,7 +53,7 @@ FEW_SAMPLES = re.compile(r"only [\d,]+ samples?: ")
 MORE_SAMPLES = (
     "Add samples. Until then, trust only confident edges, and conclude nothing from a missing one."
 )
-BINS_INSTEAD = "Add samples, or give a binner's bins with `--groups TABLE`."
+BINS_INSTEAD = "Add samples, or give a binner's bins with `--genomes FOLDER`."
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def notices_of(results: Results) -> tuple[list[Notice], list[str]]:
         *(_of_reads(results.fate, results.run.study) if results.fate else _of_table(results)),
         *_of_groups(results),
         *(
-            Notice("Too few samples", _sentence(text), "" if "given as" in text else MORE_SAMPLES)
+            Notice("Too few samples", _sentence(text), "" if "--genomes" in text else MORE_SAMPLES)
             for text in few
         ),
         *_of_edges(results),

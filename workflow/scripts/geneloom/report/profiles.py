@@ -25,6 +25,7 @@ from geneloom.report.labels import labels_of
 from geneloom.report.outline import Outline, Sums
 from geneloom.report.run import Run
 from geneloom.taxonomy.options import TaxonOptions
+from geneloom.taxonomy.ranks import RANKS
 from geneloom.taxonomy.taxa import Taxa, feature_taxa
 
 PLAIN = TableOptions(layout="plain")  # for the run's own tables, in which every row is meant
@@ -63,8 +64,8 @@ def read_profiles(
     path, options = (tables.own, tables.reading) if tables.own else (_counts(tables), PLAIN)
     if of_genomes := run.study == "genomes":  # whose shares allow for their lengths
         path = tables.folder / "abundance/genomes/relative.tsv"
-    grouping, of_genes = network.get("groups"), run.study == "shotgun"
-    in_folder = bool(run.group) and grouping in ("given", "co-abundance")
+    grouping, of_genes = network.get("groups") or "", run.study == "shotgun"
+    in_folder = bool(run.group) and (grouping in ("given", "co-abundance") or run.names_species)
     if of_genes and (in_folder or not network.get("nodes")):
         main, blocks = None, sparse_blocks(path, host, options)
     else:
@@ -88,7 +89,8 @@ def read_profiles(
             lineages = list(map(taxa.lineage, range(len(groups.names))))
             adder.labels |= zip(groups.names, labels_of(groups.names, lineages), strict=True)
         by_rank = composition.taxa_by_rank(taxa) if taxa else {}
-        adder.add(outline, by_rank | {run.group: groups}, groups)
+        drawn = composition.taxa_of_rank(taxa, grouping) if taxa and grouping in RANKS else groups
+        adder.add(outline, by_rank | {run.group: groups}, drawn)
     for rank in run.summed_ranks if of_genes else ():
         if outline := _sums(tables, folder_of(rank), found.abundance, host):
             adder.add(outline, {rank.lower(): composition.rows_of_sums(outline)}, None)
@@ -136,7 +138,7 @@ def _taxa_of_species(groups: Outline, tables: Tables) -> Taxa | None:
     options = TaxonOptions(exclude_taxa=())
     try:
         return feature_taxa(groups.host, groups.features, tables.taxonomy, None, {}, options)
-    except InputError:  # none is named, or the groups are taxa already
+    except InputError:  # none is named
         return None
 
 

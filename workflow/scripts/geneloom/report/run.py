@@ -64,6 +64,12 @@ class Run:
         return None
 
     @property
+    def names_species(self) -> bool:
+        """Whether reference genomes name the species that co-abundance finds."""
+        is_named = self.study == "shotgun" and bool(self.config.get("taxonomy"))
+        return is_named and self.group == "species"
+
+    @property
     def summed_ranks(self) -> list[str]:
         """The columns of the annotations that are ranks, and that the run summed its table by."""
         columns = self.config.get("sum_by", ()) if self.has_reads else ()

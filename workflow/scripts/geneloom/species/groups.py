@@ -45,7 +45,7 @@ def found_groups(
         exclusions.warn(
             f"only {table.width} sample{'s' * (table.width != 1)}: under {ADVISED_SAMPLES}, "
             "co-abundance may join species that vary alike, split one by its strains, or find "
-            "none. Prefer a binner's bins, given as groups."
+            "none. Prefer a binner's bins, with --genomes FOLDER."
         )
     counts = without_background(host, counts_of(host, table))
     if not counts.reads.any():
