@@ -8,10 +8,11 @@ from Bio.Seq import reverse_complement
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amplicon.plain import batch, random_bases, sequences_of, substitute
+from amplicon.plain import batch, random_bases, sequences_of, sized, substitute, uniques_of
 from geneloom.amplicon import tags
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.survey import as_given
+from geneloom.amplicon.unknown_bases import known_stretches
 from geneloom.errors import InputError
 
 INSERT = random_bases(random.Random(0), 140)
@@ -162,3 +163,15 @@ def test_a_few_unknown_bases_are_listed_and_become_a(device):
     assert bases == "".join("A" if at in few else base for at, base in enumerate(INSERT))
     assert sorted(tags.unknown_places(np.array([tag]))[0]) == list(few)
     assert (tag & ~tags.UNKNOWN_BASES, too_many) == (0, tags.POOR | 3 << tags.ERRORS_SHIFT)
+
+
+@settings(max_examples=20)
+@given(st.sets(st.integers(0, 139), min_size=4, max_size=8))
+def test_after_many_failed_cycles_the_longest_known_stretch_passes(device, cpu, places):
+    read = "".join("N" if at in places else base for at, base in enumerate(INSERT))
+    [(bases, tag, _)] = outcomes(device, [read], paired=False, max_n=3)
+    longest = max(read.split("N"), key=len)
+    passes = len(longest) >= 32 and not read.endswith("N")
+    assert bool(tag & tags.POOR) != passes
+    kept = known_stretches(cpu, uniques_of([(bases, 1, tag)]))
+    assert not passes or sized(cpu, kept) == [(longest, 1)]

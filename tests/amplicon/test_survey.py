@@ -152,13 +152,24 @@ def called(rng, bases, quality):
     return substitute(bases, set(wrong)), chr(33 + quality) * len(bases)
 
 
-def failed_cycle(reads):
+def failed_cycle(reads, cycles=1):
     (bases, qualities), mate = reads
-    return (bases[:40] + "N" + bases[41:], qualities), mate
+    return (bases[:40] + "N" * cycles + bases[40 + cycles :], qualities), mate
 
 
 def sequenced(rng, molecule, length=200, quality=38):
     return [called(rng, read, quality) for read in mates(molecule, length)]
+
+
+def run_reads(folder, samples, **changes):
+    """The catalogue and the counts of samples that are lists of reads, each a list of mates."""
+    study = []
+    for number, reads in enumerate(samples):
+        paths = [folder / f"{number}.{mate}.fq" for mate in range(len(reads[0]))]
+        for path, own in zip(paths, zip(*reads, strict=True), strict=True):
+            path.write_text("".join(f"@r{i}\n{b}\n+\n{q}\n" for i, (b, q) in enumerate(own)))
+        study.append(Sample(str(number), (Lane(*paths),)))
+    return run(Hardware("cpu", threads=1), folder, study, **changes)[:2]
 
 
 # The lengths of the inserts, and how each of two runs reads one.
@@ -197,6 +208,22 @@ STUDIES = {
         [330] * 3,
         lambda rng, insert, second: failed_cycle(sequenced(rng, insert)),
     ),
+    "many cycles failed in every read": (
+        [330] * 3,
+        lambda rng, insert, second: failed_cycle(sequenced(rng, insert), 5),
+    ),
+    "many cycles failed in one run": (
+        [330] * 3,
+        lambda rng, insert, second: failed_cycle(sequenced(rng, insert), 20 * second),
+    ),
+    "one insert is far shorter": (
+        [60, 370, 370],
+        lambda rng, insert, second: sequenced(rng, amplified(rng, insert, V4), 250),
+    ),
+    "short noisy reads have flat qualities": (
+        [253] * 3,
+        lambda rng, insert, second: [called(rng, mutate(rng, insert, 6), 30)],
+    ),
     "single reads are ragged": (
         [253] * 3,
         lambda rng, insert, second: [called(rng, insert[: rng.randint(180, 250)], 38)],
@@ -212,14 +239,9 @@ STUDIES = {
 @pytest.mark.parametrize("name", STUDIES)
 def test_each_organism_is_one_feature_with_its_reads(tmp_path, name, method):
     rng, (lengths, read) = random.Random(11), STUDIES[name]
-    inserts, study = organisms(rng, lengths), []
-    for second in (False, True):
-        reads = [read(rng, insert, second) for insert in inserts * 40]
-        paths = [tmp_path / f"{second}{mate}.fq" for mate in range(len(reads[0]))]
-        for path, own in zip(paths, zip(*reads, strict=True), strict=True):
-            path.write_text("".join(f"@r{i}\n{b}\n+\n{q}\n" for i, (b, q) in enumerate(own)))
-        study.append(Sample(str(second), (Lane(*paths),)))
-    catalogue, table, _ = run(Hardware("cpu", threads=1), tmp_path, study, method=method)
+    inserts = organisms(rng, lengths)
+    samples = [[read(rng, insert, second) for insert in inserts * 40] for second in (False, True)]
+    catalogue, table = run_reads(tmp_path, samples, method=method)
     sources = Counter(
         insert
         for bases in catalogue.values()
@@ -228,6 +250,64 @@ def test_each_organism_is_one_feature_with_its_reads(tmp_path, name, method):
     )
     assert (len(catalogue), sources) == (3, Counter(inserts))
     assert all(len(counts) == 3 and min(counts.values()) >= 34 for counts in table.values())
+
+
+def relatives(rng, count, length):
+    ancestor = random_bases(rng, length)
+    return [substitute(ancestor, rng.sample(range(length), length // 15)) for _ in range(count)]
+
+
+def test_single_reads_of_both_ends_give_one_feature_but_two_markers_stay(tmp_path):
+    rng = random.Random(13)
+    inserts = relatives(rng, 4, 400)
+    ends = [[[called(rng, mates(insert)[end], 60)] for insert in inserts] for end in (0, 1)]
+    for forward_only in (0, 1):
+        samples = [ends[0] * 30 + ends[1] * 32, ends[forward_only] * 20]
+        catalogue, table = run_reads(tmp_path, samples)
+        assert set(catalogue.values()) == {bases for [(bases, _)] in ends[forward_only]}
+        assert list(table["1"].values()) == [20] * 4
+    assert len(run_reads(tmp_path, samples, primers=["none"])[0]) == 8
+    pooled = [ends[0] * 30 + ends[1] * 10, ends[0] * 10 + ends[1] * 30]
+    assert len(run_reads(tmp_path, pooled)[0]) == 8
+
+
+def test_whole_reads_of_both_strands_all_count(tmp_path):
+    rng = random.Random(14)
+    reads = [[called(rng, end, 60)] for one in relatives(rng, 4, 200) for end in mates(one)]
+    assert list(run_reads(tmp_path, [reads * 10])[1]["0"].values()) == [20] * 4
+
+
+def test_a_rare_variant_whose_reads_all_differ_in_their_spacers_is_found(tmp_path):
+    rng = random.Random(15)
+    common, rare = organisms(rng, [250] * 2)
+    forms = [(start, 250 - end) for start in range(3) for end in range(3)]
+    inserts = [insert[start:end] for insert in [common] * 5 + [rare] for start, end in forms]
+    reads = [sequenced(rng, insert, quality=60) for insert in inserts]
+    catalogue, table = run_reads(tmp_path, [reads], method="unoise")
+    assert list(catalogue.values()) == [common[2:-2], rare[2:-2]]
+    assert table["0"] == {0: 45, 1: 9}
+
+
+def test_unlisted_degenerate_primers_are_cut_behind_spacers_and_on_both_strands(tmp_path):
+    rng = random.Random(16)
+    molecules = [
+        rng.choice(["", "A", "CA"]) + amplified(rng, insert, UNLISTED)
+        for insert in relatives(rng, 4, 250) * 150
+    ]
+    reads = [rng.sample(sequenced(rng, molecule, quality=60), 2) for molecule in molecules]
+    assert list(run_reads(tmp_path, [reads], method="unoise")[1]["0"].values()) == [150] * 4
+
+
+def test_junk_without_the_given_primers_gives_no_feature(tmp_path):
+    rng = random.Random(17)
+    *inserts, only_cut = relatives(rng, 4, 250)
+    marker = [sequenced(rng, amplified(rng, insert, V4), quality=60) for insert in inserts * 2]
+    junk = [sequenced(rng, random_bases(rng, 260), quality=60)] * 100
+    cut = [sequenced(rng, only_cut, quality=60)] * 5
+    catalogue, table = run_reads(tmp_path, [marker, junk, cut], primers=V4)
+    assert (set(catalogue.values()), table["1"]) == ({*inserts, only_cut}, {})
+    assert set(run_reads(tmp_path, [marker + junk], primers=V4)[0].values()) == set(inserts)
+    assert len(run_reads(tmp_path, [marker + cut * 20], primers=V4)[0]) == 4
 
 
 def test_each_lane_has_a_row_of_its_own(tmp_path):

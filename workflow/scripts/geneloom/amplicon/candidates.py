@@ -2,23 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
 from geneloom.amplicon import tags
 from geneloom.amplicon.fate import heavy_loss
-from geneloom.amplicon.forms import join_forms
+from geneloom.amplicon.forms import affordable, join_forms
+from geneloom.amplicon.off_target import are_off_target
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.orient import orient
 from geneloom.amplicon.pool import pool_samples
+from geneloom.amplicon.treatment import Treatment
+from geneloom.amplicon.two_ends import keep_one_end
 from geneloom.amplicon.uniques import Uniques
-from geneloom.amplicon.uniques_file import SampleUniques
+from geneloom.amplicon.uniques_file import SampleUniques, treatments_in
 from geneloom.amplicon.unknown_bases import fill_unknown_bases
+from geneloom.amplicon.unknown_primers import cut_degenerate_ends
 from geneloom.consensus import find_consensuses
 from geneloom.errors import InputError
 from geneloom.files import StrPath
-from geneloom.kernels import Device, Hardware
+from geneloom.kernels import Device, Hardware, Integers
+
+# The commonest organism has so many times the reads of its commonest form, in a study with spacers.
+SPACER_RATIO = 2
 
 
 def candidates(
@@ -27,17 +34,26 @@ def candidates(
     """The sequences that are abundant enough for the catalogue: one for each organism's forms, on
     one strand, by falling size. `long` says which samples need a consensus."""
     least, host = options.least_abundance, hardware.host
-    exact = [path for path, is_long in zip(samples, long, strict=True) if not is_long]
+    described = list(map(treatments_in, samples))
+    used = ~np.array(are_off_target(host, samples, described), bool)
+    is_exact = used & ~np.array(long, bool)
+    exact = list(compress(samples, is_exact))
+    treatments = [lanes for _, lanes in compress(described, is_exact)]
     # Forms that are each too rare may add up.
-    uniques, prevalence = pool_samples(host, exact, min(least, 2))
-    if any(long):
-        found = _consensuses(hardware.device, list(compress(samples, long)))
-        uniques = Uniques.join([uniques, found])
-        order = np.argsort(-uniques.sizes, kind="stable")
-        prevalence = np.concatenate([prevalence, np.ones_like(found.sizes)])[order]
-        uniques = uniques.take(host, order)
-    uniques = fill_unknown_bases(host, orient(hardware.device, uniques))
-    uniques = join_forms(hardware.device, uniques, prevalence)
+    pooled, prevalence = pool_samples(host, exact, min(least, 2))
+    found = Uniques.join([])
+    if noisy := list(compress(samples, used & ~is_exact)):
+        found = _consensuses(hardware.device, noisy)
+    lanes = list(chain.from_iterable(treatments))
+    uniques = _one_each(hardware.device, pooled, prevalence, found, lanes, has_spacers=False)
+    commonest = max(own.sizes.max(initial=0) for own in (pooled, found))
+    if len(pooled) and uniques.sizes[0] >= SPACER_RATIO * commonest:
+        # A rare organism's reads may then all differ in their ends.
+        pooled, prevalence = pool_samples(host, exact, 1)
+        kept = affordable(pooled)
+        pooled, prevalence = pooled.take(host, kept), prevalence[kept]
+        uniques = _one_each(hardware.device, pooled, prevalence, found, lanes, has_spacers=True)
+    uniques = keep_one_end(host, uniques, list(compress(exact, map(_is_unoriented, treatments))))
     uniques = uniques.take(host, np.flatnonzero(uniques.sizes >= least))
     if not len(uniques):
         raise InputError(
@@ -45,6 +61,33 @@ def candidates(
             + _what_became_of(samples)
         )
     return uniques
+
+
+def _one_each(
+    device: Device,
+    uniques: Uniques,
+    prevalence: Integers,
+    consensuses: Uniques,
+    lanes: Sequence[Treatment],
+    *,
+    has_spacers: bool,
+) -> Uniques:
+    """One sequence for each organism, of the `uniques` of `lanes` and the long reads' sequences."""
+    host = device.host
+    if len(consensuses):
+        uniques = Uniques.join([uniques, consensuses])
+        order = np.argsort(-uniques.sizes, kind="stable")
+        prevalence = np.concatenate([prevalence, np.ones_like(consensuses.sizes)])[order]
+        uniques = uniques.take(host, order)
+    uniques = fill_unknown_bases(host, orient(device, uniques))
+    if any(lane.primers.may_be_unknown for lane in lanes):
+        uniques = cut_degenerate_ends(host, uniques, both=all(lane.paired for lane in lanes))
+    return join_forms(device, uniques, prevalence, has_spacers=has_spacers)
+
+
+def _is_unoriented(lanes: Sequence[Treatment]) -> bool:
+    """Whether a sample has single reads, and no primer tells from which end they are."""
+    return any(not (x.paired or x.orientation) and x.primers.may_be_unknown for x in lanes)
 
 
 def _consensuses(device: Device, samples: Sequence[StrPath]) -> Uniques:

@@ -6,7 +6,8 @@ On a sequence variant, it counts only if the denoising rule explains it.
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from geneloom.amplicon.explained import Variants, keep_explained
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.uniques import Uniques
 from geneloom.amplicon.uniques_file import SampleUniques
+from geneloom.amplicon.unknown_bases import known_stretches
 from geneloom.cluster.matches import Matches
 from geneloom.cluster.options import LEAST_EXACT_IDENTITY, MatchOptions
 from geneloom.cluster.rule import BILLION, Rule
@@ -39,6 +41,7 @@ AHEAD_BYTES = 512 << 20  # of groups that are read while a GPU opens or searches
 # Workers on small samples would only contend for the interpreter.
 MOST_WORKERS, BYTES_PER_WORKER = 8, 512 << 10  # of the mean file
 LEAST_FORGIVEN_RATE, MOST_FORGIVEN_RATE = 0.01, 0.04  # expected errors a base, in a poor sample
+MOST_UNKNOWN_ERROR_RATE = 0.015  # with more failed cycles, a whole read would match nothing
 
 
 def count_samples(
@@ -88,9 +91,14 @@ def _groups(
     host: Device, paths: Sequence[StrPath], sizes: Integers, pool: ThreadPoolExecutor
 ) -> Generator[_Group, None, None]:
     for start, stop in runs_within(host.offsets(sizes), GROUP_BYTES):
-        samples = list(pool.map(SampleUniques.load, paths[start:stop]))
+        samples = list(pool.map(partial(_load, host), paths[start:stop]))
         short = [sample.uniques.sequences for sample in samples if not sample.has_long_reads]
         yield _Group(samples, planes_of(host, TwoBit.join(short)))
+
+
+def _load(host: Device, path: StrPath) -> SampleUniques:
+    sample = SampleUniques.load(path)
+    return replace(sample, uniques=known_stretches(host, sample.uniques, MOST_UNKNOWN_ERROR_RATE))
 
 
 class _Counter:

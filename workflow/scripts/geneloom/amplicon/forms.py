@@ -19,10 +19,11 @@ from geneloom.amplicon import tags
 from geneloom.amplicon.options import SHORTEST_AMPLICON
 from geneloom.amplicon.uniques import Uniques
 from geneloom.kernels import Device, Integers
-from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
 FILTER_BITS = 24  # as in forms.cu
-LEAST_COMMON_READS = 4
+LEAST_COMMON_READS = 4  # but among spacers, a form that cuts no more than a spacer needs only one
+LONGEST_SPACER = 16
+MOST_COMPARISONS = 10**7
 INNER_RATIO = 8  # a form inside its leader is common if it has this part of the leader's reads
 # One that sticks out would not count as exact unless the leader is cut. So a small run will do:
 # where it occurs, it needs this part of the reads that the leader has where that occurs.
@@ -48,7 +49,9 @@ class _Links:
         return cls(members[ready], leaders[ready], starts[ready], ends[ready])
 
 
-def join_forms(device: Device, uniques: Uniques, prevalence: Integers) -> Uniques:
+def join_forms(
+    device: Device, uniques: Uniques, prevalence: Integers, *, has_spacers: bool = False
+) -> Uniques:
     """`uniques` come by falling size, and so does the result. `prevalence` is
     the number of samples that have each."""
     host, ranks = device.host, np.arange(len(uniques))
@@ -62,7 +65,7 @@ def join_forms(device: Device, uniques: Uniques, prevalence: Integers) -> Unique
         sizes = uniques.sizes.copy()
         np.add.at(sizes, links.leaders, sizes[links.members])
         if not are_fragments:
-            uniques = _cut_to_shared(host, uniques, prevalence, links)
+            uniques = _cut_to_shared(host, uniques, prevalence, links, has_spacers)
         uniques = replace(uniques, sizes=sizes)
         settled.append(uniques.take(host, np.flatnonzero(~related)))
         settled_ranks.append(ranks[~related])
@@ -100,11 +103,14 @@ def _find_partners(device: Device, uniques: Uniques) -> tuple[Integers, Integers
     return wholes, forms, device.download(out.related) > 0
 
 
-def _cut_to_shared(host: Device, uniques: Uniques, prevalence: Integers, links: _Links) -> Uniques:
+def _cut_to_shared(
+    host: Device, uniques: Uniques, prevalence: Integers, links: _Links, has_spacers: bool
+) -> Uniques:
     """Each leader, cut to the bases that its common forms have too."""
     lengths = uniques.sequences.lengths.astype(np.int64)
     own, leading = uniques.sizes[links.members], uniques.sizes[links.leaders]
-    is_common = (own >= LEAST_COMMON_READS) & np.where(
+    is_slight = np.maximum(links.starts, lengths[links.leaders] - links.ends) <= LONGEST_SPACER
+    is_common = ((own >= LEAST_COMMON_READS) | (has_spacers & is_slight)) & np.where(
         links.ends - links.starts == lengths[links.members],
         INNER_RATIO * own >= leading,
         SHIFTED_RATIO * own * prevalence[links.leaders] >= leading * prevalence[links.members],
@@ -114,8 +120,18 @@ def _cut_to_shared(host: Device, uniques: Uniques, prevalence: Integers, links: 
     np.minimum.at(stops, links.leaders[is_common], links.ends[is_common])
     too_short = stops - firsts < np.maximum(lengths // 2, SHORTEST_AMPLICON)
     firsts[too_short], stops[too_short] = 0, lengths[too_short]
-    lengths = stops - firsts
-    words = np.empty(int((-(-lengths // WORD_BASES)).sum()), np.uint64)
-    kept = TwoBit.of(words, lengths.astype(np.int32))
-    host.load("amplicon/forms.cu").cut(len(kept), uniques.sequences, firsts, kept, words)
-    return Uniques(kept, uniques.sizes, tags.after_cutting(uniques.tags, firsts, lengths))
+    return uniques.cut(host, firsts, stops - firsts)
+
+
+def affordable(uniques: Uniques) -> Integers:
+    """The sequences to join, of many that are single reads. All that share their inner bases are
+    compared with each other, so the single reads of the largest such groups are left out. Those
+    are errors of the commonest organisms."""
+    sequences, single = uniques.sequences, uniques.sizes == 1
+    second_words = np.minimum(sequences.starts[:-1] + 1, sequences.starts[1:] - 1)
+    third_words = np.minimum(second_words + 1, sequences.starts[1:] - 1)
+    keys = sequences.words[second_words] - 3 * sequences.words[third_words]
+    _, groups, members = np.unique(keys, return_inverse=True, return_counts=True)
+    rising = np.sort(members)
+    largest = rising[np.cumsum(rising**2) <= MOST_COMPARISONS].max(initial=0)
+    return np.flatnonzero(~single | (members[groups] <= largest))

@@ -9,6 +9,7 @@
 #ifndef LONGEST_MATE
 #define LONGEST_MATE 1024
 #endif
+constexpr i32 MOST_FAILED_CYCLES = 32;
 constexpr i32 QUALITIES = 94, PLANE_BASES = 64, MATE_WORDS = LONGEST_MATE / PLANE_BASES;
 
 // The tables are indexed by `cell`. A base that only one read has is paired with quality 0.
@@ -201,6 +202,16 @@ INLINE bool hides_overlap(Mate reverse, const Rules& rules) {
   return !reverse.length || errors > rules.most_reverse_errors * reverse.length;
 }
 
+// The longest stretch between the unknown bases of a sequence, which come in rising order.
+struct KnownStretch {
+  i32 start = 0, length = 0, next = 0;
+
+  INLINE void end_at(i32 place) {
+    if (place - next > length) start = next, length = place - next;
+    next = place + 1;
+  }
+};
+
 // Writes fragment i's bases at `words + starts[i]`, and its tag. The call of higher quality wins;
 // at a tie, the forward read's. Unknown bases that the tag can list add no expected errors.
 KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, const i32* differences,
@@ -211,6 +222,7 @@ KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, const i32* dif
     i32 reverse_start = insert ? insert - reverse.length : length;
     i64 errors = 0, unknown_errors = 0, tag = 0;
     u64* out = words + starts[i];
+    KnownStretch known;
     for (i32 start = 0; start < length; start += WORD_BASES) {
       u64 word = 0;
       for (i32 at = start, end = lesser(start + WORD_BASES, length); at < end; ++at) {
@@ -219,8 +231,9 @@ KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, const i32* dif
         Call best = a.base == BASE_N || b.quality > a.quality ? b : a;
         errors += rules.errors[cell(a, b)];
         word |= (u64)(best.base & 3) << 2 * (at - start);
-        if ((i32)best.quality <= rules.unknown_quality && unknown++ < MOST_UNKNOWN)
-          tag = tag << PLACE_BITS | (at + 1), unknown_errors += rules.errors[cell(a, b)];
+        if ((i32)best.quality > rules.unknown_quality) continue;
+        if (unknown++ < MOST_UNKNOWN) tag = tag << PLACE_BITS | (at + 1);
+        unknown_errors += rules.errors[cell(a, b)], known.end_at(at);
       }
       out[start / WORD_BASES] = word;
     }
@@ -231,8 +244,14 @@ KERNEL(merge_and_filter, Fragments fragments, const i32* inserts, const i32* dif
       out[at / WORD_BASES] &= ~(3ull << 2 * (at % WORD_BASES));
     }
     if (errors > rules.one_error) tag |= ((errors - 1) / rules.one_error + 1) << ERRORS_SHIFT;
-    bool poor = errors > rules.most_errors || unknown > rules.most_unknown ||
-                (differences && differences[i] > rules.most_differences);
+    bool poor = errors > rules.most_errors || unknown > rules.most_unknown;
+    // Where more cycles failed, the longest known stretch may pass. A poor tail is no failed cycle.
+    bool has_failed = rules.most_unknown && unknown > MOST_UNKNOWN && known.next < length;
+    known.end_at(length);
+    if (has_failed && unknown <= MOST_FAILED_CYCLES && known.length >= rules.shortest &&
+        errors - unknown_errors <= rules.most_errors)
+      tag |= MANY_UNKNOWN | (i64)known.start << PLACE_BITS | known.length, poor = false;
+    poor = poor || (differences && differences[i] > rules.most_differences);
     if (length && !insert) tag |= UNMERGED, poor = poor || hides_overlap(reverse, rules);
     tags[i] = tag | rules.lane_tag | (poor ? POOR : 0);
   }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from geneloom.amplicon import tags
 from geneloom.amplicon.uniques import Copies, Uniques
 from geneloom.amplicon.uniques_file import SampleUniques
+from geneloom.amplicon.unknown_bases import known_stretches
 from geneloom.files import StrPath
 from geneloom.kernels import Device, Integers
 
@@ -45,17 +47,21 @@ def pool_samples(
     return uniques.take(host, order), np.concatenate(prevalence)[order]
 
 
+def _load(host: Device, path: StrPath) -> Uniques:
+    return known_stretches(host, SampleUniques.load(path).uniques)
+
+
 def _read_share(
     host: Device, paths: Sequence[StrPath], share: int, shares: int
 ) -> tuple[Uniques, Integers]:
     """A share's sequences, and their numbers among those of all samples."""
     if shares == 1:
         with ThreadPoolExecutor(min(host.threads, MOST_READERS)) as readers:
-            joined = Uniques.join([each.uniques for each in readers.map(SampleUniques.load, paths)])
+            joined = Uniques.join(list(readers.map(partial(_load, host), paths)))
         return joined, np.arange(len(joined))
     parts, numbers, first = [], [np.empty(0, np.int64)], 0
     for path in paths:
-        uniques = SampleUniques.load(path).uniques
+        uniques = _load(host, path)
         dealt = np.empty(len(uniques), np.uint32)
         host.load("amplicon/uniques.cu").deal(len(dealt), uniques.sequences, shares, dealt)
         mine = np.flatnonzero(dealt == share)

@@ -67,7 +67,7 @@ def choose_primers(
 ) -> Primers:
     """For each role: the given primers if the reads have them, or else any known ones they have."""
     if options.primers == NO_PRIMERS:
-        return Primers()
+        return Primers(origin="none")
     search = _Search(device, reads, is_long, max(options.primer_error_rate or 0, ERROR_RATE))
     if not search.fragments:
         return Primers()

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 from geneloom.amplicon import tags
 from geneloom.amplicon.fragments import COMPLETE, KEPT, TURNED, cut_primers
+from geneloom.amplicon.indels import have_many_indels
 from geneloom.amplicon.merge import MOST_MERGED_DIFFERENCES, merge
 from geneloom.amplicon.options import NO_PRIMERS, SHORTEST_AMPLICON, AmpliconOptions
+from geneloom.amplicon.orient import are_related
 from geneloom.amplicon.primer_search import NOISY_ERROR_RATE, choose_primers
 from geneloom.amplicon.treatment import BY_SEQUENCE, FORWARD_READS_ONLY, Treatment
 from geneloom.amplicon.unknown_primers import degenerate_start
@@ -27,7 +29,9 @@ SURVEYED_FRAGMENTS = 1000
 LEAST_LONG = 700  # bases in the median read
 # Nanopore also reads short amplicons: longer than Illumina's reads, of many lengths, and noisy.
 LONGEST_ILLUMINA, LEAST_NOISY_ERROR_RATE = 310, 0.005
+MOST_NOISY_LENGTH_SHARE = 0.6  # of reads with many indels, that have the commonest length
 LEAST_FAILED_SHARE = 1 / 3  # of the reads, with an unknown base or a few
+LEAST_MARKER_READS = 5  # that show what the marker is like
 LEAST_PRIMER_GAIN = 0.05  # of the reads
 LEAST_ORIENTED_SHARE = 0.1  # of the reads, in each orientation of a mixed lane
 LEAST_UNMERGED_SHARE = 0.01  # of the pairs, for their orientation to be looked into
@@ -89,7 +93,7 @@ class _Survey:
         treatment = replace(usual, min_length=SHORTEST_AMPLICON, max_n=tags.MOST_UNKNOWN)
         treatment = self._platform(treatment)
         primers = choose_primers(self._device, self._reads, options, is_long=treatment.is_long)
-        treatment = replace(treatment, primers=primers)
+        treatment = self._rare_primers(replace(treatment, primers=primers))
         if not len(self._try(treatment)):
             return replace(treatment, min_length=usual.min_length, max_n=0)
         max_n = self._max_n(treatment)
@@ -114,14 +118,33 @@ class _Survey:
         lengths = lengths[lengths > 0]
         median = np.median(lengths) if len(lengths) else 0
         is_long = median >= LEAST_LONG
-        if LONGEST_ILLUMINA < median < LEAST_LONG and len(trial := self._try(treatment)):
+        commonest = np.bincount(lengths).max(initial=0) / max(len(lengths), 1)
+        if (
+            not is_long
+            and commonest < MOST_NOISY_LENGTH_SHARE
+            and len(trial := self._try(treatment))
+        ):
             error_rate = np.median(tags.expected_errors(trial.tags) / trial.sequences.lengths)
-            is_ragged = 4 * np.bincount(lengths).max() < len(lengths)
-            is_long = is_ragged and error_rate >= LEAST_NOISY_ERROR_RATE
+            is_long = median > LONGEST_ILLUMINA and commonest < 1 / 4
+            is_long &= error_rate >= LEAST_NOISY_ERROR_RATE
+            is_long = is_long or have_many_indels(_one_thread(), trial.sequences)
         if not is_long:
             return treatment
         most_errors = self._options.max_expected_errors
         return replace(treatment, is_long=True, max_expected_errors=most_errors)
+
+    def _rare_primers(self, treatment: Treatment) -> Treatment:
+        """If few reads have the given primers, the rest had them cut off or are junk. Junk is not
+        related to the few."""
+        primers = treatment.primers
+        if primers.required or primers.origin != "given" or self._options.keep_without_primers:
+            return treatment
+        strict = replace(treatment, primers=replace(primers, required=True))
+        few, everything = self._try(strict).sequences, self._try(treatment).sequences
+        if len(few) < LEAST_MARKER_READS:
+            return treatment
+        related = are_related(_one_thread(), everything, few).sum()
+        return strict if related < 2 * len(few) else treatment
 
     def _noisy_primers(self, treatment: Treatment) -> Treatment:
         """Allow a primer more edits, if errors hide it in many reads."""
@@ -246,9 +269,14 @@ class _Survey:
         return tags.MOST_UNKNOWN if has_failed else 0
 
     def _lengths(self, treatment: Treatment) -> Treatment:
-        lengths, options = self._try(treatment).sequences.lengths, self._options
+        trial, options = self._try(treatment), self._options
+        lengths = trial.sequences.lengths
         median = int(np.median(lengths)) if len(lengths) else 0
-        usual = int(np.clip(median // 4, *MIN_LENGTHS))
+        # Where both ends are known, a short sequence is a short amplicon and no broken read.
+        are_whole = treatment.paired or 2 * self._open_ended(treatment, trial).sum() < len(trial)
+        usual = int(
+            np.clip(0 if are_whole and not treatment.is_long else median // 4, *MIN_LENGTHS)
+        )
         usual = min(usual, options.truncate or usual, options.max_amplicon_length)
         least = options.min_amplicon_length or usual
         return replace(treatment, median_length=median, min_length=least)

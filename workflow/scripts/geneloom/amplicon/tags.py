@@ -5,6 +5,8 @@ bits 42-55  the expected errors, rounded up, if they are over 1
 bit 56      the sequence is the forward read of a pair that did not merge
 bit 57      the read failed the filter: it may count, but not enter the catalogue
 bit 58      it is a single read of a lane whose reads the survey cut shorter
+bit 59      it has over three unknown bases. Bits 0-13 are then the length of its longest stretch
+            of known ones, and bits 14-27 its start
 """
 
 import numpy as np
@@ -17,6 +19,7 @@ ERRORS_SHIFT = MOST_UNKNOWN * PLACE_BITS
 PLACE_MASK = (1 << PLACE_BITS) - 1
 UNKNOWN_BASES, ERRORS = (1 << ERRORS_SHIFT) - 1, PLACE_MASK << ERRORS_SHIFT
 UNMERGED, POOR, SHORTENED = 1 << 56, 1 << 57, 1 << 58
+MANY_UNKNOWN = 1 << 59
 _SHIFTS = PLACE_BITS * np.arange(MOST_UNKNOWN)
 
 
@@ -37,6 +40,7 @@ def unknown_places(tags: Integers) -> Integers:
 def unknown_counts(tags: Integers) -> Integers:
     counts, some = np.zeros(len(tags), np.int64), has(tags, UNKNOWN_BASES)
     counts[some] = np.count_nonzero(unknown_places(tags[some]) >= 0, axis=1)
+    counts[has(tags, MANY_UNKNOWN)] = 0  # they are among its expected errors
     return counts
 
 

@@ -23,7 +23,7 @@ class Primers:
 
     forward: tuple[str, ...] = ()
     reverse: tuple[str, ...] = ()
-    origin: str = ""  # "given", "found" or "given, found"
+    origin: str = ""  # "given", "found", "given, found"; or "none" if none may be sought
     absent: tuple[str, ...] = ()  # the roles of given primers that the reads do not have
     required: bool = False  # a read without them is dropped
     error_rate: float = 0.1
@@ -35,6 +35,11 @@ class Primers:
     def __post_init__(self) -> None:
         for name in (*ROLES, "absent"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    @property
+    def may_be_unknown(self) -> bool:
+        """Whether reads may still have a primer that was not recognised."""
+        return self.origin != "none" and not (self.forward and self.reverse and self.required)
 
 
 @dataclass(frozen=True, kw_only=True)

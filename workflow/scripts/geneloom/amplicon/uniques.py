@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from geneloom.amplicon.tags import after_cutting
 from geneloom.kernels import Array, Device, Integers
-from geneloom.sequence.two_bit import TwoBit
+from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
 SCRATCH_BYTES = 112  # a sequence's start, length, size, tag, total and share of the hash table
 
@@ -34,6 +35,13 @@ class Uniques:
 
     def take(self, host: Device, order: Integers) -> "Uniques":
         return Uniques(self.sequences.take(host, order), self.sizes[order], self.tags[order])
+
+    def cut(self, host: Device, firsts: Integers, lengths: Integers) -> "Uniques":
+        """Of each sequence, `lengths` bases from `firsts` on."""
+        words = np.empty(int((-(-lengths // WORD_BASES)).sum()), np.uint64)
+        kept = TwoBit.of(words, lengths.astype(np.int32))
+        host.load("amplicon/forms.cu").cut(len(kept), self.sequences, firsts, kept, words)
+        return Uniques(kept, self.sizes, after_cutting(self.tags, firsts, lengths))
 
 
 def dereplicate(device: Device, sequences: TwoBit, tags: Array, sizes: Array = None) -> Uniques:

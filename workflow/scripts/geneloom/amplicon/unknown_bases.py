@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -12,6 +13,22 @@ from geneloom.kernels import Device, Strings
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
 BASES = b"ACGT"
+
+
+def known_stretches(host: Device, uniques: Uniques, least_error_rate: float = 0) -> Uniques:
+    """A sequence with too many unknown bases to list becomes its longest stretch of known ones,
+    if it has so many expected errors. That is a fragment, which joins the whole sequence if another
+    run has it."""
+    many = tags.has(uniques.tags, tags.MANY_UNKNOWN)
+    many &= tags.expected_errors(uniques.tags) >= least_error_rate * uniques.sequences.lengths
+    if not many.any():
+        return uniques
+    firsts = np.where(many, uniques.tags >> tags.PLACE_BITS & tags.PLACE_MASK, 0)
+    lengths = np.where(many, uniques.tags & tags.PLACE_MASK, uniques.sequences.lengths)
+    cleared = (
+        uniques.tags & ~(tags.MANY_UNKNOWN | tags.UNKNOWN_BASES | tags.ERRORS) | tags.SHORTENED
+    )
+    return replace(uniques, tags=np.where(many, cleared, uniques.tags)).cut(host, firsts, lengths)
 
 
 def fill_unknown_bases(host: Device, uniques: Uniques) -> Uniques:

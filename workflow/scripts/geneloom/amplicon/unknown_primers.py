@@ -3,12 +3,19 @@ at the same few places near their start, far more often than errors make them.""
 
 import numpy as np
 
+from geneloom.amplicon.starts import alike, first_words, turned
+from geneloom.amplicon.uniques import Uniques
+from geneloom.kernels import Device, Integers
 from geneloom.sequence.two_bit import WORD_BASES, TwoBit
 
 TEMPLATE_WORDS = 2, 4  # fewest and most after the first, that tell templates apart
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # hashes a template's words to one
 LEAST_TEMPLATES, LEAST_PAIRS = 3, 30
 LEAST_DISAGREEMENT = 0.3  # two equally common bases give 0.5, and three to one gives 0.375
+# Across a study, each marker and each length of spacer gives a group of sequences that start alike.
+MOST_GROUPS, LEAST_GROUP_SHARE = 24, 0.01  # of the reads
+SAMPLED_READS = 1000  # of a group
+SHORTEST_CUT = 3 * WORD_BASES
 
 
 def degenerate_start(sequences: TwoBit) -> int:
@@ -34,3 +41,31 @@ def degenerate_start(sequences: TwoBit) -> int:
     varying = (shares >= LEAST_DISAGREEMENT).sum(axis=0)
     degenerate = (varying >= LEAST_TEMPLATES) & (shares.mean(axis=0) >= LEAST_DISAGREEMENT)
     return int(np.flatnonzero(degenerate).max(initial=-1)) + 1
+
+
+def cut_degenerate_ends(host: Device, uniques: Uniques, *, both: bool) -> Uniques:
+    """Cut such primers from the starts, or `both` ends, of a study's sequences on one strand, by
+    falling size. One lane does not show them if it has few reads, spacers, reads of both strands,
+    or several markers."""
+    firsts = _degenerate_starts(host, uniques.sequences, uniques.sizes)
+    lengths = uniques.sequences.lengths - firsts
+    if both:
+        lengths -= _degenerate_starts(host, turned(host, uniques.sequences), uniques.sizes)
+    is_whole = np.array_equal(lengths, uniques.sequences.lengths)
+    return uniques if is_whole else uniques.cut(host, firsts, lengths)
+
+
+def _degenerate_starts(host: Device, sequences: TwoBit, sizes: Integers) -> Integers:
+    heads, clips = first_words(sequences), np.zeros(len(sizes), np.int64)
+    left, least = np.flatnonzero(sequences.lengths >= SHORTEST_CUT), LEAST_GROUP_SHARE * sizes.sum()
+    for _ in range(MOST_GROUPS):
+        if sizes[left].sum() <= least:
+            break
+        is_member = alike(heads[left], heads[left[0]])
+        group, left = left[is_member], left[~is_member]
+        ends = np.cumsum(sizes[group])
+        if ends[-1] >= least:
+            drawn = np.random.default_rng(0).choice(ends[-1], min(ends[-1], SAMPLED_READS), False)
+            reads = sequences.take(host, group[np.searchsorted(ends, drawn, "right")])
+            clips[group] = degenerate_start(reads)
+    return clips
