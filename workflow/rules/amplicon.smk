@@ -37,7 +37,7 @@ rule dereplicate:
         mem_mb=by_input_size(12000, host=3000),
         runtime=by_input_size(15, reads=1),
     params:
-        revision=3,
+        revision=4,
         lanes=lambda wildcards: STUDY.lanes(wildcards.part),
         reads=OPTIONS["reads"],
         amplicon=section("amplicon", amplicon.READ_OPTIONS),
@@ -96,7 +96,7 @@ rule pick_otus:
         mem_mb=by_input_size(4000, uniques=8000),
         runtime=by_input_size(20, uniques=30),
     params:
-        revision=3,
+        revision=4,
         samples=as_typed([*STUDY.samples]),
         amplicon=section("amplicon", amplicon.CATALOGUE_OPTIONS),
     script:
@@ -208,7 +208,7 @@ rule count_amplicons:
         mem_mb=by_input_size(4000, uniques=8000),
         runtime=by_input_size(15, uniques=30),
     params:
-        revision=3,
+        revision=4,
         samples=lambda wildcards: STUDY.batches[wildcards.part],
         amplicon=section("amplicon", amplicon.COUNT_OPTIONS),
     script:
