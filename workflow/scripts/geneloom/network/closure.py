@@ -4,6 +4,7 @@ As in SparCC (Friedman and Alm, 2012), the covariance that it gives a pair is a 
 each end, and most pairs are taken to have no other. The terms are fitted by medians.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,9 +14,11 @@ from geneloom.network.algebra import products
 from geneloom.network.residuals import Residuals, are_few
 from geneloom.network.state import Network
 from geneloom.network.strata import label_means
+from geneloom.network.transform import Transformed
 from geneloom.skeleton.correlations import row_width
 
 POLISHES = 6
+MOST_CLOSED = 1000  # nodes of a table; among more, closure is lost in the noise
 
 
 @dataclass(frozen=True)
@@ -36,24 +39,29 @@ class Closure:
         return np.clip((self.actual - self.expected) / np.outer(scale, scale), -1, 1)
 
 
-def closures(network: Network) -> list[Closure]:
-    """Of the tables that have few rows."""
+def _closed_tables(network: Network) -> Iterator[tuple[Transformed, Integers, Integers]]:
+    """The log-ratios of each, with its nodes and their rows there."""
     assert network.residuals
-    strata, samples, found = network.design.strata, len(network.samples), []
-    stratum = strata.block if strata else np.zeros(samples, np.int64)
     tables, first_row = np.array([node.table for node in network.nodes]), 0
     for number, table in enumerate(network.tables):
         nodes, logs = np.flatnonzero(tables == number), table.transformed
-        matters = are_few(len(table.nodes), samples)
-        if matters and len(nodes) > 1 and logs and logs.name not in ("log", "none"):
-            values = logs.values[network.residuals.numbers[nodes] - first_row]
-            spreads = np.sqrt(
-                np.square(values - label_means(values, stratum)[:, stratum]).sum(axis=1)
-            )
+        if len(nodes) > 1 and logs and logs.name not in ("log", "none"):
+            yield logs, nodes, network.residuals.numbers[nodes] - first_row
+        first_row += len(table.nodes)
+
+
+def closures(network: Network) -> list[Closure]:
+    """Of the tables that have few rows."""
+    assert network.residuals
+    strata, found = network.design.strata, []
+    block = strata.block if strata else np.zeros(len(network.samples), np.int64)
+    for logs, nodes, rows in _closed_tables(network):
+        if are_few(*logs.values.shape):
+            values = logs.values[rows]
+            spreads = np.sqrt(np.square(values - label_means(values, block)[:, block]).sum(axis=1))
             units, scales = network.residuals.units[nodes], np.outer(spreads, spreads)
             actual = products(network.host, units, units)
             found.append(Closure(nodes, actual, _median_polish(actual * scales) / scales))
-        first_row += len(table.nodes)
     return found
 
 
@@ -67,15 +75,38 @@ def _median_polish(covariances: Floats) -> Floats:
     return np.add.outer(terms, terms)
 
 
-def reopened(residuals: Residuals, tables: list[Closure]) -> Residuals:
-    """With one more coordinate for each table, which roughly stands for its lost denominator.
+def lost_shares(network: Network) -> Floats:
+    """Nodes by blocks of the other tables: a pair's closure is minus the product of its two rows.
+
+    Among many features it is too small to be fitted, and a node's part in the denominator is taken
+    to be its share of the block's prevalences. It is still a seventh of a standard error with 150
+    features and 300 samples, which hides weak positive edges and makes negative ones up.
+    """
+    assert network.residuals
+    strata, samples, units = network.design.strata, len(network.samples), network.residuals.units
+    block = strata.block if strata else np.zeros(samples, np.int64)
+    columns = [np.empty((len(units), 0))]
+    for logs, nodes, rows in _closed_tables(network):
+        if not are_few(*logs.values.shape) and len(nodes) <= MOST_CLOSED:
+            prevalences = label_means(logs.seen[rows] * 1.0, block)
+            squares = label_means(np.square(units[nodes, :samples]), block) * np.bincount(block)
+            columns.append(np.zeros((len(units), squares.shape[1])))
+            columns[-1][nodes] = np.sqrt(squares * prevalences / (1 + prevalences.sum(axis=0)))
+    return np.hstack(columns)
+
+
+def reopened(network: Network) -> Residuals:
+    """With more coordinates, which roughly stand for each table's lost denominator.
 
     Closed rows add up to 0, so that a search would explain any of them by the others.
     """
-    if not tables:
+    assert network.residuals
+    residuals, lost = network.residuals, lost_shares(network)
+    for table in closures(network):
+        lost = np.pad(lost, [(0, 0), (0, 1)])
+        lost[table.nodes, -1] = np.sqrt(table.lost)
+    if not (count := lost.shape[1]):
         return residuals
-    units = np.pad(residuals.units, [(0, 0), (0, row_width(len(tables)))])
-    for column, table in enumerate(tables, residuals.units.shape[1]):
-        units[table.nodes, column] = np.sqrt(table.lost)
-        units[table.nodes] /= np.sqrt(1 + table.lost)[:, None]
+    units = np.pad(np.hstack([residuals.units, lost]), [(0, 0), (0, row_width(count) - count)])
+    units /= np.sqrt(1 + np.square(lost).sum(axis=1, keepdims=True))
     return replace(residuals, units=units)

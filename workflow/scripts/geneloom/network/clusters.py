@@ -19,13 +19,11 @@ DEEPEST_SHARE, LEAST_Z = 0.5, 2.5  # a valley's samples, against those of its lo
 def distinct_clusters(host: Device, rows: Floats) -> list[Integers]:
     """Ways to label the samples of the centred `rows`, each with a valley between any two labels.
 
-    The k-means run on the principal components of the rows' signs, which a few extreme values
-    cannot sway.
+    The k-means run on the rows' principal components.
     """
-    signs, some = np.sign(rows), scattered(rows.shape[1], MOST_SAMPLES)
-    signs -= signs.mean(axis=1, keepdims=True)
-    loadings = principal_components(host, signs[:, some], min(MOST_CLUSTERS, len(rows))).loadings
-    scores = products(host, signs.T, loadings)
+    some = scattered(rows.shape[1], MOST_SAMPLES)
+    loadings = principal_components(host, rows[:, some], min(MOST_CLUSTERS, len(rows))).loadings
+    scores = products(host, rows.T, loadings)
     cluster, found = np.zeros(len(some), np.int64), []
     for count in range(2, min(len(loadings), int(len(some) / LEAST_Z**2)) + 1):
         points = scores[some, : count - 1]  # k clusters lie in k - 1 dimensions
@@ -36,6 +34,11 @@ def distinct_clusters(host: Device, rows: Floats) -> list[Integers]:
             nearest = _nearest(host, scores[:, : count - 1], _centres(points, cluster))
             found.append(numbered(merged[nearest]))
     return found
+
+
+def refined(host: Device, rows: Floats, labels: Integers) -> Integers:
+    """By k-means on the rows themselves, since a label that merged clusters has ragged borders."""
+    return numbered(_lloyd(host, np.ascontiguousarray(rows.T), labels))
 
 
 def _merged(points: Floats, cluster: Integers) -> Integers:

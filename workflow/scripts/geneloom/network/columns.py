@@ -17,6 +17,7 @@ from geneloom.network.strata import numbered
 from geneloom.network.variables import Variable, is_declared
 
 DATE_FORMS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%d-%b-%Y", "%d-%b-%y")
+LEAST_READABLE, MOST_UNREADABLE_DATES = 0.75, 3  # of a column's different cells
 LEAST_OF_A_RANGE = 8  # samples
 RANGE_COUNTS = (3, 8, 12, 20, 32, 50, 80)
 
@@ -33,7 +34,7 @@ def readings(
     declared = is_declared(title, metadata, options)
     folded = cells if declared else [cell.casefold() for cell in cells]
     labels, distinct = numbered(folded), len(set(folded) - {""})
-    if 2 * known.sum() < len(samples) or distinct < 2:
+    if 2 * known.sum() < len(set(metadata.names).intersection(samples)) or distinct < 2:
         return
     spelled = list(dict(zip(folded, cells, strict=True)).values())
     names = tuple(Variable(title, labels=spelled).terms())
@@ -41,7 +42,8 @@ def readings(
     if declared or distinct < 3:
         return
     for value_of in _as_numbers(list(dict.fromkeys(filter(None, cells))), metadata):
-        values = np.array([value_of[cell] for cell in cells if cell], np.float64)
+        known = np.array([cell in value_of for cell in cells])
+        values = np.array([value_of[cell] for cell in cells if cell in value_of], np.float64)
         values /= max(np.abs(values).max(), 1e-300)
         numbers = np.full(len(samples), np.median(values))
         numbers[known] = values
@@ -54,15 +56,26 @@ def readings(
 
 
 def _as_numbers(cells: list[str], metadata: Metadata) -> Iterator[dict[str, float]]:
-    """Each way to read all cells as numbers, or as days. 3/4/2020 has two, and the better wins."""
+    """Each way to read the cells as numbers, or as days. 3/4/2020 has two, and the better wins.
+
+    A few words among them, such as "n.d.", are missing values.
+    """
+    least = LEAST_READABLE * len(cells)
     with suppress(InputError):  # a column that is not in use stops nothing
         marks = find_marks(metadata.source, cells, metadata.separator)
         numbers = {cell: as_number(cell, marks) for cell in cells}
         finite = {cell: x for cell, x in numbers.items() if x is not None and isfinite(x)}
-        if len(finite) == len(cells):
+        if len(finite) >= least:
             yield finite
             return
     days = {cell: re.sub("[./]", "-", re.split("[ T]", cell)[0]) for cell in cells}
     for form in DATE_FORMS:
-        with suppress(ValueError):
-            yield {cell: datetime.strptime(day, form).toordinal() for cell, day in days.items()}
+        ordinals: dict[str, float] = {}
+        for tried, (cell, day) in enumerate(days.items(), 1):
+            with suppress(ValueError):
+                ordinals[cell] = datetime.strptime(day, form).toordinal()
+            if tried - len(ordinals) > MOST_UNREADABLE_DATES:
+                break
+        else:
+            if len(ordinals) >= least:
+                yield ordinals

@@ -125,10 +125,11 @@ def add_metadata(network: Network, path: StrPath | None) -> None:
                 f"features are ({some_of(named)}). Set --samples-in-rows if, and only if, the "
                 "table has a row for each sample."
             )
-        if not (options.covariates or options.metadata_nodes or options.plain):
-            network.exclusions.warn(
-                f"no sample of the table ({some_of(samples)}) is in the metadata "
-                f"({some_of(metadata.names)}), so its columns were not looked at"
+        if not options.plain or options.covariates or options.metadata_nodes or options.leave_out:
+            raise InputError(
+                f"no sample of the table ({some_of(samples)}) is in {metadata.source} "
+                f"({some_of(metadata.names)}). Use the same names in both; if the table has a row "
+                "for each sample, set --samples-in-rows."
             )
     check_columns(metadata, options)
     network.metadata = metadata

@@ -11,7 +11,7 @@ import numpy as np
 
 from geneloom.kernels import Floats, Integers
 from geneloom.network.algebra import orthonormal_rows, scattered
-from geneloom.network.closure import closures
+from geneloom.network.closure import closures, lost_shares
 from geneloom.network.design import HIDDEN_FACTORS, RELATED_SAMPLES, Design, Term, indicators
 from geneloom.network.edges import Edges, q_values
 from geneloom.network.factors import Factors, given_factors, hidden_factors, hubs, pair_correlations
@@ -38,15 +38,17 @@ def retest_edges(network: Network) -> None:
     assert network.residuals
     units, ends, classes = network.residuals.units, edges.ends, _classes(network)
     actual, corrected = _with_and_without_closure(network)
-    r = _weaker(actual, corrected) * (actual * edges.correlation > 0)
+    shift = lost_shares(network)[ends].prod(axis=1).sum(axis=1)
+    r = (_weaker(actual, corrected) + shift) * (actual * edges.correlation > 0)
     if factors := _hidden_factors(network):
         of_hub = hubs(host, units, ends)[ends].any(axis=1)
-        r = np.where(of_hub, r, _weaker(r, given_factors(host, units, ends, factors)))
+        r = np.where(of_hub, r, _weaker(r, given_factors(host, units, ends, factors) + shift))
     inflation = related_inflation(network, ends)
     network.design = network.design.plus(*_terms(network.design, factors, (inflation > 1).any()))
 
     tail = partial(tail_p, network.hardware.device, units, classes)
-    p = tail(ends, _weaker(r, r - _between_classes(units, classes, ends)) / np.sqrt(inflation))
+    within = _weaker(r, r - _between_classes(units, classes, ends)) / np.sqrt(inflation)
+    p = tail(ends, within)
     q = q_values(p, comb(len(network.nodes), 2))
     passed = q <= RATE_OVER_FDR * options.fdr if options.fdr else p <= options.alpha
     # The weakest conditional test of the search needs a true tail as well.
@@ -97,8 +99,6 @@ def _with_and_without_closure(network: Network) -> tuple[Floats, Floats]:
     """Each edge's correlation, and the same less the part that closure gives it."""
     assert network.residuals
     ends, tables = network.edges.ends, closures(network)
-    if not tables:
-        return network.edges.correlation, network.edges.correlation
     actual = pair_correlations(network.host, network.residuals.units, ends)
     corrected = actual.copy()
     for table in tables:

@@ -27,13 +27,6 @@ def drop_unwanted_samples(network: Network) -> None:
     options, exclusions = network.options, network.exclusions
     in_file = network.tables[0].file_samples
     used = (*options.covariates, *options.metadata_nodes)
-    needs_metadata = used or not set(options.leave_out) <= set(in_file)
-    if metadata and needs_metadata and set(metadata.names).isdisjoint(in_file):
-        raise InputError(
-            f"no sample of the table ({some_of(in_file)}) is in {metadata.source} "
-            f"({some_of(metadata.names)}). Use the same names in both; if the table has a row for "
-            "each sample, set --samples-in-rows."
-        )
     reasons: dict[str, str] = {}
     for entry in options.leave_out:
         meant = _meant_by(entry, in_file, metadata)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from geneloom.kernels import Device
-from geneloom.network.closure import closures, reopened
+from geneloom.network.closure import reopened
 from geneloom.network.edges import Edges
 from geneloom.network.options import NetworkOptions
 from geneloom.network.residuals import Residuals
@@ -16,7 +16,7 @@ def search_edges(network: Network) -> None:
     assert network.residuals
     samples = len(network.samples)
     options = search_options(network, samples)
-    residuals = reopened(network.residuals, closures(network))
+    residuals = reopened(network)
     network.skeleton = skeleton_of(network.hardware.device, residuals, samples, options)
     network.edges = Edges.of(network.skeleton)
 

@@ -22,7 +22,8 @@ from geneloom.network.strata import label_means
 from geneloom.network.transform import Transformed, transformed
 
 MOST_FEATURES = 400  # scattered ones stand for the rest, with the most abundant
-MOST_SCREENED_VALUES = 500_000
+MOST_SCREENED_VALUES, MOST_SCREENED_SAMPLES = 500_000, 500
+LINKED_Z, LEAST_LINKED = 3.7, 6  # by chance, a feature of the subset has a tenth of such a link
 PROBES = 30  # features, whose correlations with the others stand for all
 LEAST_Z = 5.0  # not 3: there may be hundreds of columns, and the null has a long tail
 LEAST_FREEDOM_LEFT = 0.4  # of the samples; subjects with two samples each leave a half
@@ -53,9 +54,9 @@ class Subset:
             logs.append(transformed(network.host, values, margins, options, table.counts))
         return cls(network.host, names, np.concatenate(shares), logs)
 
-    def less(self, terms: tuple[Term, ...]) -> "Sketch | None":
+    def less(self, terms: tuple[Term, ...], regress_depth: bool = False) -> "Sketch | None":
         """None if the terms leave too little."""
-        found = residuals_of(self.host, self.logs, (), Design(terms), regress_depth=False)
+        found = residuals_of(self.host, self.logs, (), Design(terms), regress_depth)
         numbers = np.flatnonzero(found.varies)
         if len(numbers) < 2 or not found.allows_tests:
             return None
@@ -63,6 +64,18 @@ class Subset:
         r = products(self.host, rows, rows[scattered(len(rows), PROBES)])
         independent = 1 / max(np.square(r).mean() - 1 / found.freedom, 1 / len(rows))
         return Sketch(self, numbers, rows, found.freedom, independent)
+
+    def linked(self, terms: tuple[Term, ...]) -> "Sketch | None":
+        """Less the terms and depth, and only the features that correlate with two others."""
+        if not (sketch := self.less(terms, regress_depth=True)):
+            return None
+        rows = sketch.rows[:, scattered(sketch.rows.shape[1], MOST_SCREENED_SAMPLES)]
+        share = rows.shape[1] / sketch.rows.shape[1]
+        least = LINKED_Z * sqrt(share / sketch.freedom)
+        kept = (abs(products(self.host, rows, rows)) > least).sum(axis=1) > 2  # itself is one
+        if kept.sum() < LEAST_LINKED:
+            return None
+        return replace(sketch, numbers=sketch.numbers[kept], rows=sketch.rows[kept])
 
 
 def _slope_within(host: Device, numbers: Floats, labels: Integers) -> Floats:
@@ -129,12 +142,13 @@ class Sketch:
     def is_worth(self, term: Term, least: float) -> bool:
         """Whether it explains `least` and half its price, as a root mean square over the features.
 
-        So a batch that moves a few features far counts as one that moves all a little.
+        So a batch that moves a few features far counts as one that moves all a little. The feature
+        that it moves most is left out, since it takes two to make an edge.
         """
         price = self._price(term)
         by_chance = 2 * term.cost / (self.freedom * self.freedom * (1 - price))
         needed = max(least, price / 2)
-        return bool(np.square(self._explained(term)).mean() - by_chance >= needed * needed)
+        return bool(np.sort(np.square(self._explained(term)))[:-1].mean() - by_chance >= needed * needed)
 
     def source(self, term: Term) -> str | None:
         """The feature that the term was derived from, if any, as an enterotype may be from a hub.

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from geneloom.exclusions import some_of
 from geneloom.formats.delimited import key
 from geneloom.kernels import Integers
 from geneloom.network.algebra import orthonormal_rows
-from geneloom.network.clusters import distinct_clusters
+from geneloom.network.clusters import distinct_clusters, refined
 from geneloom.network.columns import readings
 from geneloom.network.design import (
     CLUSTERS,
@@ -34,6 +35,7 @@ LEAST_SUBJECTS = 8  # fewer labels are rather sites or batches
 # samples can show for the features that it moves most. Clusters are fitted to the data, so they
 # must explain more.
 LEAST_EXPLAINED, LEAST_EXPLAINED_BY_CLUSTERS = 0.05, 0.15
+NOUNS = {CLUSTERS: "distinct kinds of samples", SUBJECTS: "sets of samples that repeat each other"}
 
 
 def use_named_columns(network: Network) -> None:
@@ -70,7 +72,7 @@ def find_design(network: Network) -> None:
     for _ in range(MOST_COLUMNS):
         if not any(map(selection.offer, _worthy_columns(selection, columns))):
             break
-    for term in _found_labels(selection):
+    for term in _found_labels(selection) or _kinds_among_few_features(selection):
         selection.offer(term)
     network.design = selection.design
 
@@ -117,6 +119,12 @@ def _free_columns(network: Network) -> dict[str, list[Term]]:
     metadata, design = network.metadata, network.design
     if metadata is None:
         return {}
+    listed = set(metadata.names)
+    if absent := [name for name in network.samples if name not in listed]:
+        network.exclusions.warn(
+            f"{len(absent):,} of {len(network.samples):,} samples are not in the metadata, so its "
+            f"columns cannot adjust for their differences: {some_of(absent)}"
+        )
     used = {key(term.name) for term in (*design.terms, *design.protected)}
     linear = {key(term.name) for term in design.terms if term.type == QUANTITY}
     return {
@@ -148,13 +156,29 @@ def _worthy_columns(selection: _Selection, columns: dict[str, list[Term]]) -> It
 def _found_labels(selection: _Selection) -> list[Term]:
     """Distinct kinds of samples and likely subjects, where the table shows them."""
     sketch, host = selection.sketch, selection.sketch.subset.host
-    ways = distinct_clusters(host, sketch.rows)
-    found = [sketch.best([_of_labels(CLUSTERS, "distinct kinds of samples", x) for x in ways])]
+    signs = np.sign(sketch.rows)  # which a few extreme values cannot sway
+    signs -= signs.mean(axis=1, keepdims=True)
+    found = [_best_labels(sketch, CLUSTERS, distinct_clusters(host, signs))]
     if not selection.design.repeated and (labels := likely_subjects(host, sketch.rows)) is not None:
-        noun = "sets of samples that repeat each other"
-        found.append(sketch.best([_of_labels(SUBJECTS, noun, labels)]))
-    return [term for term in found if term and (term.explained or 0) >= LEAST_EXPLAINED_BY_CLUSTERS]
+        found.append(_best_labels(sketch, SUBJECTS, [labels]))
+    return [term for term in found if term]
 
 
-def _of_labels(type_: str, noun: str, labels: Integers) -> Term:
-    return Term(f"{labels.max() + 1:,} {noun}", type_, "", labels=labels)
+def _kinds_among_few_features(selection: _Selection) -> list[Term]:
+    """A batch that moves few features is lost in the others' noise, so those are left out.
+
+    The signs of a few correlated features would form clusters by themselves, so values are used.
+    """
+    design, host = selection.design, selection.sketch.subset.host
+    linked = selection.sketch.subset.linked((*design.terms, *design.protected))
+    if not linked:
+        return []
+    ways = [refined(host, linked.rows, x) for x in distinct_clusters(host, linked.rows)]
+    best = _best_labels(linked, CLUSTERS, ways)
+    overall = best and selection.sketch.best([best])
+    return [overall] if overall else []
+
+
+def _best_labels(sketch: Sketch, type_: str, ways: list[Integers]) -> Term | None:
+    best = sketch.best([Term(f"{x.max() + 1:,} {NOUNS[type_]}", type_, "", labels=x) for x in ways])
+    return best if best and (best.explained or 0) >= LEAST_EXPLAINED_BY_CLUSTERS else None
