@@ -28,12 +28,12 @@ HARDWARE = Hardware("cpu")
 PENALTIES = (1.5, 2.5)  # times the square root of log(features) / samples
 # The options of workloads.py table, and the targets for all edges and for the confident ones.
 PLANTED: list[tuple[dict[str, int], str]] = [
-    ({}, ".93 / .79, .97 / .66"),
+    ({}, ".93 / .80, .97 / .68"),
     ({"samples": 100}, "none"),
-    ({"samples": 1000}, ".87 / .95, .95 / .90"),
-    ({"depth": 1000}, ".87 / .33, .90 / .25"),
-    ({"absent": 60}, ".90 / .75, .95 / .60"),
-    ({"habitats": 4, "samples": 600}, ".83 / .50, .90 / .42"),
+    ({"samples": 1000}, ".82 / .97, .95 / .95"),
+    ({"depth": 1000}, ".78 / .40, .90 / .28"),
+    ({"absent": 60}, ".86 / .79, .95 / .62"),
+    ({"habitats": 4, "samples": 600}, ".80 / .45, .90 / .33"),
 ]
 
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from math import isfinite
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geneloom.errors import InputError
 from geneloom.formats.metadata import Metadata
@@ -47,12 +49,19 @@ def readings(
         values /= max(np.abs(values).max(), 1e-300)
         numbers = np.full(len(samples), np.median(values))
         numbers[known] = values
-        yield Term(title, QUANTITY, "", numbers=numbers)
-        below = np.searchsorted(np.sort(values), numbers)  # so equal numbers share a range
-        for count in RANGE_COUNTS:
-            if count < distinct and count * LEAST_OF_A_RANGE <= len(values):
-                ranges = numbered(np.where(known, below * count // len(values), -1))
-                yield Term(title, QUANTITY, "", labels=ranges, numbers=numbers)
+        yield from with_ranges(Term(title, QUANTITY, "", numbers=numbers), known)
+
+
+def with_ranges(slope: Term, known: NDArray[np.bool_]) -> Iterator[Term]:
+    """The term, and then the same with ever more ranges of its `known` numbers as labels."""
+    assert slope.numbers is not None
+    yield slope
+    values = np.sort(slope.numbers[known])
+    below = np.searchsorted(values, slope.numbers)  # so equal numbers share a range
+    for count in RANGE_COUNTS:
+        if count < len(np.unique(values)) and count * LEAST_OF_A_RANGE <= len(values):
+            ranges = numbered(np.where(known, below * count // len(values), -1))
+            yield replace(slope, labels=ranges)
 
 
 def _as_numbers(cells: list[str], metadata: Metadata) -> Iterator[dict[str, float]]:

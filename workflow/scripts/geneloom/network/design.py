@@ -12,7 +12,7 @@ from geneloom.network.variables import Variable
 
 # What can be adjusted for. The first two are columns of the metadata.
 LABELS, QUANTITY, CLUSTERS, SUBJECTS = "labels", "quantity", "clusters", "subjects"
-RELATED_SAMPLES, HIDDEN_FACTORS = "related_samples", "hidden_factors"
+GRADIENT, RELATED_SAMPLES, HIDDEN_FACTORS = "gradient", "related_samples", "hidden_factors"
 
 
 @dataclass(frozen=True)

@@ -50,14 +50,18 @@ def hidden_factors(
     )
 
 
+def over_noise(variances: Floats, nodes_per_sample: float) -> NDArray[np.bool_]:
+    noise = (1 + sqrt(nodes_per_sample)) * (1 + sqrt(nodes_per_sample))
+    return variances > LEAST_EXCESS * noise
+
+
 def _strong(variances: Floats, nodes_per_sample: float) -> int:
     """How many of the first components are factors: all that rise above noise, if they are few.
 
     A rich community's own edges give many that fall off smoothly, and each one that is used costs
     a tenth of the edges. Then only the first counts, or those that stand apart from the rest.
     """
-    noise = (1 + sqrt(nodes_per_sample)) * (1 + sqrt(nodes_per_sample))
-    above = int(np.count_nonzero(variances > LEAST_EXCESS * noise))
+    above = int(np.count_nonzero(over_noise(variances, nodes_per_sample)))
     if above <= MOST_FACTORS:
         return above
     return 1 + int(np.flatnonzero(variances[:-1] >= LEAST_GAP * variances[1:]).max(initial=0))

@@ -52,8 +52,8 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
     )
     max_level: int | None = option(
         None,
-        "the largest set to condition on; default: no limit, or with the latent transform 2, and "
-        "one more at 400 samples and at each doubling from there",
+        "the largest set to condition on; default: no limit, or with the latent transform 2, "
+        "3 from 400 samples, and 4 from 800",
         least=0,
     )
     min_prevalence: float = option(

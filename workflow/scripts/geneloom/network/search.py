@@ -25,11 +25,11 @@ def search_options(network: Network, samples: int) -> NetworkOptions:
     """Each larger set is one more chance to lose a true edge, and few false ones are left to it.
 
     With the latent transform, levels past this default cost up to 2 points of recall in the
-    accuracy benchmark, and gain no precision.
+    accuracy benchmark, and gain next to no precision. With thousands of samples they take minutes.
     """
     options, logs = network.options, network.tables[0].transformed
     if options.max_level is None and logs and logs.name == "latent":
-        return replace(options, max_level=2 + (samples // 400).bit_length())
+        return replace(options, max_level=min(2 + samples // 400, 4))
     return options
 
 

@@ -15,7 +15,7 @@ from geneloom.network.algebra import (
     scattered,
     squares_between,
 )
-from geneloom.network.design import LABELS, QUANTITY, Design, Term
+from geneloom.network.design import CLUSTERS, SUBJECTS, Design, Term
 from geneloom.network.residuals import residuals_of
 from geneloom.network.state import Network
 from geneloom.network.strata import label_means
@@ -109,7 +109,7 @@ class Sketch:
         for term in terms:
             if self._price(term) < 1 - LEAST_FREEDOM_LEFT:
                 explained = float(self._explained(term).mean())
-                whose = "it explains" if term.type in (LABELS, QUANTITY) else "they explain"
+                whose = "it explains" if term.type not in (CLUSTERS, SUBJECTS) else "they explain"
                 why = f"{whose} {explained:.0%} of the variation between samples"
                 scored.append(replace(term, explained=explained, why=why))
         return max(scored, key=lambda x: (x.explained or 0) - self._price(x) / 6, default=None)

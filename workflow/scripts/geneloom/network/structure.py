@@ -14,9 +14,10 @@ from geneloom.formats.delimited import key
 from geneloom.kernels import Integers
 from geneloom.network.algebra import orthonormal_rows
 from geneloom.network.clusters import distinct_clusters, refined
-from geneloom.network.columns import readings
+from geneloom.network.columns import readings, with_ranges
 from geneloom.network.design import (
     CLUSTERS,
+    GRADIENT,
     QUANTITY,
     SUBJECTS,
     Design,
@@ -24,6 +25,7 @@ from geneloom.network.design import (
     indicators,
     named_term,
 )
+from geneloom.network.gradients import hidden_gradients
 from geneloom.network.repeats import likely_subjects
 from geneloom.network.sketch import LEAST_FREEDOM_LEFT, Sketch, Subset, fitted
 from geneloom.network.state import Network
@@ -73,6 +75,8 @@ def find_design(network: Network) -> None:
         if not any(map(selection.offer, _worthy_columns(selection, columns))):
             break
     for term in _found_labels(selection) or _kinds_among_few_features(selection):
+        selection.offer(term)
+    for term in _gradients(selection):
         selection.offer(term)
     network.design = selection.design
 
@@ -177,6 +181,18 @@ def _kinds_among_few_features(selection: _Selection) -> list[Term]:
     best = _best_labels(linked, CLUSTERS, ways)
     overall = best and selection.sketch.best([best])
     return [overall] if overall else []
+
+
+def _gradients(selection: _Selection) -> Iterator[Term]:
+    """Each as a slope or, if features follow it along curves, with ranges."""
+    design = selection.design
+    sketch = selection.sketch.subset.less((*design.terms, *design.protected), regress_depth=True)
+    found = hidden_gradients(sketch) if sketch else []
+    for number, scores in enumerate(found, 1):
+        name = f"hidden gradient {number}" if len(found) > 1 else "a hidden gradient"
+        slope = Term(name, GRADIENT, "", numbers=scores)
+        if best := selection.sketch.best(list(with_ranges(slope, np.ones(len(scores), bool)))):
+            yield best
 
 
 def _best_labels(sketch: Sketch, type_: str, ways: list[Integers]) -> Term | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from geneloom.network.design import (
     CLUSTERS,
+    GRADIENT,
     HIDDEN_FACTORS,
     LABELS,
     QUANTITY,
@@ -15,6 +16,7 @@ from geneloom.network.design import (
 ALIKE = {
     LABELS: "the same {}",
     QUANTITY: "about the same {}",
+    GRADIENT: "about the same place on {}",
     CLUSTERS: "the same kind",
     SUBJECTS: "the same set of repeats",
 }
