@@ -29,6 +29,13 @@ def test_an_edge_of_one_group_and_one_of_two_signs_are_found(infer, sequenced, d
     assert r[0] > 0.45 and abs(r[1]) < 0.25
 
 
+def test_an_ends_close_neighbour_does_not_hide_a_difference(infer, sequenced, described):
+    shifts, shared = np.zeros((60, 300)), np.random.default_rng(1).normal(0, 2, 300)
+    shifts[22:24], shifts[24] = shared, np.where(AT % 2, shared, np.roll(shared, 75)) / 2
+    found = different(infer(sequenced(shifts), metadata=described(arm=AT % 2), compare="arm"))
+    assert found and all(target == "f24" for _, target in found)
+
+
 def test_subjects_with_edges_of_their_own_make_no_difference(infer, sequenced, described):
     rng, subject = np.random.default_rng(0), AT // 25
     shifts = rng.normal(size=(60, 12))[:, subject]

@@ -97,6 +97,51 @@ def test_hidden_factors_are_allowed_for(infer, sequenced, factors):
     assert adjusted(found) == [("hidden_factors", factors)]
 
 
+def test_a_hidden_gradient_is_taken_out_before_the_search(infer, sequenced):
+    rng = np.random.default_rng(1)
+    peaks, place = rng.uniform(0, 240, (150, 1)), rng.permutation(AT)
+    found = infer(sequenced(-np.square((place - peaks) / 110)))
+    assert_right(found)
+    assert adjusted(found)[0][0] == "gradient" and found.summary["tests"] < 1000
+    assert "about the same place on" in found.summary["edges_mean"]
+
+
+def test_a_column_that_moves_one_feature_is_left_alone(infer, sequenced, described):
+    shifts = np.zeros((60, 240))
+    shifts[30] = -12 * (AT % 2)
+    assert adjusted(infer(sequenced(shifts), metadata=described(carrier=AT % 2))) == []
+
+
+def test_a_word_among_numbers_is_a_missing_value(infer, sequenced, described):
+    shifts = np.outer(np.random.default_rng(1).normal(size=60), AT / 60)
+    found = infer(sequenced(shifts), metadata=described(ph=["n.d.", *AT[1:] / 10]))
+    assert (found.summary["adjusted"][0]["name"], adjusted(found)[0][0]) == ("ph", "quantity")
+
+
+def test_metadata_of_a_minority_is_used_and_the_rest_named(infer, sequenced, described):
+    found = infer(
+        sequenced(by_label(np.minimum(AT // 50, 2))), metadata=described(site=AT[:100] // 50)
+    )
+    assert_right(found)
+    assert found.summary["adjusted"][0]["name"] == "site"
+    assert "140 of 240 samples are not in the metadata" in found.summary["warnings"][0]
+
+
+def test_sparse_samples_that_are_alike_by_chance_are_no_subjects(infer, shared):
+    found = infer(shared / "data/second/tables/cow_microbiota.tsv.gz")
+    assert not found.summary["unnamed_structure"]["subjects"] and len(found.edges) > 15
+
+
+def test_closure_hides_no_positive_edge_among_many_features(infer):
+    rng = np.random.default_rng(0)
+    logs = rng.normal(size=(60, 800))
+    logs[1::2] += 0.25 * logs[::2]
+    found = infer(rng.multinomial(50_000, (np.exp(logs) / np.exp(logs).sum(0)).T).T)
+    titles = "partial_correlation", "correlation"
+    tested, plain = np.mean([[float(x[y]) for y in titles] for x in found.edges.values()], axis=0)
+    assert tested - plain == pytest.approx(1 / 60, abs=0.007)
+
+
 @pytest.mark.parametrize("as_labels", [True, False])
 def test_a_hub_keeps_its_edges_despite_a_column_made_from_it(infer, described, as_labels):
     rng = np.random.default_rng(1)
@@ -189,10 +234,11 @@ def test_a_constant_covariate_changes_nothing(infer, sequenced, described):
     )
 
 
-def test_a_batch_that_moves_few_features_is_adjusted_for(infer, sequenced, described):
+@pytest.mark.parametrize("given", [True, False])
+def test_a_batch_that_moves_few_features_is_adjusted_for(infer, sequenced, described, given):
     shifts = np.zeros((200, 240))
     shifts[20:32] = by_label(AT % 4)[:12]
-    found = infer(sequenced(shifts), metadata=described(batch=AT % 4))
+    found = infer(sequenced(shifts), metadata=described(batch=AT % 4) if given else None)
     assert_right(found)
     assert found.summary["adjusted"][0]["explained"] < 0.05
 

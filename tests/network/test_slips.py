@@ -37,9 +37,10 @@ def test_metadata_that_names_the_rows_shows_a_turned_table(infer, counts, save):
         infer(counts.T, metadata=metadata)
 
 
-def test_metadata_of_other_samples_is_warned_of(infer, counts, save):
+def test_metadata_of_other_samples_is_refused(infer, counts, save):
     metadata = save([("sample", "site"), ("x", "gut")], "metadata.tsv")
-    assert "columns were not looked at" in infer(counts, metadata=metadata).summary["warnings"][0]
+    with pytest.raises(InputError, match=r"no sample of the table .* is in .*metadata.tsv"):
+        infer(counts, metadata=metadata)
 
 
 def test_a_correlation_matrix_is_not_taken_for_a_table(infer, counts, save):

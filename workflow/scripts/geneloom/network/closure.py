@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geneloom.kernels import Floats, Integers
-from geneloom.network.algebra import products
+from geneloom.kernels import Device, Floats, Integers
+from geneloom.network.algebra import products, scattered
 from geneloom.network.residuals import Residuals, are_few
 from geneloom.network.state import Network
 from geneloom.network.strata import label_means
@@ -18,6 +18,7 @@ from geneloom.network.transform import Transformed
 from geneloom.skeleton.correlations import row_width
 
 POLISHES = 6
+QUARTERS, MOST_OF_A_QUARTER = 4, 60
 MOST_CLOSED = 1000  # nodes of a table; among more, closure is lost in the noise
 
 
@@ -78,9 +79,10 @@ def _median_polish(covariances: Floats) -> Floats:
 def lost_shares(network: Network) -> Floats:
     """Nodes by blocks of the other tables: a pair's closure is minus the product of its two rows.
 
-    Among many features it is too small to be fitted, and a node's part in the denominator is taken
-    to be its share of the block's prevalences. It is still a seventh of a standard error with 150
-    features and 300 samples, which hides weak positive edges and makes negative ones up.
+    Among many features it is too small to be fitted node by node, and a node's part in the
+    denominator is at most its share of the block's prevalences. It is still a seventh of a
+    standard error with 150 features and 300 samples, which hides weak positive edges and makes
+    negative ones up.
     """
     assert network.residuals
     strata, samples, units = network.design.strata, len(network.samples), network.residuals.units
@@ -90,9 +92,23 @@ def lost_shares(network: Network) -> Floats:
         if not are_few(*logs.values.shape) and len(nodes) <= MOST_CLOSED:
             prevalences = label_means(logs.seen[rows] * 1.0, block)
             squares = label_means(np.square(units[nodes, :samples]), block) * np.bincount(block)
-            columns.append(np.zeros((len(units), squares.shape[1])))
-            columns[-1][nodes] = np.sqrt(squares * prevalences / (1 + prevalences.sum(axis=0)))
+            lost = squares * prevalences / (1 + prevalences.sum(axis=0))
+            lost *= _shown(network.host, units[nodes], lost.sum(axis=1))[:, None]
+            columns.append(np.zeros((len(units), lost.shape[1])))
+            columns[-1][nodes] = np.sqrt(lost)
     return np.hstack(columns)
+
+
+def _shown(host: Device, units: Floats, lost: Floats) -> Floats:
+    """How much of each node's expected loss the median correlation of nodes like it bears out.
+
+    The steadiest features share the error of the size factors, which offsets their closure.
+    """
+    found = np.empty(len(units))
+    for alike in np.array_split(np.argsort(lost, kind="stable"), min(QUARTERS, len(units) // 2)):
+        rows = units[alike[scattered(len(alike), MOST_OF_A_QUARTER)]]
+        found[alike] = -np.median(products(host, rows, rows)[np.triu_indices(len(rows), 1)])
+    return np.clip(found / np.maximum(lost, 1e-300), 0, 1)
 
 
 def reopened(network: Network) -> Residuals:

@@ -121,17 +121,25 @@ def _residuals(network: Network, design: Design, samples: Integers) -> Residuals
 
 
 def _neighbours(network: Network, ends: Integers) -> Integers:
-    """For each pair: the strongest other neighbours of each end in the network, then -1."""
+    """For each pair: the strongest other neighbours of one end in the network, then -1.
+
+    Either end's part it from a node that it has no edge to. Those that explain less are taken,
+    since they leave more of a true edge to be compared.
+    """
     edges, most = network.edges, NEIGHBOURS_OF_AN_END
     nodes, others = np.concatenate([edges.ends, edges.ends[:, ::-1]]).T
-    order = np.lexsort((others, -np.tile(abs(edges.partial_correlation), 2), nodes))
-    nodes, others = nodes[order], others[order]
+    strengths = np.tile(np.square(edges.partial_correlation), 2)
+    order = np.lexsort((others, -strengths, nodes))
+    nodes, others, strengths = nodes[order], others[order], strengths[order]
     rank = np.arange(len(nodes)) - np.searchsorted(nodes, nodes)
-    strongest = np.full((len(network.nodes), most), -1)
-    strongest[nodes[rank < most], rank[rank < most]] = others[rank < most]
-    given = strongest[ends].reshape(len(ends), 2 * most)
-    given[(given == ends[:, :1]) | (given == ends[:, 1:])] = -1
-    return -np.sort(-given, axis=1)  # a node that comes twice counts once
+    kept, shape = rank < most, (len(network.nodes), most)
+    strongest, explained = np.full(shape, -1), np.zeros(shape)
+    strongest[nodes[kept], rank[kept]] = others[kept]
+    explained[nodes[kept], rank[kept]] = strengths[kept]
+    given = strongest[ends]  # pairs by ends by neighbours
+    given[given == ends[:, ::-1, None]] = -1
+    side = (explained[ends] * (given >= 0)).sum(axis=2).argmin(axis=1)
+    return -np.sort(-given[np.arange(len(ends)), side], axis=1)
 
 
 def _clusters(network: Network, groups: list[Integers]) -> Integers:
@@ -168,7 +176,8 @@ def _heterogeneity_p(host: Device, sums: Floats, freedom: Integers, inflation: F
     """
     r, aa, ab, bb = np.moveaxis(sums, 2, 0)
     common = _pooled(r, freedom)
-    own = np.maximum(aa - 2 * common * ab + common * common * bb, 1e-12) * freedom
+    # About each group's own mean, or a true difference would widen the variance that judges it.
+    own = (aa - 2 * common * ab + common * common * bb) * freedom - np.square(r - common)
     normal = np.maximum(np.square(1 - common * common), 1e-12) * inflation
     statistics = []
     for variance in (np.maximum(own, normal / 2), np.maximum(_pooled(own, freedom), normal)):

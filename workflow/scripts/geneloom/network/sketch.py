@@ -148,7 +148,9 @@ class Sketch:
         price = self._price(term)
         by_chance = 2 * term.cost / (self.freedom * self.freedom * (1 - price))
         needed = max(least, price / 2)
-        return bool(np.sort(np.square(self._explained(term)))[:-1].mean() - by_chance >= needed * needed)
+        return bool(
+            np.sort(np.square(self._explained(term)))[:-1].mean() - by_chance >= needed * needed
+        )
 
     def source(self, term: Term) -> str | None:
         """The feature that the term was derived from, if any, as an enterotype may be from a hub.

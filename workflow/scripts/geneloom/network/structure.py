@@ -26,7 +26,7 @@ from geneloom.network.design import (
     named_term,
 )
 from geneloom.network.gradients import hidden_gradients
-from geneloom.network.repeats import likely_subjects
+from geneloom.network.repeats import LEAST_FEATURES, likely_subjects
 from geneloom.network.sketch import LEAST_FREEDOM_LEFT, Sketch, Subset, fitted
 from geneloom.network.state import Network
 from geneloom.network.variables import Variable, variable
@@ -163,7 +163,10 @@ def _found_labels(selection: _Selection) -> list[Term]:
     signs = np.sign(sketch.rows)  # which a few extreme values cannot sway
     signs -= signs.mean(axis=1, keepdims=True)
     found = [_best_labels(sketch, CLUSTERS, distinct_clusters(host, signs))]
-    if not selection.design.repeated and (labels := likely_subjects(host, sketch.rows)) is not None:
+    # Samples that hold only a handful of features are alike in twos and threes by chance.
+    rich = np.median(np.count_nonzero(sketch.subset.shares, axis=0)) >= LEAST_FEATURES
+    sought = rich and not selection.design.repeated
+    if sought and (labels := likely_subjects(host, sketch.rows)) is not None:
         found.append(_best_labels(sketch, SUBJECTS, [labels]))
     return [term for term in found if term]
 
