@@ -108,6 +108,9 @@ def test_receipts_keep_what_no_later_revision_changes(tmp_path):
     assert not unchanged & jobs_of(run(*words, "--", "-n", cwd=study)).keys()
     (study / "results/catalogue/catalogue.uc").write_text("damaged")
     assert unchanged & jobs_of(run(*words, "--", "-n", cwd=study)).keys() == {"cluster"}
+    (log := study / "results/logs/align/0001.log").parent.mkdir(parents=True)
+    log.write_text("geneloom: warning: the qualities in gut.fq look like Phred+64; if so, set\n")
+    assert "align" in jobs_of(run(*words, "--", "-n", cwd=study))
 
 
 def test_a_used_table_still_guards_its_numbers(cpu, tmp_path):

@@ -7,9 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from geneloom.study.checksums import ALWAYS_READ_BYTES, MISSING, Checksums
+from geneloom.study.checksums import ALWAYS_READ_BYTES, MISSING, Checksums, read_json
+from geneloom.study.logs import messages
 from geneloom.study.options import with_defaults
 from geneloom.study.receipts import Job, Receipts, matcher
+
+MISREAD = ("look like Phred+64", "they count twice")  # in the warnings of 62920a9
 
 
 class Plan:
@@ -81,7 +84,10 @@ class Plan:
             return False
         if not all(isinstance(receipt.get(key), dict) for key in ("options", "inputs", "outputs")):
             return False
-        if _used(with_defaults(receipt["options"])) != _used(with_defaults(head["options"])):
+        options = _in_todays_terms(receipt["options"], job)
+        if options is None or _used(with_defaults(options)) != _used(
+            with_defaults(head["options"])
+        ):
             return False
         was = _used(receipt["inputs"])
         sizes = {mark.partition(":")[0] for marks in was.values() for mark in marks}
@@ -110,6 +116,20 @@ class Plan:
         receipt = self.receipts.read(job.receipt)
         now = job.head["options"], self.receipts.inputs(job)
         return (receipt["options"], receipt["inputs"]) == now
+
+
+def _in_todays_terms(options: dict[str, Any], job: Job) -> dict[str, Any] | None:
+    """A receipt's options, or None if its job misread a file that is now read rightly.
+
+    62920a9 only warned of such files, and its `phred64: false` was a default and no choice. A new
+    revision would align every study again for the sake of those few.
+    """
+    if "reads" not in options or "versions" in read_json(job.note):
+        return options
+    if any(sign in text for text in messages([job.log]) for sign in MISREAD):
+        return None
+    is_default = job.params["reads"].get("phred64") is None and not options["reads"].get("phred64")
+    return options | {"reads": options["reads"] | {"phred64": None}} if is_default else options
 
 
 def _used(entries: dict[str, Any]) -> dict[str, Any]:
