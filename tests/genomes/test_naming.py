@@ -9,6 +9,8 @@ from geneloom.genomes.naming import group_namer, name_genomes
 from geneloom.genomes.references import SketchFile, sketch_references
 from geneloom.kernels import Hardware
 from geneloom.labels.membership import Groups
+from geneloom.network.files import network_file
+from geneloom.network.options import NetworkOptions
 from genomes.oracle import binned, fasta, mutated, random_text
 
 FAMILY = "d__Bacteria; p__P; c__C; o__O; f__F"
@@ -72,6 +74,26 @@ def test_species_of_genes_are_named(reference, tmp_path, monkeypatch):
     expected = [f"{FAMILY}; g__A; s__A two", "Unassigned", f"{FAMILY}; g__A; s__A one"]
     assert notes["taxonomy"] == expected == [row[1] for row in rows(tmp_path / "out")[1:]]
     assert notes["ani"][1] is None
+
+
+def test_a_network_by_rank_keeps_the_species_in_its_table_of_groups(tmp_path):
+    rng = np.random.default_rng(5)
+    counts = rng.poisson(rng.lognormal(4, 1, (6, 30)).repeat(20, axis=0))
+    lines = [["gene", *range(30)], *([f"g{at}", *row] for at, row in enumerate(counts))]
+    (tmp_path / "genes.tsv").write_text("".join("\t".join(map(str, x)) + "\n" for x in lines))
+    lineages = [f"{FAMILY}; g__{genus}; s__{genus} {n}" for n, genus in enumerate("AABCDE")]
+    summary = network_file(
+        *(tmp_path / "genes.tsv", tmp_path / "n", NetworkOptions(rank="genus"), Hardware("cpu", 1)),
+        co_abundance=True,
+        skip_if_small=True,
+        name_groups=lambda _: {"taxonomy": lineages},
+    )
+    nodes = [row[0] for row in rows(tmp_path / "n.nodes.tsv")[1:]]
+    assert nodes == [f"{FAMILY}; g__{genus}" for genus in "ABCDE"]
+    titles, *genes = rows(tmp_path / "n.groups.tsv")
+    assert "marker" in titles and len({row[1] for row in genes}) == 6
+    assert all(int(gene[1:]) // 20 == int(group[1:]) // 20 for gene, group, *_ in genes)
+    assert "by co-abundance" in summary["methods"] and "summed by genus" in summary["methods"]
 
 
 def test_gtdb_tk_names_the_genomes_themselves(tmp_path):

@@ -46,7 +46,8 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
             paths[".graphml"], named, [*edges[:WEIGHT_PLACE], weights, *edges[WEIGHT_PLACE:]]
         )
         _write_dropped(paths[".dropped.tsv"], network.host, network.exclusions)
-        write_groups(network.host, paths[".groups.tsv"], table.features, table.groups)
+        groups = table.species or table.groups
+        write_groups(network.host, paths[".groups.tsv"], table.features, groups)
         write_contaminants(network.host, paths[".contaminants.tsv"], contaminant_lists(network))
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:

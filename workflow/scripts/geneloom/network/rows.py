@@ -108,6 +108,7 @@ def _by_rank(
     )
     of_group[kept] = of_kept
     np.add.at(values, of_kept, sums)
+    table.species = table.groups
     table.grouping, table.groups = rank, Groups(names, of_group[table.groups.of_feature])
     table.group_notes = {"taxonomy": list(names)}
     return strings_of(names), np.arange(len(names)), table.groups.sizes, values

@@ -81,6 +81,7 @@ class Table:
     groups: Groups | None = None
     name_groups: GroupNamer | None = None  # for co-abundance groups
     group_notes: Notes = field(default_factory=dict)  # what that gave
+    species: Groups | None = None  # the co-abundance groups, once `groups` are their taxa
     share_in_groups: float | None = None
     group_sums: tuple[Integers, Floats] | None = None  # some groups, and their abundances
 

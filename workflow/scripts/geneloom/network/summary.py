@@ -153,6 +153,8 @@ def _features(network: Network) -> list[str]:
         sentences.append(f"Features classified as {taxa} ({left_out:,} in all) were left out.")
     if table.grouping == "given":
         sentences.append("Features were summed into the given groups.")
+    elif table.species:
+        sentences += [grouping_methods(options), f"Those were summed by {options.rank}."]
     elif table.grouping and table.grouping == options.rank:
         sentences.append(f"Features were summed by {options.rank}.")
     elif table.groups and (table.groups.sizes >= options.min_group_size).any():
