@@ -5,6 +5,8 @@ and `run(args)`. Only the one that was asked for is imported.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -47,5 +49,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     # The workflow's commands pass the words after -- on to Snakemake.
     own = words.index("--") if "--" in words and words[0] in ("run", "demo") else len(words)
     args = parser.parse_args(words[:own], argparse.Namespace(passed_on=words[own + 1 :]))
+    atexit.register(gc.freeze)  # spares a last collection of all that is imported
     with error_boundary():
         args.run(args)

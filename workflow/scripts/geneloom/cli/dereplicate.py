@@ -9,8 +9,6 @@ examples:
 """
 
 import argparse
-import atexit
-import gc
 
 from geneloom.cli.arguments import add_hardware, add_options, hardware_from, options_from
 from geneloom.driver import wake_driver
@@ -42,6 +40,5 @@ def run(args: argparse.Namespace) -> None:
         wake_driver()
     from geneloom.genomes.dereplicate import Dereplication
 
-    atexit.register(gc.freeze)  # spares a last collection of all that is imported
     job = Dereplication(args.genomes, args.out, args.quality, args.add_to)
     job.run(options, hardware_from(args))
