@@ -156,6 +156,16 @@ def test_a_hub_keeps_its_edges_despite_a_column_made_from_it(infer, described, a
     assert found.summary["not_adjusted"][0]["name"] == "enterotype"
 
 
+def test_a_hub_that_one_enterotype_lacks_keeps_its_edges(infer, described):
+    rng = np.random.default_rng(1)
+    logs, driver = rng.normal(size=(60, 240)), rng.normal(size=240)
+    logs[29:59] += np.outer([1, -1] * 15, driver)
+    logs[59] = np.where(driver > -0.5, 2 * driver, -30)
+    counts = rng.multinomial(10_000, (np.exp(logs) / np.exp(logs).sum(0)).T).T
+    found = infer(counts, metadata=described(enterotype=np.where(counts[59], "P", "B")))
+    assert found.summary["not_adjusted"][0]["name"] == "enterotype"
+
+
 @pytest.mark.parametrize("option", ["no_adjust", "metadata_nodes"])
 def test_a_protected_column_is_not_adjusted_away_under_another_name(
     infer, sequenced, described, option

@@ -27,6 +27,8 @@ LINKED_Z, LEAST_LINKED = 3.7, 6  # by chance, a feature of the subset has a tent
 PROBES = 30  # features, whose correlations with the others stand for all
 LEAST_Z = 5.0  # not 3: there may be hundreds of columns, and the null has a long tail
 LEAST_FREEDOM_LEFT = 0.4  # of the samples; subjects with two samples each leave a half
+LIKELY_SOURCES, LEAST_OF_A_SOURCE = 3, 0.25  # the features that a term explains best; of each
+AHEAD = 0.6  # what a term leaves of such a feature, against what it leaves of the third
 SAME_RANKS = 0.98  # Spearman's correlation
 
 
@@ -142,15 +144,15 @@ class Sketch:
     def is_worth(self, term: Term, least: float) -> bool:
         """Whether it explains `least` and half its price, as a root mean square over the features.
 
-        So a batch that moves a few features far counts as one that moves all a little. The feature
-        that it moves most is left out, since it takes two to make an edge.
+        So a batch that moves a few features far counts as one that moves all a little. It takes two
+        to make an edge, so the feature that it moves most counts as the second does.
         """
+        squares = np.sort(np.square(self._explained(term)))
+        squares[-1] = squares[-2]
         price = self._price(term)
         by_chance = 2 * term.cost / (self.freedom * self.freedom * (1 - price))
         needed = max(least, price / 2)
-        return bool(
-            np.sort(np.square(self._explained(term)))[:-1].mean() - by_chance >= needed * needed
-        )
+        return bool(squares.mean() - by_chance >= needed * needed)
 
     def source(self, term: Term) -> str | None:
         """The feature that the term was derived from, if any, as an enterotype may be from a hub.
@@ -158,23 +160,33 @@ class Sketch:
         A quantity then has that feature's ranks. Or the other features follow it within the term's
         labels as they do between them, which they do not for the marker of a true confounder.
         """
-        host, fit = self.subset.host, fitted(self.subset.host, self.rows, term)
+        fit = fitted(self.subset.host, self.rows, term)
         explained = np.square(fit).sum(axis=1)
-        best = int(explained.argmax())
-        name, shares = self.subset.names[self.numbers[best]], self.subset.shares[self.numbers[best]]
-        if term.numbers is not None:
-            a, b = (orthonormal_rows(host, centred_ranks(x)[None]) for x in (shares, term.numbers))
-            if abs(products(host, a, b).item()) > SAME_RANKS:
-                return name
+        for at in np.argsort(-explained, kind="stable")[:LIKELY_SOURCES].tolist():
+            if self._has_its_ranks(term, at) or self._acts_through(term, fit, explained, at):
+                return self.subset.names[self.numbers[at]]
+        return None
+
+    def _has_its_ranks(self, term: Term, at: int) -> bool:
+        if term.numbers is None:
+            return False
+        host, shares = self.subset.host, self.subset.shares[self.numbers[at]]
+        a, b = (orthonormal_rows(host, centred_ranks(x)[None]) for x in (shares, term.numbers))
+        return bool(abs(products(host, a, b).item()) > SAME_RANKS)
+
+    def _acts_through(self, term: Term, fit: Floats, explained: Floats, at: int) -> bool:
+        """A site has many markers, so less is asked of a feature that is far ahead of the rest."""
+        is_ahead = 1 - explained[at] < AHEAD * (1 - np.sort(explained)[-3:][0])
         # Where a feature is absent, its log-ratio only shows the sample's depth.
-        seen = (
-            1 if term.labels is None else label_means((shares[None] != 0) * 1.0, term.labels).min()
-        )
-        if seen < 0.5 or not 0.5 < explained[best] < 1 - 1e-9:
-            return None
-        parts = np.array([fit[best], self.rows[best] - fit[best]])
-        slopes = products(host, self.rows, parts) / np.square(parts).sum(axis=1)
-        between, within = np.delete(slopes, best, axis=0).T
+        seen = (self.subset.shares[self.numbers[at], None] != 0) * 1.0
+        labels = np.zeros(seen.size, np.int64) if term.labels is None else term.labels
+        present = label_means(seen, labels)[0, labels] >= 0.5
+        parts = np.array([fit[at], (self.rows[at] - fit[at]) * present])
+        shows = (is_ahead or present.all()) and np.square(parts[1]).sum() > 1e-9
+        if not shows or explained[at] < LEAST_OF_A_SOURCE:
+            return False
+        slopes = products(self.subset.host, self.rows, parts) / np.square(parts).sum(axis=1)
+        between, within = np.delete(slopes, at, axis=0).T
         along = np.square(between).sum()
-        is_most = along * explained[best] > (explained.sum() - explained[best]) / 2
-        return name if is_most and (between * within).sum() > 2 / 3 * along else None
+        is_most = along * explained[at] > (explained.sum() - explained[at]) / 2
+        return bool(is_most and (between * within).sum() > (1 if is_ahead else 2) / 3 * along)
