@@ -45,9 +45,9 @@ def test_the_design_and_the_comparison_have_the_same_bytes_too(infer, described,
     logs += np.outer(np.arange(40) % 2, level[0])
     counts, options = logs**4 // 10**9, {"metadata": described(arm=np.arange(96) // 48)}
     found = infer(counts, hardware, compare="arm", **options)
-    assert [term["type"] for term in found.summary["adjusted"]] == ["subjects"]
+    assert [term["type"] for term in found.summary["adjusted"]] == ["labels", "subjects"]
     tables = b"".join(found.files[f"net{x}.tsv"] for x in ("", ".compare", ".adjusted"))
-    assert hashlib.sha256(tables).hexdigest()[:8] == "28316514"
+    assert hashlib.sha256(tables).hexdigest()[:8] == "7d83353b"
 
 
 def test_names_stay_text(infer, counts, save, tmp_path):

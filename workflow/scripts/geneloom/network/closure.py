@@ -90,7 +90,7 @@ def lost_shares(network: Network) -> Floats:
     columns = [np.empty((len(units), 0))]
     for logs, nodes, rows in _closed_tables(network):
         if not are_few(*logs.values.shape) and len(nodes) <= MOST_CLOSED:
-            prevalences = label_means(logs.seen[rows] * 1.0, block)
+            prevalences = label_means(logs.seen[rows].astype(np.float64), block)
             squares = label_means(np.square(units[nodes, :samples]), block) * np.bincount(block)
             lost = squares * prevalences / (1 + prevalences.sum(axis=0))
             lost *= _shown(network.host, units[nodes], lost.sum(axis=1))[:, None]
