@@ -204,6 +204,14 @@ STUDIES = {
         [330] * 3,
         lambda rng, insert, second: sequenced(rng, insert, quality=20 if second else 38),
     ),
+    "every run is so poor that no two reads are equal": (
+        [330] * 3,
+        lambda rng, insert, second: sequenced(rng, insert, quality=17),
+    ),
+    "single reads are very short": (
+        [45] * 3,
+        lambda rng, insert, second: [called(rng, insert, 38)],
+    ),
     "a cycle failed in every read": (
         [330] * 3,
         lambda rng, insert, second: failed_cycle(sequenced(rng, insert)),
@@ -269,6 +277,26 @@ def test_single_reads_of_both_ends_give_one_feature_but_two_markers_stay(tmp_pat
     assert len(run_reads(tmp_path, samples, primers=["none"])[0]) == 8
     pooled = [ends[0] * 30 + ends[1] * 10, ends[0] * 10 + ends[1] * 30]
     assert len(run_reads(tmp_path, pooled)[0]) == 8
+
+
+def test_the_end_that_primers_show_to_be_forward_is_kept(tmp_path):
+    rng = random.Random(18)
+    for _ in range(3):
+        inserts = relatives(rng, 4, 400)
+        cut = [[called(rng, end, 60)] for insert in inserts * 20 for end in mates(insert)]
+        ends = [mates(amplified(rng, insert, V4)) for insert in inserts * 20]
+        few_reverse = [[called(rng, end[at < 3], 60)] for at, end in enumerate(ends)] * 2
+        catalogue, table = run_reads(tmp_path, [cut, few_reverse])
+        assert len(catalogue) == 4 and list(table["0"].values()) == [20] * 4
+        assert sum(table["1"].values()) == 2 * (80 - 3)
+
+
+def test_single_reads_with_spacers_are_not_of_two_ends(tmp_path):
+    rng = random.Random(19)
+    inserts = relatives(rng, 6, 250) * 20
+    reads = [[called(rng, insert[start:][:200], 30)] for insert in inserts for start in (0, 5)]
+    counts = run_reads(tmp_path, [reads], min_abundance=4)[1]["0"]
+    assert list(counts.values()) == [40] * 6
 
 
 def test_whole_reads_of_both_strands_all_count(tmp_path):

@@ -13,6 +13,7 @@ from geneloom.amplicon.off_target import are_off_target
 from geneloom.amplicon.options import AmpliconOptions
 from geneloom.amplicon.orient import orient
 from geneloom.amplicon.pool import pool_samples
+from geneloom.amplicon.poor_samples import add_missed_organisms
 from geneloom.amplicon.treatment import Treatment
 from geneloom.amplicon.two_ends import keep_one_end
 from geneloom.amplicon.uniques import Uniques
@@ -26,6 +27,7 @@ from geneloom.kernels import Device, Hardware, Integers
 
 # The commonest organism has so many times the reads of its commonest form, in a study with spacers.
 SPACER_RATIO = 2
+FEW_COPIES = 8  # if no form has so many, only the single reads can show spacers
 
 
 def candidates(
@@ -47,14 +49,18 @@ def candidates(
     lanes = list(chain.from_iterable(treatments))
     uniques = _one_each(hardware.device, pooled, prevalence, found, lanes, has_spacers=False)
     commonest = max(own.sizes.max(initial=0) for own in (pooled, found))
-    if len(pooled) and uniques.sizes[0] >= SPACER_RATIO * commonest:
-        # A rare organism's reads may then all differ in their ends.
+    spread = SPACER_RATIO * max(commonest, 1)
+    if exact and (uniques.sizes.max(initial=0) >= spread or commonest < FEW_COPIES):
+        # With spacers, a rare organism's reads may all differ in their ends.
         pooled, prevalence = pool_samples(host, exact, 1)
         kept = affordable(pooled)
         pooled, prevalence = pooled.take(host, kept), prevalence[kept]
-        uniques = _one_each(hardware.device, pooled, prevalence, found, lanes, has_spacers=True)
-    uniques = keep_one_end(host, uniques, list(compress(exact, map(_is_unoriented, treatments))))
+        joined = _one_each(hardware.device, pooled, prevalence, found, lanes, has_spacers=True)
+        uniques = joined if joined.sizes.max(initial=0) >= spread else uniques
     uniques = uniques.take(host, np.flatnonzero(uniques.sizes >= least))
+    uniques = keep_one_end(host, uniques, exact, list(map(_is_unoriented, treatments)))
+    poor = list(compress(exact, (any(lane.is_poor for lane in own) for own in treatments)))
+    uniques = add_missed_organisms(hardware.device, uniques, poor, least)
     if not len(uniques):
         raise InputError(
             f"there is no catalogue, since no sequence is seen {least} times or more "

@@ -21,7 +21,7 @@ ERROR_RATE, NOISY_ERROR_RATE = 0.1, 0.2
 REACH, LONG_REACH = 112, 150
 BINDING_BASES = 15  # a given primer's last bases, which no overhang is part of
 # Shares of the reads. With fewer than LEAST_GIVEN, the reads were delivered without that primer.
-LEAST_GIVEN, LEAST_FOUND, LEAST_IN_POOL = 0.1, 0.25, 0.01
+LEAST_GIVEN, LEAST_FOUND, LEAST_IN_POOL = 0.1, 0.1, 0.01
 LEAST_FAR = 0.05  # only short amplicons bring a single read to the far primer
 LEAST_REQUIRED = 0.85  # of found primers, for the reads that lack them to be dropped
 WHOLE_SHARE = 0.97  # of the reads with those last bases; if fewer have it all, it has an overhang

@@ -34,6 +34,8 @@ LEAST_FAILED_SHARE = 1 / 3  # of the reads, with an unknown base or a few
 LEAST_MARKER_READS = 5  # that show what the marker is like
 LEAST_PRIMER_GAIN = 0.05  # of the reads
 LEAST_ORIENTED_SHARE = 0.1  # of the reads, in each orientation of a mixed lane
+LEAST_STRAY_SHARE = 0.005
+LEAST_REVERSE_READS = 16  # fewer of a mixed lane may all be reverse by chance
 LEAST_UNMERGED_SHARE = 0.01  # of the pairs, for their orientation to be looked into
 MIN_LENGTHS = 50, 100  # primer dimers are shorter than the first
 LENGTH_STEP = 10  # lanes of one run should be cut alike
@@ -238,12 +240,13 @@ class _Survey:
             return treatment
         if not (treatment.primers.forward or treatment.primers.reverse):
             return self._orientation_without_primers(treatment)
-        turned = trial.flags & TURNED != 0
-        if turned.mean() < LEAST_ORIENTED_SHARE:
-            return replace(treatment, orientation="forward")
-        if turned.mean() > 1 - LEAST_ORIENTED_SHARE:
-            return replace(treatment, orientation="reverse")
+        turned = (trial.flags & TURNED != 0).mean()
         meet = treatment.paired or treatment.is_long or (trial.flags & COMPLETE != 0).mean() > 0.9
+        # Where the two ends do not meet, even a few reads of the other would be features.
+        if turned < (LEAST_ORIENTED_SHARE if meet else LEAST_STRAY_SHARE):
+            return replace(treatment, orientation="forward")
+        if turned > 1 - LEAST_ORIENTED_SHARE and (meet or len(trial) >= LEAST_REVERSE_READS):
+            return replace(treatment, orientation="reverse")
         return replace(treatment, orientation="mixed" if meet else FORWARD_READS_ONLY)
 
     def _orientation_without_primers(self, treatment: Treatment) -> Treatment:
@@ -277,6 +280,8 @@ class _Survey:
         usual = int(
             np.clip(0 if are_whole and not treatment.is_long else median // 4, *MIN_LENGTHS)
         )
+        if not are_whole and median:  # the reads themselves may be shorter
+            usual = min(usual, median)
         usual = min(usual, options.truncate or usual, options.max_amplicon_length)
         least = options.min_amplicon_length or usual
         return replace(treatment, median_length=median, min_length=least)

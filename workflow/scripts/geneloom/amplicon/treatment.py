@@ -58,6 +58,11 @@ class Treatment:
     max_differences: int = 10
     max_n: int = 0
 
+    @property
+    def is_poor(self) -> bool:
+        """Whether its reads may have over 2 expected errors and still pass."""
+        return (self.max_expected_errors or 0) > 2
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         fields: dict[str, Any] = stored | {"primers": Primers(**stored["primers"])}

@@ -38,8 +38,7 @@ class SampleUniques:
 
     @property
     def is_poor(self) -> bool:
-        """Whether a lane's reads may have over 2 expected errors and still pass."""
-        return any((lane.max_expected_errors or 0) > 2 for lane in self.treatments)
+        return any(lane.is_poor for lane in self.treatments)
 
     def save(self, path: StrPath) -> None:
         about = {"format": SIGNATURE, "version": FORMAT.version, "sample": self.sample}
