@@ -458,7 +458,7 @@ properties:
         default: 0.05
       max_level:
         description: 'the largest set to condition on; default: no limit, or with the latent transform
-          2, and one more at 400 samples and at each doubling from there'
+          2, 3 from 400 samples, and 4 from 800'
         type: integer
         minimum: 0
       max_tests:
