@@ -109,3 +109,12 @@ def test_a_pilot_with_a_covariate_is_skipped_like_any_other(infer, counts, descr
 def test_a_label_for_each_sample_is_refused_with_the_words_to_type(infer, counts, described):
     with pytest.raises(InputError, match=r"200 samples\. If they are .* --categorical site$"):
         infer(counts, metadata=described(site=[f"x{at}" for at in range(200)]), covariates=["site"])
+
+
+def test_a_row_that_sums_others_is_no_node(infer, sequenced):
+    counts = sequenced(np.zeros((60, 100)))
+    with_sums = np.vstack([counts, counts[20:25].sum(axis=0), counts[[31, 47]].sum(axis=0)])
+    found = infer(with_sums)
+    assert {found.dropped["feature", name] for name in ("f60", "f61")} == {"the sum of other rows"}
+    assert found.edges.keys() == infer(counts).edges.keys()
+    assert "f60" in infer(with_sums, plain=True).nodes

@@ -21,7 +21,7 @@ from geneloom.network.nodes import (
 from geneloom.network.notes import annotate_nodes
 from geneloom.network.options import ADVISED_SAMPLES, ENDINGS, LEAST_SAMPLES, NetworkOptions
 from geneloom.network.outputs import write_outputs
-from geneloom.network.reading import add_metadata, add_table
+from geneloom.network.reading import add_metadata, add_table, leave_out_sums
 from geneloom.network.retest import retest_edges
 from geneloom.network.rows import drop_rare_rows, make_rows
 from geneloom.network.samples import drop_failed_samples, drop_unwanted_samples
@@ -37,6 +37,7 @@ log = logging.getLogger(__name__)
 # Each takes the Network as the step before left it, and may find it too small to go on.
 STEPS = (
     leave_out_controls,
+    leave_out_sums,
     leave_out_taxa,
     choose_grouping,
     drop_unwanted_samples,

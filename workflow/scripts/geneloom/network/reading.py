@@ -9,7 +9,7 @@ import numpy as np
 
 from geneloom.abundance.matrix import Margins
 from geneloom.errors import InputError
-from geneloom.exclusions import some_of
+from geneloom.exclusions import some_of, strings_of
 from geneloom.files import StrPath
 from geneloom.formats.lookup import NameIndex
 from geneloom.formats.metadata import read_metadata, spelled_like
@@ -75,6 +75,14 @@ def _share_samples(network: Network, table: Table) -> None:
             f"{some_of(lacking + extra)}"
         )
     table.columns = np.array([place[name] for name in network.samples], np.int64)
+
+
+def leave_out_sums(network: Network) -> None:
+    """A row that is the sum of others would be linked with its own parts. A run's own has none."""
+    for table in network.tables:
+        if table.reading.sums and not (table.counts or network.options.plain):
+            rows = NameIndex(network.host, table.features).find(strings_of(table.reading.sums))
+            leave_out_features(network, table, {"the sum of other rows": rows[rows >= 0]})
 
 
 def leave_out_features(network: Network, table: Table, rows_by_reason: dict[str, Integers]) -> None:

@@ -23,6 +23,7 @@ class Reading:
     rank: str | None = None  # set if the rows were chosen to be of this rank
     warnings: list[str] = field(default_factory=list)
     left_out: list[tuple[str, str, str]] = field(default_factory=list)  # kind, name and reason
+    sums: list[str] = field(default_factory=list)  # rows that were read, but are sums of others
     metadata: Metadata | None = None  # of the samples, if the table has columns of it
 
     def note(self, text: str) -> None:

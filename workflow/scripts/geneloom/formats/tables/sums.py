@@ -42,9 +42,11 @@ def check_for_sums(host: Device, block: SparseTable, told: bool) -> None:
     values = block.corner(host, MOST_ROWS, MOST_SAMPLES)
     names = texts(block.features.slice(0, len(values)))
     if values.min() >= 0 and values.max() < 1e150 and (sums := _sums_among(values, names)):
+        reading.sums = [names[at] for at in sums]
         reading.warn(
-            f"rows such as {', '.join(repr(names[at]) for at in sums[:3])} are sums of other rows, "
-            "and would be associated with their own parts. Keep one rank or level, and no totals"
+            f"rows such as {', '.join(map(repr, reading.sums[:3]))} are sums of other rows, and a "
+            f"network leaves them out unless it is plain. Only the first {MOST_ROWS:,} rows are "
+            "searched, so keep one rank or level, and no totals"
         )
 
 
