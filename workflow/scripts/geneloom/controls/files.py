@@ -34,12 +34,9 @@ COLUMNS = {  # by title, the type and the field of Contaminants
 }
 
 
-def write_contaminants(
-    host: Device, path: Path, lists: Sequence[tuple[Strings, Contaminants]]
-) -> None:
-    """Each list comes with the names of its table's rows. With none, only the header is written."""
-    names = [name for rows, found in lists for name in texts(rows.take(host, found.rows))]
-    columns = [Column("feature", str, names)]
+def write_contaminants(path: Path, lists: Sequence[tuple[list[str], Contaminants]]) -> None:
+    """Each list comes with its contaminants' names. With none, only the header is written."""
+    columns = [Column("feature", str, [name for names, _ in lists for name in names])]
     for title, (kind, field) in COLUMNS.items():
         cells = [cell for _, found in lists for cell in getattr(found, field).tolist()]
         columns.append(Column(title, kind, cells))

@@ -1,7 +1,5 @@
 """Blanks and mocks in a network: they are no samples, and contaminants are no nodes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from geneloom.abundance.matrix import SampleSubset, packed
@@ -13,7 +11,7 @@ from geneloom.formats.lookup import NameIndex
 from geneloom.formats.metadata import read_metadata, spelled_like
 from geneloom.formats.names import texts
 from geneloom.formats.tables.table import SparseRows
-from geneloom.kernels import Integers, Strings
+from geneloom.kernels import Integers
 from geneloom.network.reading import leave_out_features
 from geneloom.network.state import Network, Table
 
@@ -68,7 +66,7 @@ def without_contaminant_groups(
     return np.delete(kept, found.rows)
 
 
-def contaminant_lists(network: Network) -> list[tuple[Strings, Contaminants]]:
+def contaminant_lists(network: Network) -> list[tuple[list[str], Contaminants]]:
     """A name that another table uses too becomes TABLE:NAME, as a node's does."""
     host, lists = network.host, []
     for table, prefix in zip(network.tables, network.table_names, strict=True):
@@ -77,6 +75,6 @@ def contaminant_lists(network: Network) -> list[tuple[Strings, Contaminants]]:
             for other in (other for other in network.tables if other is not table):
                 clashes |= NameIndex(host, other.features).find(names) >= 0
             pairs = zip(texts(names), clashes, strict=True)
-            names = strings_of(f"{prefix}:{name}" if clash else name for name, clash in pairs)
-            lists.append((names, replace(found, rows=np.arange(len(names)))))
+            distinct = [f"{prefix}:{name}" if clash else name for name, clash in pairs]
+            lists.append((distinct, found))
     return lists

@@ -48,7 +48,7 @@ def write_outputs(prefix: StrPath, network: Network, summary: dict[str, Any]) ->
         _write_dropped(paths[".dropped.tsv"], network.host, network.exclusions)
         groups = table.species or table.groups
         write_groups(network.host, paths[".groups.tsv"], table.features, groups)
-        write_contaminants(network.host, paths[".contaminants.tsv"], contaminant_lists(network))
+        write_contaminants(paths[".contaminants.tsv"], contaminant_lists(network))
         paths[".json"].write_text(json.dumps(summary, indent=2) + "\n", "ascii", newline="\n")
         if SEPARATING_SETS in paths:
             _write_separating_sets(paths[SEPARATING_SETS], network)
