@@ -8,6 +8,7 @@ from geneloom.kernels import Device, Floats, Integers
 
 KERNELS = "network/algebra.cpp"
 POWER_STEPS = 8  # enough for components that stand out, and no others are used
+GOLDEN_STEP = 0.6180339887498949  # its multiples, modulo 1, spread evenly and never repeat
 
 
 def products(host: Device, a: Floats, b: Floats) -> Floats:
@@ -56,7 +57,7 @@ def centred_ranks(row: Floats) -> Floats:
 
 def scattered(count: int, most: int) -> Integers:
     """Up to `most` of `count` places; not at even steps, which could keep pace with a sheet."""
-    return np.sort(np.argsort(np.arange(count) * 0.6180339887498949 % 1)[:most])
+    return np.sort(np.argsort(np.arange(count) * GOLDEN_STEP % 1)[:most])
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Components:
 def principal_components(host: Device, rows: Floats, count: int) -> Components:
     """Of centred rows, by orthogonal iteration from the sums of scattered sets of them."""
     rows, columns = np.ascontiguousarray(rows), np.ascontiguousarray(rows.T)
-    turns = np.outer(np.arange(1, count + 3), np.arange(1, len(rows) + 1) ** 2) * 0.6180339887498949
+    turns = np.outer(np.arange(1, count + 3), np.arange(1, len(rows) + 1) ** 2) * GOLDEN_STEP
     loadings = turns % 1 - 0.5
     for _ in range(POWER_STEPS):
         scores = products(host, columns, loadings).T

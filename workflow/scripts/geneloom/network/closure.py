@@ -51,11 +51,15 @@ def _closed_tables(network: Network) -> Iterator[tuple[Transformed, Integers, In
         first_row += len(table.nodes)
 
 
+def _block_of_samples(network: Network) -> Integers:
+    strata = network.design.strata
+    return strata.block if strata else np.zeros(len(network.samples), np.int64)
+
+
 def closures(network: Network) -> list[Closure]:
     """Of the tables that have few rows."""
     assert network.residuals
-    strata, found = network.design.strata, []
-    block = strata.block if strata else np.zeros(len(network.samples), np.int64)
+    block, found = _block_of_samples(network), []
     for logs, nodes, rows in _closed_tables(network):
         if are_few(*logs.values.shape):
             values = logs.values[rows]
@@ -85,8 +89,8 @@ def lost_shares(network: Network) -> Floats:
     negative ones up.
     """
     assert network.residuals
-    strata, samples, units = network.design.strata, len(network.samples), network.residuals.units
-    block = strata.block if strata else np.zeros(samples, np.int64)
+    block, samples = _block_of_samples(network), len(network.samples)
+    units = network.residuals.units
     columns = [np.empty((len(units), 0))]
     for logs, nodes, rows in _closed_tables(network):
         if not are_few(*logs.values.shape) and len(nodes) <= MOST_CLOSED:

@@ -38,6 +38,10 @@ class Term:
         """In degrees of freedom."""
         return max(1, (self.levels or 1) - 1 + (self.numbers is not None))
 
+    def labels_or_zeros(self, samples: int) -> Integers:
+        """A slope alone has one label for all samples."""
+        return np.zeros(samples, np.int64) if self.labels is None else self.labels
+
     def take(self, samples: Integers) -> "Term":
         labels = None if self.labels is None else numbered(self.labels[samples])
         numbers = None if self.numbers is None else self.numbers[samples]
@@ -58,6 +62,11 @@ class Design:
         new = {(term.name, term.type) for term in terms}
         kept = (term for term in self.terms if (term.name, term.type) not in new)
         return replace(self, terms=(*kept, *terms))
+
+    @property
+    def with_protected(self) -> tuple[Term, ...]:
+        """All that a further term is judged without."""
+        return (*self.terms, *self.protected)
 
     @property
     def stratifying(self) -> list[Term]:

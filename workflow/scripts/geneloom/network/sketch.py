@@ -87,7 +87,7 @@ def _slope_within(host: Device, numbers: Floats, labels: Integers) -> Floats:
 
 def fitted(host: Device, rows: Floats, term: Term) -> Floats:
     """The least-squares fit of the term to each of the `rows`."""
-    labels = np.zeros(rows.shape[1], np.int64) if term.labels is None else term.labels
+    labels = term.labels_or_zeros(rows.shape[1])
     fit = label_means(rows, labels).take(labels, axis=1)
     if term.numbers is not None:
         slope = _slope_within(host, term.numbers, labels)
@@ -125,7 +125,7 @@ class Sketch:
     def _explained(self, term: Term) -> Floats:
         """Each feature's adjusted R squared, more quickly than from `fitted`."""
         host, rows = self.subset.host, self._screened
-        labels = np.zeros(rows.shape[1], np.int64) if term.labels is None else term.labels
+        labels = term.labels_or_zeros(rows.shape[1])
         squares = squares_between(host, rows, labels)
         if term.numbers is not None:
             slope = _slope_within(host, term.numbers, labels)
@@ -179,7 +179,7 @@ class Sketch:
         is_ahead = 1 - explained[at] < AHEAD * (1 - np.sort(explained)[-3:][0])
         # Where a feature is absent, its log-ratio only shows the sample's depth.
         seen = (self.subset.shares[self.numbers[at], None] != 0) * 1.0
-        labels = np.zeros(seen.size, np.int64) if term.labels is None else term.labels
+        labels = term.labels_or_zeros(seen.size)
         present = label_means(seen, labels)[0, labels] >= 0.5
         parts = np.array([fit[at], (self.rows[at] - fit[at]) * present])
         shows = (is_ahead or present.all()) and np.square(parts[1]).sum() > 1e-9

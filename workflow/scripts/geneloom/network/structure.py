@@ -66,7 +66,7 @@ def find_design(network: Network) -> None:
         design = replace(design, protected=(*design.protected, *filter(None, exempt)))
     # What a protected column explains must not come back as another column, or as clusters.
     if sketch and design.protected:
-        sketch = subset.less((*design.terms, *design.protected))
+        sketch = subset.less(design.with_protected)
     network.design = design
     if not sketch:
         return
@@ -97,7 +97,7 @@ class _Selection:
                 self.design = replace(self.design, repeated=term)
             return False
         design = self.design.plus(term)
-        sketch = self.sketch.subset.less((*design.terms, *design.protected))
+        sketch = self.sketch.subset.less(design.with_protected)
         if not sketch or sketch.freedom < LEAST_FREEDOM_LEFT * sketch.rows.shape[1]:
             self._decline(term, "too few degrees of freedom would be left")
             return False
@@ -129,7 +129,7 @@ def _free_columns(network: Network) -> dict[str, list[Term]]:
             f"{len(absent):,} of {len(network.samples):,} samples are not in the metadata, so its "
             f"columns cannot adjust for their differences: {some_of(absent)}"
         )
-    used = {key(term.name) for term in (*design.terms, *design.protected)}
+    used = {key(term.name) for term in design.with_protected}
     linear = {key(term.name) for term in design.terms if term.type == QUANTITY}
     return {
         key(title): [
@@ -177,7 +177,7 @@ def _kinds_among_few_features(selection: _Selection) -> list[Term]:
     The signs of a few correlated features would form clusters by themselves, so values are used.
     """
     design, host = selection.design, selection.sketch.subset.host
-    linked = selection.sketch.subset.linked((*design.terms, *design.protected))
+    linked = selection.sketch.subset.linked(design.with_protected)
     if not linked:
         return []
     ways = [refined(host, linked.rows, x) for x in distinct_clusters(host, linked.rows)]
@@ -189,7 +189,7 @@ def _kinds_among_few_features(selection: _Selection) -> list[Term]:
 def _gradients(selection: _Selection) -> Iterator[Term]:
     """Each as a slope or, if features follow it along curves, with ranges."""
     design = selection.design
-    sketch = selection.sketch.subset.less((*design.terms, *design.protected), regress_depth=True)
+    sketch = selection.sketch.subset.less(design.with_protected, regress_depth=True)
     found = hidden_gradients(sketch) if sketch else []
     for number, scores in enumerate(found, 1):
         name = f"hidden gradient {number}" if len(found) > 1 else "a hidden gradient"

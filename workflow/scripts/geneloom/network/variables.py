@@ -97,9 +97,8 @@ def variable(
     options: NetworkOptions,
     exclusions: Exclusions,
 ) -> Variable:
-    column = metadata.column(title)
-    spelled = next(name for name, other in metadata.columns.items() if other is column)
-    cells = {name: column[name] for name in samples}
+    spelled = titled(metadata.source, metadata.columns, title)
+    cells = {name: metadata.columns[spelled][name] for name in samples}
     declared = is_declared(spelled, metadata, options)
     chosen = replace(metadata, columns={spelled: cells})
     if not declared and (numbers := chosen.numbers(spelled)) is not None:
