@@ -92,10 +92,8 @@ def _write_parts(host: Device, index: Path, table: SparseTable, rows: Integers) 
 
     parts, step = {}, max(1, PART_CELLS // len(table.samples))
     for number, first in enumerate(range(0, len(rows), step), 1):
-        part, name = (
-            table.take(host, rows[first : first + step]),
-            f"{index.stem}/part-{number:05}.biom",
-        )
+        part = table.take(host, rows[first : first + step])
+        name = f"{index.stem}/part-{number:05}.biom"
         with (
             atomic(index.parent / name) as path,
             biom_writer(

@@ -90,10 +90,8 @@ def _write_adjusted(path: Path, network: Network) -> None:
         nodes = np.sort(nodes[np.argsort(firsts)[:most]])
         values = network.residuals.units[nodes, :samples] * sqrt(samples) * 1000
         names = strings_of(SPREADSHEET.encode(network.nodes[at].name) for at in nodes.tolist())
-        kernel, thousandths = (
-            network.host.load(KERNELS).value_lines,
-            np.rint(values).astype(np.int64),
-        )
+        kernel = network.host.load(KERNELS).value_lines
+        thousandths = np.rint(values).astype(np.int64)
         file.write(make_texts(network.host, kernel, len(nodes), names, thousandths, samples).data)
 
 
@@ -141,14 +139,9 @@ def _write_dropped(path: Path, host: Device, exclusions: Exclusions) -> None:
     with path.open("wb") as file:
         file.write(b"kind\tname\treason\n")
         for some in exclusions.dropped:
-            kind, reasons = (
-                strings_of([some.kind]),
-                strings_of(map(SPREADSHEET.encode, some.reasons)),
-            )
-            names, reason_of = (
-                SPREADSHEET.encode_all(some.names),
-                np.ascontiguousarray(some.reason_of),
-            )
+            kind, names = strings_of([some.kind]), SPREADSHEET.encode_all(some.names)
+            reasons = strings_of(map(SPREADSHEET.encode, some.reasons))
+            reason_of = np.ascontiguousarray(some.reason_of)
             lines = host.load(KERNELS).dropped_lines
             file.write(make_texts(host, lines, len(names), kind, names, reasons, reason_of).data)
 

@@ -102,11 +102,9 @@ def _by_rank(
     lineages = [table.group_notes["taxonomy"][at] or "" for at in kept.tolist()]
     taxa = Taxa("the reference genomes", [*lineages, ""], np.arange(len(kept)), ())
     names, of_kept = taxa.at_rank(rank)
-    of_group, values = (
-        np.full(len(table.groups.names) + 1, -1),
-        np.zeros((len(names), sums.shape[1])),
-    )
+    of_group = np.full(len(table.groups.names) + 1, -1)
     of_group[kept] = of_kept
+    values = np.zeros((len(names), sums.shape[1]))
     np.add.at(values, of_kept, sums)
     table.species = table.groups
     table.grouping, table.groups = rank, Groups(names, of_group[table.groups.of_feature])

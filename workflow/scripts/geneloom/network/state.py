@@ -1,4 +1,4 @@
-"""A network on its way from its tables to its files. `steps.py` lists the steps that fill it in."""
+"""A network on its way from its tables to its files. `files.py` lists the steps that fill it in."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields

@@ -92,10 +92,8 @@ def _described(term: Term) -> dict[str, Any]:
 
 def _unnamed_structure(network: Network) -> dict[str, Any]:
     """What was found and adjusted for: columns, and the samples of each kind and likely subject."""
-    terms, names = (
-        [x for x in network.design.terms if x.automatic],
-        np.array(network.samples, object),
-    )
+    terms = [x for x in network.design.terms if x.automatic]
+    names = np.array(network.samples, object)
 
     def members(type_: str) -> list[list[str]]:
         found = (x.labels for x in terms if x.type == type_ and x.labels is not None)
