@@ -106,18 +106,22 @@ def _by_names(
     places = _usual_places(group, told, has_domain) if is_prokaryote or last != "organism" else {}
     fitting = [bool(places) and ranks.items() <= places.items() for ranks in told]
     seen: dict[str, int] = {}  # a name has the rank that it has in other lineages
-    for names, ranks, fits in zip(group, told, fitting, strict=True) if not all(fitting) else ():
-        seen.update((names[at], r) for at, r in (places if fits else ranks).items() if names[at:])
+    if not all(fitting):
+        for names, own, fits in zip(group, told, fitting, strict=True):
+            seen.update((names[at], r) for at, r in (places if fits else own).items() if names[at:])
     found: list[list[str] | None] = []
     for names, own, fits in zip(group, told, fitting, strict=True):
-        ranks = places if fits else {at: seen[n] for at, n in enumerate(names) if n in seen} | own
-        if not fits and is_prokaryote and places.get(1) == PHYLUM and PHYLUM not in ranks.values():
-            ranks.setdefault(1, PHYLUM)
-        for at in () if fits else [at for at, rank in ranks.items() if rank == PHYLUM]:
-            if ranks.get(at + 2) == ORDER:
-                ranks.setdefault(at + 1, CLASS)
-        if not fits and ranks.get(len(names) - 2) == FAMILY and last != "organism":
-            ranks.setdefault(len(names) - 1, GENUS)
+        if fits:
+            ranks = places
+        else:
+            ranks = {at: seen[name] for at, name in enumerate(names) if name in seen} | own
+            if is_prokaryote and places.get(1) == PHYLUM and PHYLUM not in ranks.values():
+                ranks.setdefault(1, PHYLUM)
+            for at in [at for at, rank in ranks.items() if rank == PHYLUM]:
+                if ranks.get(at + 2) == ORDER:
+                    ranks.setdefault(at + 1, CLASS)
+            if ranks.get(len(names) - 2) == FAMILY and last != "organism":
+                ranks.setdefault(len(names) - 1, GENUS)
         if last == "genus" and 1 < len(names) < len(USUAL) - 1:  # some ranks above it are missing
             ranks = {at: r for at, r in ranks.items() if r <= CLASS or at in own}
             ranks[len(names) - 1] = GENUS
