@@ -91,14 +91,13 @@ def one_rank_of_lineages(
 
     The layout `is_certain` if its own titles or the user named it, and not just the rows' names.
     """
-    names = texts(table.features)
-    if (layout.nested and is_certain) or any(fits(LINEAGE, name) for name in names):
+    names, is_claimed = texts(table.features), layout.nested and is_certain
+    if is_claimed or any(fits(LINEAGE, name) for name in names):
         table = replace(table, annotations={"taxonomy": table.features} | table.annotations)
     lineages = [tuple(re.split(" ?[|;] ?", name.rstrip(";"))) for name in names]
     if (parents := _parents(lineages)).max() < 0:
         return table
     holds, has_sums = _compared(host, table, parents)
-    is_claimed = layout.nested and is_certain
     # One row may equal another by chance, so most rows must be such clades or their members.
     are_most = 2 * len(np.union1d(parents[parents >= 0], np.flatnonzero(parents >= 0))) > len(names)
     if not ((has_sums and are_most) or (is_claimed and (holds or options.layout == layout.name))):

@@ -9,7 +9,7 @@ from geneloom.formats.lookup import NameIndex
 from geneloom.formats.names import as_bytes, as_text, plain_labels, texts
 from geneloom.formats.tables.layouts import Layout, fits
 from geneloom.formats.tables.table import SparseTable, gathered
-from geneloom.kernels import Device, Strings
+from geneloom.kernels import Device, Integers, Strings
 
 
 def turned(host: Device, table: SparseTable, separator: str) -> SparseTable:
@@ -31,19 +31,27 @@ def a_row_a_feature(host: Device, table: SparseTable, layout: Layout) -> SparseT
         (_, names), *notes = table.annotations.items()
         names = plain_labels(names)
         firsts, column = np.unique(NameIndex(host, names).firsts, return_inverse=True)
-        cells = row * len(firsts) + column
-        order = np.argsort(cells, kind="stable")
-        repeats = order[1:][np.diff(cells[order]) == 0]
-        repeats = repeats[table.features.lengths[repeats] > 0][: not layout.summed]
-        for at in (*np.flatnonzero(names.lengths == 0)[:1], *repeats):
-            feature, sample = as_text(table.features[at]), as_text(names[at])
-            fault = f"two rows for {feature!r} in the sample {sample!r}. Keep one, or add them up"
-            fault = fault if sample else f"a row for {feature!r} without a sample"
-            raise InputError(f"{table.reading.source} has {fault}.")
+        if not names.lengths.all():
+            feature = as_text(table.features[int(names.lengths.argmin())])
+            raise InputError(f"{table.reading.source} has a row for {feature!r} without a sample.")
+        if not layout.summed:
+            _refuse_repeats(table, names, row * len(firsts) + column)
         samples, columns = tuple(texts(names.take(host, firsts))), column.repeat(sizes)
         table = replace(table, annotations=dict(notes))
     rows = gathered(row.repeat(sizes), columns, table.rows.values, (len(first_rows), len(samples)))
     return replace(table.take(host, first_rows), samples=samples, rows=rows)
+
+
+def _refuse_repeats(table: SparseTable, samples: Strings, cells: Integers) -> None:
+    """`cells` numbers each row's pair of a feature and a sample. Rows without a name may repeat."""
+    order = np.argsort(cells, kind="stable")
+    repeats = order[1:][np.diff(cells[order]) == 0]
+    if len(repeats := repeats[table.features.lengths[repeats] > 0]):
+        feature, sample = as_text(table.features[repeats[0]]), as_text(samples[repeats[0]])
+        raise InputError(
+            f"{table.reading.source} has two rows for {feature!r} in the sample {sample!r}. Keep "
+            "one, or add them up."
+        )
 
 
 def told_apart(host: Device, table: SparseTable, qualifier: str) -> SparseTable:
