@@ -23,7 +23,7 @@ from geneloom.formats.sample_counts import SampleCounts
 from geneloom.formats.sheet import read_sheet
 from geneloom.kernels import Hardware
 from geneloom.reads.options import ReadOptions
-from harness import DATA, GENELOOM, made, row, timed
+from harness import DATA, GENELOOM, made, row, table_total, timed
 
 
 @contextmanager
@@ -41,11 +41,6 @@ def outcome(study: Path, catalogue: Path, counted: float) -> str:
     otus, truth = sequences(catalogue), set(sequences(study / "truth.fa"))
     exact = sum(otu in truth for otu in otus)
     return f"{len(otus):,} OTUs, {exact:,} of them true sequences; {counted:,.0f} reads counted"
-
-
-def table_total(path: Path) -> float:
-    lines = path.read_text().splitlines()[1:]
-    return sum(float(cell) for line in lines for cell in line.split("\t")[1:])
 
 
 def workflow(study: Path, out: Path, args: argparse.Namespace, until: str = "report") -> None:

@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 
 from geneloom.kernels.hardware import usable_cores
 from harness import GENELOOM, made, median_cost, row, timed
+from workloads import LETTERS
 
-LETTERS = np.frombuffer(b"ACGT", np.uint8)
 LINE, CONTIG_LINES = 80, 200
 PER_GENUS = 50
 

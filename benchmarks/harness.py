@@ -86,5 +86,10 @@ def median_seconds(repeats: int, work: Callable[[], object]) -> float:
     return statistics.median_high(times)
 
 
+def table_total(path: Path) -> float:
+    lines = path.read_text().splitlines()[1:]
+    return sum(float(cell) for line in lines for cell in line.split("\t")[1:])
+
+
 def row(*cells: object) -> None:
     print(" | ".join(map(str, cells)), flush=True)

@@ -23,7 +23,7 @@ from geneloom.consensus import find_consensuses, match_reads
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.kernels import Device, Hardware, Integers, Strings
 from geneloom.sequence.two_bit_letters import two_bit_of
-from harness import GENELOOM, made, row, timed
+from harness import GENELOOM, made, row, table_total, timed
 
 PRIMERS = "AGAGTTTGATCCTGGCTCAG", "TACGGCTACCTTGTTACGACTT"  # 27F and 1492R
 PRIMER_SITES = "TGGCTCAG", "CCTTGTTACGACTT"  # what most reference genes still hold of them
@@ -137,8 +137,7 @@ def workflow(study: Path, args: argparse.Namespace) -> None:
         how = "--method", args.method, "--device", args.device, "--threads", args.threads
         cost = timed(*GENELOOM, "run", "--study", "amplicon", *where, *how, quiet=True)
         features = read_sequences([Path(out, "catalogue/catalogue.fa")], host).letters
-        lines = Path(out, "abundance/counts.tsv").read_text().splitlines()[1:]
-        counted = round(sum(float(cell) for line in lines for cell in line.split("\t")[1:]))
+        counted = round(table_total(Path(out, "abundance/counts.tsv")))
         row("geneloom run --until abundance", cost, outcome(host, study, features, counted))
         for path in sorted(Path(out, "benchmarks").rglob("*.tsv")):
             row(
