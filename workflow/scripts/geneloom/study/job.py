@@ -59,6 +59,7 @@ def job(snakemake: Any) -> Iterator[Hardware]:
         marks = {"inputs": receipts.inputs(this), "outputs": receipts.outputs(this)}
         if changed := sorted(dict(_statuses(this).items() ^ before.items())):
             raise InputError(f"{changed[0]} changed while {this.stage} read it. {AGAIN}")
+        note["outputs"] = marks["outputs"]
         note["device"] = (hardware.host if choice == "cpu" else hardware.device).name
         note["seconds"], note["asked_mb"] = round(time.monotonic() - started, 2), memory_mb
         write_json(this.receipt, this.head | marks)
@@ -104,7 +105,8 @@ def _noted(this: Job, receipts: Receipts) -> Iterator[dict[str, Any]]:
         yield note
     finally:
         note["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
-        note |= {"versions": imported_versions(), "outputs": earlier | receipts.outputs(this)}
+        written = note["outputs"] if "outputs" in note else receipts.outputs(this)  # if it failed
+        note |= {"versions": imported_versions(), "outputs": earlier | written}
         note["unfinished"] = sorted(unfinished.difference(this.places))
         write_json(this.note, note | {"seen": receipts.checksums.seen})
 

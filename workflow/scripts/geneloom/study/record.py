@@ -42,6 +42,7 @@ def write_record(
     devices, versions = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     seconds, sections = defaultdict[str, float](float), defaultdict[str, dict[str, Any]](dict)
     marks: dict[str, str] = {}
+    as_in_receipts = json.loads(json.dumps(config))
     for job in jobs:
         receipt, note = plan.receipts.read(job.receipt), read_json(job.note)
         for role, files in job.inputs.items():
@@ -50,7 +51,7 @@ def write_record(
         for param, values in receipt["options"].items():
             if (section := SECTION_OF_PARAM.get(param, param)) in SECTIONS:
                 # Where stages share a key, a parent workflow may have changed it for only one.
-                known, asked = sections[section], json.loads(json.dumps(config[section]))
+                known, asked = sections[section], as_in_receipts[section]
                 known |= {k: v for k, v in values.items() if k not in known or v != asked.get(k)}
         for name, version in note.get("versions", {}).items():
             versions[name].add(version)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from geneloom.report.words import plural
 from geneloom.study.checksums import read_json
@@ -13,7 +13,7 @@ from geneloom.study.study import Study
 
 MOST_WARNINGS = 20
 LOW_SHARE = 0.5  # of the reads, as in the report
-READ_FATE = "abundance/read_fate.tsv"
+READ_FATE, NETWORK = "abundance/read_fate.tsv", "network/network.json"
 LOST_READS = (
     f"most reads were not counted. {READ_FATE} says where they were lost, and the report what to "
     "do about it"
@@ -22,19 +22,26 @@ LOST_READS = (
 Headlines = Iterator[tuple[str, str]]
 
 
+class _Reads(NamedTuple):
+    samples: int
+    given: int
+    counted_share: float
+
+
 def closing_summary(study: Study, outputs: Collection[str], logs: Sequence[str]) -> str:
     """`outputs` has the run's results, by their paths in its folder."""
-    made = dict(_catalogue(study, outputs)) | dict(_tables(study, outputs))
-    if "network/network.json" in outputs:
-        made |= dict(_network(read_json(Path(study.path("network/network.json")))))
+    reads = _reads(study) if READ_FATE in outputs else None
+    network = read_json(Path(study.path(NETWORK))) if NETWORK in outputs else {}
+    made = dict(_catalogue(study, outputs)) | dict(_tables(outputs, reads))
+    if network:
+        made |= dict(_network(network))
     width = max(map(len, made), default=0)
     lines = ["", f"Results in {study.top.out}:"]
     lines += [f"  {name:{width}}  {facts}" for name, facts in made.items()]
     if table := study.top.table:  # its layout, measure and rank
         lines += [f"  ({table}: {note})" for note in messages(logs, f"geneloom: {table}: ")]
-    if "network/network.json" in outputs:
-        lines += _adjustments(read_json(Path(study.path("network/network.json"))))
-    lost = [LOST_READS] if READ_FATE in outputs and _reads(study)[2] < LOW_SHARE else []
+    lines += _adjustments(network)
+    lost = [LOST_READS] if reads and reads.counted_share < LOW_SHARE else []
     if warnings := [*lost, *messages(logs)]:
         lines += ["", *(f"warning: {text}" for text in warnings[:MOST_WARNINGS])]
         if len(warnings) > MOST_WARNINGS:
@@ -56,20 +63,19 @@ def _catalogue(study: Study, outputs: Collection[str]) -> Headlines:
         yield clusters, f"{species:,} species among {plural(rows(clusters), 'genome')}"
 
 
-def _reads(study: Study) -> tuple[int, int, float]:
-    """The samples, their reads, and the share of those that was counted."""
+def _reads(study: Study) -> _Reads:
     lines = Path(study.path(READ_FATE)).read_bytes().splitlines()[1:]
     given, counted = (sum(float(line.split(b"\t")[at]) for line in lines) for at in (1, -1))
-    return len(lines), round(given), counted / (given or 1)
+    return _Reads(len(lines), round(given), counted / (given or 1))
 
 
-def _tables(study: Study, outputs: Collection[str]) -> Headlines:
+def _tables(outputs: Collection[str], reads: _Reads | None) -> Headlines:
     """The first table of counts, and then the sums that follow from it."""
     tables = [Path(name) for name in outputs if Path(name).match("abundance/*/counts.tsv")]
-    if READ_FATE in outputs:
-        samples, reads, share = _reads(study)
+    if reads:
+        samples, given, share = reads
         first = "abundance/counts.tsv" if "abundance/counts.tsv" in outputs else str(tables.pop(0))
-        yield first, f"{plural(samples, 'sample')}; {share:.0%} of {plural(reads, 'read')} counted"
+        yield first, f"{plural(samples, 'sample')}; {share:.0%} of {plural(given, 'read')} counted"
     for table in tables:
         by = table.parent.name.removeprefix("by_")
         yield str(table), f"the counts by {'species or bin' if by == 'groups' else by}"
