@@ -3,7 +3,7 @@
 from geneloom.amplicon import options as amplicon
 
 IDS = result("catalogue/ids.tsv")
-TAXONOMY = result("catalogue/taxonomy.tsv") if TOP.taxonomy else None
+AMPLICON_TAXONOMY = result("catalogue/taxonomy.tsv")
 # An amplicon study's tables of features may be keyed by sequence or MD5.
 JOINED = {
     role: result(f"catalogue/joined/{role}.tsv")
@@ -137,7 +137,7 @@ rule classify:
             reference=TOP.taxonomy,
         ),
     output:
-        taxonomy=result("catalogue/taxonomy.tsv"),
+        taxonomy=AMPLICON_TAXONOMY,
         receipt=result("receipts/classify.json"),
     log:
         result("logs/classify.log"),

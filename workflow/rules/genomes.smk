@@ -13,8 +13,10 @@ REFERENCES = dict(
 NAMES_SPECIES = IS_SHOTGUN and TOP.taxonomy and not TOP.genomes
 SPECIES_TAXONOMY = result("network/network.taxonomy.tsv") if NAMES_SPECIES else None
 GENOME_TAXONOMY = result("abundance/genomes/taxonomy.tsv")
-if IS_SHOTGUN:
-    TAXONOMY = GENOME_TAXONOMY if TOP.taxonomy and TOP.genomes else None
+# The lineages of the rows of the table of counts. Genes have none.
+TAXONOMY = None
+if TOP.taxonomy and not NAMES_SPECIES:
+    TAXONOMY = GENOME_TAXONOMY if TOP.genomes else AMPLICON_TAXONOMY
 
 
 rule dereplicate_genomes:

@@ -1,9 +1,7 @@
 from geneloom.amplicon.files import count_samples
 from geneloom.study.batches import sample_file
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    options_of,
-)
+from geneloom.study.unpack import options_of
 
 samples = snakemake.params.samples
 with job(snakemake) as hardware:

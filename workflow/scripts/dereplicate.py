@@ -1,9 +1,7 @@
 from geneloom.amplicon.files import dereplicate_samples
 from geneloom.study.batches import sample_file, samples_of, store_batch
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    options_of,
-)
+from geneloom.study.unpack import options_of
 
 params, folder = snakemake.params, snakemake.output[0]
 with job(snakemake) as hardware:

@@ -1,10 +1,7 @@
 from geneloom.genomes.naming import group_namer
 from geneloom.network.files import network_file
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    optional_inputs,
-    options_of,
-)
+from geneloom.study.unpack import optional_inputs, options_of
 
 feature_files = ("groups", "annotations", "taxonomy", "catalogue", "members", "contigs", "genes")
 

@@ -2,9 +2,7 @@ from pathlib import Path
 
 from geneloom.amplicon.joining import join_table
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    optional_inputs,
-)
+from geneloom.study.unpack import optional_inputs
 
 inputs, output = snakemake.input, snakemake.output
 history = Path(snakemake.config["out"], "catalogue/used_tables")

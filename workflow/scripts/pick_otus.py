@@ -1,9 +1,7 @@
 from geneloom.amplicon.files import catalogue_files
 from geneloom.study.batches import sample_files
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    options_of,
-)
+from geneloom.study.unpack import options_of
 
 with job(snakemake) as hardware:
     prefix = snakemake.output[0].removesuffix(".fa")

@@ -3,10 +3,7 @@ from pathlib import Path
 from geneloom.formats.tables.options import TableOptions
 from geneloom.report.page import write_report
 from geneloom.study.job import job
-from geneloom.study.unpack import (
-    counts_files,
-    optional_inputs,
-)
+from geneloom.study.unpack import counts_files, optional_inputs
 
 with job(snakemake) as hardware:
     write_report(

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 LIBRARY = "libcuda.so.1"
+OLDEST_CAPABILITY = 7  # Volta: the kernels use warp instructions that Pascal lacks
 
 
 def has_driver() -> bool:

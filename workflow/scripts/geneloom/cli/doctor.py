@@ -15,6 +15,7 @@ import subprocess
 import numpy as np
 
 from geneloom.cli.arguments import add_hardware
+from geneloom.driver import OLDEST_CAPABILITY
 from geneloom.errors import DeviceError
 from geneloom.kernels import Device, Hardware
 from geneloom.kernels.building import build_all, check_compiler
@@ -26,7 +27,6 @@ from geneloom.study.versions import installed_versions
 
 FIRST_CUDA_13_DRIVER = 580
 FIRST_CUDA_13_CARD = 7.5  # compute capability; a V100 has 7.0
-FIRST_USABLE_CARD = 7.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +72,7 @@ def _gpu_works(found: dict[str, str], host: Device, memory_mb: int | None) -> bo
     )
     for card, _ in cards:
         _say("card", card)
-    if capabilities and max(capabilities) < FIRST_USABLE_CARD:
+    if capabilities and max(capabilities) < OLDEST_CAPABILITY:
         _say("GPU", "older than the V100, and so not usable: --device auto takes the CPU")
         return False
     if has_old_card:

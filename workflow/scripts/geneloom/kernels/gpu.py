@@ -11,6 +11,7 @@ import numpy as np
 from cupy_backends.cuda.libs import nvrtc
 from numpy.typing import NDArray
 
+from geneloom.driver import OLDEST_CAPABILITY
 from geneloom.errors import DeviceError
 from geneloom.kernels.cache import cached
 from geneloom.kernels.cpu import Cpu
@@ -20,7 +21,6 @@ from geneloom.kernels.source import Source
 
 # No fused multiply-add, so that sums round as they do on the CPU. Generic lambdas need the last.
 FLAGS = ("--std=c++17", "--fmad=false", "-default-device")
-OLDEST_CAPABILITY = 7  # Volta: the kernels use warp instructions that Pascal lacks
 SHARE_OF_FREE_MEMORY = 0.85
 DEFAULT_SHARED_BYTES = 48 << 10
 HOST_REGISTER_MAPPED = 2  # cudaHostRegisterMapped
