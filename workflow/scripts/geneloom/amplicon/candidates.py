@@ -17,7 +17,7 @@ from geneloom.amplicon.poor_samples import add_missed_organisms
 from geneloom.amplicon.treatment import Treatment
 from geneloom.amplicon.two_ends import keep_one_end
 from geneloom.amplicon.uniques import Uniques
-from geneloom.amplicon.uniques_file import SampleUniques, treatments_in
+from geneloom.amplicon.uniques_file import SampleUniques
 from geneloom.amplicon.unknown_bases import fill_unknown_bases
 from geneloom.amplicon.unknown_primers import cut_degenerate_ends
 from geneloom.consensus import find_consensuses
@@ -31,12 +31,15 @@ FEW_COPIES = 8  # if no form has so many, only the single reads can show spacers
 
 
 def candidates(
-    samples: Sequence[StrPath], long: Sequence[bool], options: AmpliconOptions, hardware: Hardware
+    samples: Sequence[StrPath],
+    described: Sequence[tuple[str, Sequence[Treatment]]],
+    options: AmpliconOptions,
+    hardware: Hardware,
 ) -> Uniques:
     """The sequences that are abundant enough for the catalogue: one for each organism's forms, on
-    one strand, by falling size. `long` says which samples need a consensus."""
+    one strand, by falling size. `described` has each sample's name and treatments."""
     least, host = options.least_abundance, hardware.host
-    described = list(map(treatments_in, samples))
+    long = [any(lane.is_long for lane in lanes) for _, lanes in described]
     used = ~np.array(are_off_target(host, samples, described), bool)
     is_exact = used & ~np.array(long, bool)
     exact = list(compress(samples, is_exact))

@@ -36,11 +36,12 @@ def catalogue_files(
 ) -> None:
     """Write PREFIX.fa, its members in PREFIX.{clstr,uc,tsv}, PREFIX.chimeras.tsv, and
     ids.tsv beside them."""
-    long = [any(lane.is_long for lane in treatments_in(path)[1]) for path in samples]
-    uniques = candidates(samples, long, options, hardware)
+    described = list(map(treatments_in, samples))
+    all_long = all(any(lane.is_long for lane in lanes) for _, lanes in described)
+    uniques = candidates(samples, described, options, hardware)
     device, host = hardware.device, hardware.host
     letters = with_unknown_bases(host, uniques)
-    matches = _group(device, uniques, options, are_denoised=all(long))
+    matches = _group(device, uniques, options, are_denoised=all_long)
 
     numbers = np.arange(len(uniques))
     leaders = np.where(matches.target < 0, numbers, matches.target)
@@ -51,7 +52,7 @@ def catalogue_files(
         verdicts = Verdicts(*np.full((4, len(centroids)), -1))
     else:
         clusters = Uniques.untagged(uniques.sequences.take(host, centroids), totals[centroids])
-        verdicts = _chimeras(device, clusters, options, are_consensuses=all(long))
+        verdicts = _chimeras(device, clusters, options, are_consensuses=all_long)
     kept = centroids[verdicts.left < 0]
     log.info(
         "%s sequences are seen %s times or more; they make %s clusters, of which %s are chimeras",
