@@ -18,6 +18,7 @@ from geneloom.amplicon.merge import MOST_MERGED_DIFFERENCES, merge
 from geneloom.amplicon.options import NO_PRIMERS, SHORTEST_AMPLICON, AmpliconOptions
 from geneloom.amplicon.orient import are_related
 from geneloom.amplicon.primer_search import NOISY_ERROR_RATE, choose_primers
+from geneloom.amplicon.starts import first_words
 from geneloom.amplicon.treatment import BY_SEQUENCE, FORWARD_READS_ONLY, Treatment
 from geneloom.amplicon.unknown_primers import degenerate_start
 from geneloom.formats.records import Reads
@@ -254,7 +255,7 @@ class _Survey:
         round, far more of those reads start alike once the mates are put in a fixed order."""
 
         def equal_pairs(trial: _Trial) -> int:
-            starts = trial.sequences.words[trial.sequences.starts[:-1][trial.unmerged]]
+            starts = first_words(trial.sequences)[trial.unmerged]
             counts = np.unique(starts, return_counts=True)[1]
             return int((counts * (counts - 1)).sum()) // 2
 
