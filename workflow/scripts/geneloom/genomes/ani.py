@@ -27,6 +27,10 @@ class Likeness:
     query_fraction: Floats  # the share of the query that aligns
     reference_fraction: Floats
 
+    @property
+    def fraction_of_smaller(self) -> Floats:
+        return np.maximum(self.query_fraction, self.reference_fraction)
+
 
 class Comparer:
     """Compares genomes of `queries` with genomes of `references`, which may be the same."""

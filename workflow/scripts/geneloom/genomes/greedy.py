@@ -87,7 +87,7 @@ def _offer(
 ) -> Integers:
     """Moves each query to its reference if that is its closest so far. Returns those that match."""
     likeness = comparer.compare(queries, references)
-    overlap = np.maximum(likeness.query_fraction, likeness.reference_fraction)
+    overlap = likeness.fraction_of_smaller
     pairs = np.flatnonzero((likeness.ani >= ani) & (overlap >= LEAST_ALIGNED_FRACTION))
     pairs = pairs[np.argsort(-likeness.ani[pairs], kind="stable")]
     matched, first = np.unique(queries[pairs], return_index=True)

@@ -132,7 +132,7 @@ def name_sketches(
         candidates = screen.candidates(resident, numbers)
         queries, others = np.concatenate(candidates), numbers.repeat(list(map(len, candidates)))
         found = Comparer(device, own, resident).compare(queries, others)
-        fraction = np.maximum(found.query_fraction, found.reference_fraction)
+        fraction = found.fraction_of_smaller
         is_enough = found.query_fraction * sketches.lengths[queries] >= LEAST_ALIGNED_BASES
         is_close = (found.ani >= GENUS_ANI) & (fraction >= GENUS_FRACTION) & is_enough
         is_species = (found.ani >= species_ani) & (fraction >= SPECIES_FRACTION)
