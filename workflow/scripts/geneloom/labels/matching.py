@@ -151,8 +151,8 @@ class GivenTable:
         subjects = self._subjects(names)
         for title in self.assembly_titles if self.group_count else ():  # bins like ASSEMBLY_bin.1
             prefixed = with_prefixes(genes.host, names, table.columns[title], np.arange(len(names)))
-            group = self._groups.find(prefixed)
-            subjects = np.where(group < 0, subjects, 2 * len(genes.ids) + group % self.group_count)
+            group = self._group_subjects(prefixed)
+            subjects = np.where(group < 0, subjects, group)
         if (known := genes.assemblies) and (subjects < 0).any():
             names = self._as_in_catalogue(names, subjects < 0, known, titles)
             subjects = self._subjects(names)
@@ -182,9 +182,8 @@ class GivenTable:
         size = len(self.genes.ids)
         gene = self.genes.index.find(names)
         contig = np.where(names.lengths > 0, self.genes.contigs.find(names), -1)
-        group = self._groups.find(names)
         meanings = [  # of two that are as common, the earlier
-            np.where(group < 0, -1, 2 * size + group % max(1, self.group_count)),
+            self._group_subjects(names),
             gene,
             np.where(contig < 0, -1, size + contig),
         ]
@@ -192,6 +191,11 @@ class GivenTable:
         for found in sorted(meanings, key=lambda found: -np.count_nonzero(found >= 0)):
             subjects = np.where(subjects < 0, found, subjects)
         return subjects
+
+    def _group_subjects(self, names: Strings) -> Integers:
+        """The subject of each name that is a group's, in either spelling; or -1."""
+        group = self._groups.find(names)
+        return np.where(group < 0, -1, 2 * len(self.genes.ids) + group % max(1, self.group_count))
 
     def _as_in_catalogue(
         self, names: Strings, unmatched: NDArray[np.bool_], known: Assemblies, titles: Sequence[str]
