@@ -69,8 +69,9 @@ def join_redundant(genes: Genes, bins: Labelled, exclusions: Exclusions) -> Labe
     species = np.arange(len(bins.texts))
     for at in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= LEAST_CLUSTERS)]:
         own = pairs[starts[at] :][: sizes[at]] % features
-        found = species[codes[at]] = _species_of(codes[at], owners[own])
-        new = own[(owners[own] != found).all(axis=1) & (owners[own, -1] < 0)]
+        so_far = owners[own]
+        found = species[codes[at]] = _species_of(codes[at], so_far)
+        new = own[(so_far != found).all(axis=1) & (so_far[:, -1] < 0)]
         owners[new, owners[new].argmin(axis=1)] = found
     joined = codes[species[codes] != codes]
     if not len(joined):
