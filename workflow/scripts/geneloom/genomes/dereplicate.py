@@ -173,12 +173,16 @@ class _Earlier:
     def joined_by(self, members: Iterable[Member]) -> list[Member]:
         """An earlier member that is given again takes its new row."""
         joined = self._members | {member.genome: member for member in members}
-        moved = [old for old in self._members.values() if old[:2] != joined[old.genome][:2]]
+        moved = [
+            name
+            for name, old in self._members.items()
+            if old.representative != joined[name].representative
+        ]
         if moved:
             log.warning(
                 "%d earlier members were given again and have changed cluster, such as %r. If "
                 "those are other genomes of the same names, rename them.",
-                *(len(moved), moved[0].genome),
+                *(len(moved), moved[0]),
             )
         return list(joined.values())
 

@@ -17,10 +17,9 @@ def write_groups(host: Device, path: Path, ids: Strings, groups: Groups | None) 
         if groups is None:
             file.write(b"feature\tgroup\n")
             return
-        more = b"\trole\tcertainty" * bool(groups.roles) + b"\tmarker" * (
-            groups.markers is not None
-        )
-        file.write(b"feature\tgroup" + more + b"\n")
+        role_titles = b"\trole\tcertainty" if groups.roles else b""
+        marker_title = b"" if groups.markers is None else b"\tmarker"
+        file.write(b"feature\tgroup" + role_titles + marker_title + b"\n")
         ids, lines = SPREADSHEET.encode_all(ids), host.load("labels/writer.cpp").lines
         names = SPREADSHEET.encode_all(Strings.of(map(as_bytes, groups.names)))
         roles = groups.roles or SimpleNamespace(core=None, certainty=None)

@@ -45,11 +45,12 @@ class GroupMeasures:
         bases = np.bincount(rows, (lengths * markers)[genes], len(self.names))
         self.marker_lengths = bases.astype(np.int64)
 
-        own = [(groups, np.arange(len(groups.names)))] * (groups.meaning is Meaning.GENOME)
-        self._genomes = [
-            (GenomeDepths(host, some, lengths), row_of[places])
-            for some, places in (*own, *filter(None, [genomes]))
-        ]
+        self._genomes: list[tuple[GenomeDepths, Integers]] = []  # with each genome's row
+        if groups.meaning is Meaning.GENOME:
+            self._genomes.append((GenomeDepths(host, groups, lengths), row_of[:-1]))
+        if genomes:
+            members, group_of = genomes
+            self._genomes.append((GenomeDepths(host, members, lengths), row_of[group_of]))
 
     def of(self, sample: SampleCounts) -> Arrays:
         """By row, the measures of `SUMMED_COLUMNS`."""
