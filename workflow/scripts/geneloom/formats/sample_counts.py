@@ -4,17 +4,15 @@ The file is a container of the arrays of `COLUMNS`. Its header holds their CRC-3
 windows have the arrays of `WINDOW_COLUMNS`, and only they need version 2.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from geneloom.files import StrPath
+from geneloom.formats.array_checksum import array_checksum
 from geneloom.formats.container import Container
 
 FRACTION_BITS = 20
@@ -69,7 +67,7 @@ class SampleCounts:
             "fate": {step: int(reads) for step, reads in self.fate.items()},
             "identities": np.asarray(self.identities).tolist(),
             "entries": len(self.rows),
-            "checksum": _checksum(arrays),
+            "checksum": array_checksum(arrays),
         }
         if self.edits is None:
             replace(FORMAT, version=1).write(path, summary, arrays)
@@ -104,7 +102,7 @@ class CountsFile:
     def load(self) -> SampleCounts:
         arrays = {name: np.empty(self.entries, kind) for name, kind in self._columns.items()}
         self.read_into(arrays, 0)
-        if _checksum(arrays.values()) != self._checksum:
+        if array_checksum(arrays.values()) != self._checksum:
             raise FORMAT.damaged(self.path)
         return SampleCounts(
             sample=self.sample,
@@ -119,7 +117,3 @@ class CountsFile:
         with self.path.open("rb") as file:
             for name, array in arrays.items():
                 FORMAT.read_into(file, self._starts[name] + first * array.itemsize, array)
-
-
-def _checksum(arrays: Iterable[NDArray[Any]]) -> int:
-    return reduce(lambda so_far, array: crc32(array.data, so_far), arrays, 0)

@@ -7,16 +7,15 @@ The file is a container whose header lists the genomes' names. Blocks of genomes
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath, refuse_overwriting
+from geneloom.formats.array_checksum import array_checksum
 from geneloom.formats.container import Container
 from geneloom.formats.names import as_bytes
 from geneloom.genomes.inputs import genome_files
@@ -45,7 +44,7 @@ def sketch_references(genomes: StrPath | Iterable[StrPath], out: StrPath, host: 
             spans = zip(block.starts, block.starts + block.counts, strict=True)
             parts: list[NDArray[Any]] = [np.stack([block.counts, block.lengths, block.n50])]
             parts += [block.seeds[start:end] for start, end in spans]
-            yield from (*parts, np.array([_checksum(parts)], "<u8"))
+            yield from (*parts, np.array([array_checksum(parts)], "<u8"))
 
     FORMAT.write(out, {"genomes": list(files), "block_genomes": BLOCK_GENOMES}, arrays())
     log.info("sketched %s reference genomes", f"{len(paths):,}")
@@ -73,14 +72,10 @@ class SketchFile:
                     raise FORMAT.damaged(self.path, "it is cut short or changed")
                 words = np.empty(counts.sum() + 1, "<u8")
                 FORMAT.read_into(file, at + columns.nbytes, words)
-                if _checksum([columns, words[:-1]]) != words[-1]:
+                if array_checksum([columns, words[:-1]]) != words[-1]:
                     raise FORMAT.damaged(self.path)
                 at += columns.nbytes + words.nbytes
                 yield Sketches(words[:-1], counts.cumsum() - counts, counts, lengths, n50)
-
-
-def _checksum(arrays: Iterable[NDArray[Any]]) -> int:
-    return reduce(lambda so_far, array: crc32(array.data, so_far), arrays, 0)
 
 
 def read_lineages(tables: Sequence[StrPath], host: Device, names: Sequence[str]) -> list[Lineage]:
