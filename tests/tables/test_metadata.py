@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from geneloom.errors import InputError
-from geneloom.formats.metadata import read_metadata, spelled_like
+from geneloom.formats.metadata import read_metadata, samples_where, spelled_like
 
 
 @pytest.fixture
@@ -121,3 +121,11 @@ def test_the_types_of_qiime_are_found_wherever_its_ids_stand(tmp_path):
     (tmp_path / "m.csv").write_text("day,sample-id\ncategorical,#q2:types\n1,S1\n2,S2\n")
     metadata = read_metadata(tmp_path / "m.csv")
     assert (metadata.names, metadata.numbers("day")) == (("S1", "S2"), None)
+
+
+@pytest.mark.parametrize(
+    ("rule", "names"), [("Site = GUT", "a"), ("site=gut,skin", "ac"), ("site=gut, left", "b")]
+)
+def test_commas_part_a_rules_values_unless_one_value_has_them(saved, rule, names):
+    metadata = read_metadata(saved("id\tsite\na\tgut\nb\tgut, left\nc\tskin\n"))
+    assert samples_where(metadata, "blanks", rule) == list(names)

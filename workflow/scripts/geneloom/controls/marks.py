@@ -8,7 +8,7 @@ from geneloom.controls.options import AUTO, NONE
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats.delimited import key
-from geneloom.formats.metadata import Metadata, read_metadata
+from geneloom.formats.metadata import Metadata, read_metadata, samples_where
 
 # As keys: in lower case, without spaces. nf-core/ampliseq calls a blank "control".
 BLANK = re.compile(
@@ -94,15 +94,9 @@ def column_titled(metadata: Metadata, wanted: str) -> str | None:
 
 
 def _named_marks(metadata: Metadata | None, rule: str) -> Marks:
-    title, _, value = (part.strip() for part in rule.partition("="))
-    if metadata is None:
-        raise InputError(f"blanks: {rule!r} needs a metadata file, and none is given")
-    cells = metadata.column(title)
-    values = {word.strip().casefold() for word in (value, *value.split(","))}
-    blanks = frozenset(name for name, cell in cells.items() if cell.casefold() in values)
-    if not blanks:
-        held = ", ".join(map(repr, list(dict.fromkeys(cells.values()))[:10])) or "nothing"
-        raise InputError(f"blanks: no sample's {title!r} is {value!r}. The column holds {held}.")
+    blanks = frozenset(samples_where(metadata, "blanks", rule))
+    assert metadata is not None
+    title = rule.partition("=")[0].strip()
     # Under another title, a sample may be "positive" for a disease.
     mocks = MOCK if key(title) == "control" else re.compile("mock(?:community)?|positivecontrol")
-    return Marks(title, blanks, _called(cells, mocks) - blanks)
+    return Marks(title, blanks, _called(metadata.column(title), mocks) - blanks)

@@ -79,6 +79,23 @@ def titled(source: str, titles: Collection[str], title: str) -> str:
     raise InputError(f"{source} has no column {title!r}. {hint}")
 
 
+def samples_where(metadata: Metadata | None, option: str, rule: str) -> list[str]:
+    """Those that the `option`'s COLUMN=VALUE,VALUE selects, in any letter case.
+
+    Commas part the values, unless the column holds the whole text.
+    """
+    if metadata is None:
+        raise InputError(f"{option}: {rule!r} needs a metadata file, and none is given")
+    title, _, text = (part.strip() for part in rule.partition("="))
+    column = metadata.column(title)
+    for values in ([text], text.split(",")):
+        wanted = {_folded(value.strip()) for value in values}
+        if names := [name for name, value in column.items() if _folded(value) in wanted]:
+            return names
+    held = ", ".join(map(repr, list(dict.fromkeys(column.values()))[:10])) or "nothing"
+    raise InputError(f"{option}: no sample's {title!r} is {text!r}. The column holds {held}.")
+
+
 def read_metadata(path: StrPath, samples: Container[str] = ()) -> Metadata:
     """A sample sheet, or a row per sample.
 

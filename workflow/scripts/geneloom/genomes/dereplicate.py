@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, identity, refuse_overwriting
+from geneloom.formats.tsv import rows_under, write_rows
 from geneloom.genomes.greedy import Clusters, cluster_genomes
 from geneloom.genomes.inputs import genome_files, genome_name
 from geneloom.genomes.options import CLUSTERS, COPIES, SUMMARY, DereplicateOptions
 from geneloom.genomes.quality import Quality, best_first, read_quality
 from geneloom.genomes.sketch import Sketches, sizes_of, sketch_files
-from geneloom.genomes.tsv import read_rows, table_text
 from geneloom.kernels import Hardware
 
 log = logging.getLogger(__name__)
@@ -104,8 +104,8 @@ class Dereplication:
             copy = outputs.enter_context(self._copies.copying(host.threads))
             found = cluster_genomes(device, sketches, options.ani, kept, lambda at: copy(names[at]))
             members, chosen = self._rows(found, names, sketches, qualities)
-            tables[0].write_bytes(table_text(Member._fields, members))
-            tables[1].write_bytes(table_text(Representative._fields, chosen))
+            write_rows(tables[0], [Member._fields, *members])
+            write_rows(tables[1], [Representative._fields, *chosen])
         files = {row.genome: self._out / row.file for row in chosen}
         self._copies.remove_all_but(files.values())
         log.info("%s genomes form %s clusters", f"{len(members):,}", f"{len(chosen):,}")
@@ -136,7 +136,7 @@ class Dereplication:
 
 
 def read_representatives(folder: Path) -> list[Representative]:
-    return list(map(Representative._make, read_rows(folder / SUMMARY, Representative._fields)))
+    return list(map(Representative._make, rows_under(folder / SUMMARY, Representative._fields)))
 
 
 class _Earlier:
@@ -151,7 +151,7 @@ class _Earlier:
         if folder and (folder / SUMMARY).exists():
             self._rows = {row.genome: row for row in read_representatives(folder)}
             self.files = {name: folder / row.file for name, row in self._rows.items()}
-            members = map(Member._make, read_rows(folder / CLUSTERS, Member._fields))
+            members = map(Member._make, rows_under(folder / CLUSTERS, Member._fields))
             self._members = {m.genome: m for m in members if m.representative in self._rows}
         elif folder:
             self.files = genome_files(folder)

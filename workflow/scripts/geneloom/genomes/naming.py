@@ -10,11 +10,11 @@ import numpy as np
 
 from geneloom.files import StrPath, atomic
 from geneloom.formats.fastx.sequences import read_sequences
+from geneloom.formats.tsv import write_rows
 from geneloom.genomes.ani import Comparer
 from geneloom.genomes.references import SketchFile, read_lineages
 from geneloom.genomes.screen import Screen
 from geneloom.genomes.sketch import DeviceSketches, Sketches, fasta_text, sketch_files, sketch_texts
-from geneloom.genomes.tsv import table_text
 from geneloom.kernels import Device, Hardware
 from geneloom.kernels.runs import runs_within
 from geneloom.labels.membership import Groups
@@ -160,7 +160,7 @@ def _name_of(hits: list[Hit]) -> Name:
 def _write(out: StrPath, ids: Sequence[str], names: Sequence[Name]) -> None:
     with atomic(out) as partial:
         rows = ((one, *name) for one, name in zip(ids, names, strict=True))
-        partial.write_bytes(table_text(TITLES, rows))
+        write_rows(partial, [TITLES, *rows])
     if names:
         species, genera = (sum(f"; {rank}__" in name.taxonomy for name in names) for rank in "sg")
         log.info("of %s, %d have a species and %d a genus", f"{len(names):,}", species, genera)

@@ -15,11 +15,11 @@ from geneloom.files import StrPath, atomic
 from geneloom.formats.names import SPREADSHEET, as_bytes
 from geneloom.formats.tables.biom import biom_writer
 from geneloom.formats.tables.table import SparseRows
-from geneloom.formats.tables.writer import header_line, table_lines
+from geneloom.formats.tables.writer import table_lines
+from geneloom.formats.tsv import tsv_line
 from geneloom.genomes.catalogue import UNASSIGNED, genomes_of
 from geneloom.genomes.options import DECIMALS, MIN_IDENTITY, SUMMED
 from geneloom.genomes.presence import Evidence, Windows
-from geneloom.genomes.tsv import table_text
 from geneloom.kernels import Device, Floats, Strings
 from geneloom.taxonomy.options import TaxonOptions
 from geneloom.taxonomy.taxa import feature_taxa
@@ -79,9 +79,7 @@ def write_genome_tables(
     }
     texts = {
         "read_fate.tsv": fate_table(fates),
-        "genomes/absent.tsv": table_text(
-            ("sample", "genome", *EVIDENCE), _absent_rows(samples, genomes, found)
-        ),
+        "genomes/absent.tsv": b"".join(map(tsv_line, _absent_rows(samples, genomes, found))),
         **_texts(host, "genomes", genomes, samples, measures, last_rows),
     }
     names = Strings.of(map(as_bytes, genomes))
@@ -118,6 +116,7 @@ def _reads_offered(fate: Mapping[str, int]) -> int:
 def _absent_rows(
     samples: Sequence[str], genomes: Sequence[str], found: Sequence[Evidence]
 ) -> Iterator[list[str]]:
+    yield ["sample", "genome", *EVIDENCE]
     for sample, one in zip(samples, found, strict=True):
         for at in np.flatnonzero((one.reads >= 1) & ~one.is_present).tolist():
             yield [sample, genomes[at], *(f"{getattr(one, name)[at]:.4f}" for name in EVIDENCE)]
@@ -138,7 +137,7 @@ def _texts(
         titles = Strings.of(map(as_bytes, names + [UNASSIGNED] * len(last)))
         decimals = [DECIMALS[measure]] * len(samples)
         lines = table_lines(host, SPREADSHEET.encode_all(titles), rows, decimals)
-        texts[f"{folder}/{measure}.tsv"] = header_line(["feature", *samples]) + lines.tobytes()
+        texts[f"{folder}/{measure}.tsv"] = tsv_line(["feature", *samples]) + lines.tobytes()
     return texts
 
 
