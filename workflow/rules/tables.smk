@@ -76,7 +76,7 @@ rule tabulate:
         mem_mb=by_input_size(8000, catalogue=300),
         runtime=by_input_size(15, counts=3),
     params:
-        revision=3,
+        revision=4,
         samples=as_typed([*STUDY.samples]),
         biom_type="OTU table" if IS_AMPLICON else "Gene table",
         richness_depth=OPTIONS["abundance"]["richness_depth"],

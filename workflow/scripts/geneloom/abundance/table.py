@@ -209,7 +209,8 @@ def _write_parts(tables: Tables, folder: Path, outputs: ExitStack) -> dict[str, 
             by_sample = pool.submit(counts.transposed, host, len(samples))
             layers = pool.map(_layer, repeat(block), MEASURES[1:])
             path = outputs.enter_context(atomic(folder / name))
-            with biom_writer(path, ids, samples, len(counts.values), tables.biom_type) as axes:
+            entries = len(counts.values)
+            with biom_writer(path, ids, samples, entries, tables.biom_type, is_part=True) as axes:
                 axes[0].append(counts)
                 if tables.taxonomy:
                     axes[0].add_taxonomy(tables.taxonomy.slice(block.first, block.end))

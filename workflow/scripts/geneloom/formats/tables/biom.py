@@ -22,6 +22,7 @@ from geneloom.kernels import Strings
 
 BLOCK_ENTRIES = 1 << 22  # as many as a sparse part has
 IDS_AT_ONCE = 1 << 16
+MOST_PADDING = 32  # bytes: what HDF5 spends on each string of varying length
 MOST_PARTS_AHEAD = 8  # of about 60 MB each
 ATTRIBUTES = {
     "id": "geneloom",
@@ -35,10 +36,11 @@ ATTRIBUTES = {
 class BiomAxis:
     """The matrix by features or by samples, written in order."""
 
-    def __init__(self, group: h5py.Group, names: Strings, entries: int) -> None:
+    def __init__(self, group: h5py.Group, names: Strings, entries: int, may_pad: bool) -> None:
         group.create_group("metadata")
         group.create_group("group-metadata")
-        _write_ids(group, names)
+        is_even = may_pad and np.ptp(names.lengths) <= MOST_PADDING
+        (_write_padded_ids if is_even else _write_ids)(group, names)
         self._matrix = group.create_group("matrix")
         sizes = {"indptr": len(names) + 1, "indices": entries, "data": entries}
         for name, size in sizes.items():
@@ -88,17 +90,34 @@ def _write_ids(group: h5py.Group, names: Strings) -> None:
         ids.write(h5py.h5s.create_simple(pointers.shape), place, pointers, ids.get_type())
 
 
+def _write_padded_ids(group: h5py.Group, names: Strings) -> None:
+    """As strings of one width, which BIOM allows too, and HDF5 writes ten times as fast."""
+    names = UNICODE.encode_all(names)
+    cells = np.zeros((len(names), names.lengths.max()), np.uint8)
+    cells[np.arange(cells.shape[1]) < names.lengths[:, None]] = names.data
+    ids = cells.view(h5py.string_dtype(length=cells.shape[1])).ravel()
+    group.create_dataset("ids", data=ids, track_times=False)
+
+
 @contextmanager
 def biom_writer(
-    path: Path, features: Strings, samples: Sequence[str], entries: int, kind: str
+    path: Path,
+    features: Strings,
+    samples: Sequence[str],
+    entries: int,
+    kind: str,
+    is_part: bool = False,
 ) -> Iterator[tuple[BiomAxis, BiomAxis]]:
-    """Yield both axes of a new file. `entries` must be below 2**31."""
+    """Yield both axes of a new file. `entries` must be below 2**31.
+
+    A whole table's ids have the form that the biom package writes, which every reader expects.
+    """
     # Through a Python file, a full disk is an ordinary OSError and HDF5 takes no lock.
     with path.open("w+b") as file, h5py.File(file, "w") as biom:
         biom.attrs.update(ATTRIBUTES, type=kind, shape=(len(features), len(samples)), nnz=entries)
         yield (
-            BiomAxis(biom.create_group("observation"), features, entries),
-            BiomAxis(biom.create_group("sample"), Strings.of(samples), entries),
+            BiomAxis(biom.create_group("observation"), features, entries, may_pad=is_part),
+            BiomAxis(biom.create_group("sample"), Strings.of(samples), entries, may_pad=False),
         )
 
 
