@@ -230,3 +230,17 @@ def test_a_table_of_sparse_parts_is_decontaminated_into_parts(study, tmp_path, c
     assert 380 < len(results[0].features) < 400
     assert texts(results[0].features) == texts(results[1].features)
     assert np.array_equal(results[0].values, results[1].values)
+
+
+def test_a_users_table_keeps_every_digit_and_its_annotations(cpu, tmp_path, monkeypatch):
+    monkeypatch.setattr("geneloom.controls.files.TEXT_BLOCK_CELLS", 100)
+    random = np.random.default_rng(1)
+    values = random.normal(0, 1, (40, 12)) * 10.0 ** random.integers(-8, 12, (40, 12))
+    values = np.column_stack([values[:, :4], *(values[:, 4 + n].round(n) + 0 for n in range(8))])
+    cells = [[repr(x).removesuffix(".0") for x in row] for row in values.tolist()]
+    rows = [["feature", *"ABCDEFGHIJKL", "note"]]
+    rows += [[f"%3Df{n}", *row, f"taxon {n}"] for n, row in enumerate(cells)]
+    table, out = tmp_path / "table.tsv", tmp_path / "out.tsv"
+    table.write_text("".join("\t".join(row) + "\n" for row in rows))
+    decontaminate_table(table, [], out, cpu, ControlOptions(), TableOptions())
+    assert out.read_text() == table.read_text()

@@ -1,29 +1,30 @@
 """The list of contaminants, and a table without them."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from geneloom.controls.contaminants import Contaminants, find_controls
 from geneloom.controls.marks import marking_metadata
 from geneloom.controls.options import ControlOptions
 from geneloom.exclusions import Exclusions
 from geneloom.files import StrPath, atomic, refuse_overwriting
-from geneloom.formats.graph import Column, write_columns, write_rows
+from geneloom.formats.graph import Column, write_columns
 from geneloom.formats.lookup import NameIndex
 from geneloom.formats.metadata import read_metadata, spelled_like
-from geneloom.formats.names import SPREADSHEET, as_bytes, texts
+from geneloom.formats.names import SPREADSHEET, as_bytes
 from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.parts import part_files, parts_index
 from geneloom.formats.tables.read import read_sparse
 from geneloom.formats.tables.table import SparseTable
+from geneloom.formats.tsv import tsv_line
 from geneloom.kernels import Device, Integers, Strings
+from geneloom.kernels.strings import concatenated
+from geneloom.kernels.text import make_texts
 
-PART_CELLS = 1 << 28
+PART_CELLS, TEXT_BLOCK_CELLS = 1 << 28, 1 << 22
 MEMBER_REASON = "its group is a contaminant, by the blanks"  # in a network's dropped.tsv
 COLUMNS = {  # by title, the type and the field of Contaminants
     "score": (float, "scores"),
@@ -72,7 +73,7 @@ def decontaminate_table(
         if part_files(table):
             partial.write_bytes(_write_parts(host, Path(out), whole, np.flatnonzero(kept)))
         elif reading:
-            _write_table(host, partial, whole, kept)
+            _write_table(host, partial, whole, np.flatnonzero(kept))
         else:
             with Path(table).open("rb") as lines, partial.open("wb") as file:
                 file.write(lines.readline())
@@ -90,9 +91,8 @@ def _write_parts(host: Device, index: Path, table: SparseTable, rows: Integers) 
     """A table that is too large for text stays so, in a folder beside its `index`. Gives that."""
     from geneloom.formats.tables.biom import biom_writer
 
-    parts, step = {}, max(1, PART_CELLS // len(table.samples))
-    for number, first in enumerate(range(0, len(rows), step), 1):
-        part = table.take(host, rows[first : first + step])
+    parts = {}
+    for number, part in enumerate(_blocks(host, table, rows, PART_CELLS), 1):
         name = f"{index.stem}/part-{number:05}.biom"
         with (
             atomic(index.parent / name) as path,
@@ -106,22 +106,18 @@ def _write_parts(host: Device, index: Path, table: SparseTable, rows: Integers) 
     return parts_index("data", parts)
 
 
-def _write_table(host: Device, path: Path, table: SparseTable, kept: NDArray[np.bool_]) -> None:
+def _write_table(host: Device, path: Path, table: SparseTable, rows: Integers) -> None:
     """With each value's every digit, since a user's table may be on any scale."""
-    table = table.take(host, np.flatnonzero(kept))
-    rows, names = table.rows, texts(table.features)
-    notes = [texts(column) for column in table.annotations.values()]
-    zeros = np.full(len(table.samples), "0", object)
-
-    def line(row: int) -> list[str]:
-        cells, entries = zeros.copy(), slice(*rows.starts[row : row + 2])
-        cells[rows.columns[entries]] = list(map(_digits, rows.values[entries].tolist()))
-        name, *own_notes = (SPREADSHEET.encode(column[row]) for column in (names, *notes))
-        return [name, *cells.tolist(), *own_notes]
-
-    write_rows(path, ["feature", *table.samples, *table.annotations], map(line, range(len(rows))))
+    kernel, width = host.load("controls/files.cpp").lines, len(table.samples)
+    with path.open("wb") as file:
+        file.write(tsv_line(["feature", *table.samples, *table.annotations]))
+        for block in _blocks(host, table, rows, TEXT_BLOCK_CELLS):
+            height, notes = len(block.rows), block.annotations.values()
+            labels = SPREADSHEET.encode_all(concatenated([block.features, *notes]))
+            lines = make_texts(host, kernel, height, block.rows, height, width, labels, len(notes))
+            file.write(lines.data)
 
 
-@lru_cache(maxsize=1 << 16)  # counts repeat
-def _digits(value: float) -> str:
-    return repr(value).removesuffix(".0")
+def _blocks(host: Device, table: SparseTable, rows: Integers, cells: int) -> Iterator[SparseTable]:
+    step = max(1, cells // len(table.samples))
+    return (table.take(host, rows[first : first + step]) for first in range(0, len(rows), step))
