@@ -4,6 +4,12 @@ import bz2
 import gzip
 import io
 import lzma
+import os
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,7 +17,7 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from geneloom.errors import InputError
-from geneloom.formats import compression
+from geneloom.formats import bzip2_blocks, compression, xz_blocks
 from geneloom.formats.compression import DamagedError, unpacked
 from sequence_files.plain import named, reads_in, sequences_in
 
@@ -66,3 +72,86 @@ def test_reads_and_sequences(cpu, write, pack):
         ]
         with pytest.raises(InputError, match=r"record 3.*damaged"):
             read(cpu, write(first + b"?" + second[1:]))
+
+
+TEXT = bytes(random.Random(1).choices(b"ACGT\n", k=350_000))
+
+
+def xz_in_blocks(text, *options):
+    if not shutil.which("xz"):
+        pytest.skip("needs xz")
+    command = "xz", "-0", f"--block-size={len(text) // 4 + 1}", *options
+    return subprocess.run(command, input=text, capture_output=True, check=True).stdout
+
+
+def from_file(path, threads):
+    with path.open("rb") as file:
+        return unpacked(file, threads).read()
+
+
+def outcome(read, *arguments):
+    try:
+        return read(*arguments)
+    except DamagedError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_bzip2_blocks_of_joined_streams(write, threads):
+    path = write(bz2.compress(TEXT, 1) + bz2.compress(b"end"))
+    with path.open("rb") as file:
+        assert b"".join(bzip2_blocks.pieces(file, threads)) == TEXT + b"end"
+
+
+@pytest.mark.parametrize("options", [["-T1"], ["-T2"], ["--check=none"], ["--check=sha256"]])
+def test_xz_blocks_of_joined_streams(write, options):
+    streams = xz_in_blocks(TEXT, *options), lzma.compress(b""), lzma.compress(b"end"), b""
+    with write(bytes(8).join(streams)).open("rb") as file:
+        texts = list(xz_blocks.pieces(file, 3))
+    assert (len(texts), b"".join(texts)) == (5, TEXT + b"end")
+
+
+def test_xz_blocks_too_large_to_hold_come_in_pieces(monkeypatch, write):
+    monkeypatch.setattr(xz_blocks, "TEXT_BYTES_PER_THREAD", 1000)
+    monkeypatch.setattr(compression, "PIECE_BYTES", 1000)
+    with write(xz_in_blocks(TEXT)).open("rb") as file:
+        texts = list(compression.unpacked_pieces(file, "xz", 3))
+    assert (max(map(len, texts)), b"".join(texts)) == (1000, TEXT)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("pack", [bz2.compress, xz_in_blocks])
+def test_a_file_read_by_blocks_has_the_text_or_error_of_its_streams(
+    monkeypatch, write, pack, threads
+):
+    monkeypatch.setattr(bzip2_blocks, "PIECE_BYTES", 7)
+    first, second = map(pack, PARTS)
+    sound = first + second + first
+    files = [first + between + second for between in (b"", b"\0", bytes(4), b"junk")]
+    files += [sound + bytes(3), sound + b"junk"]
+    for at in range(6, len(sound), 1 if pack is bz2.compress else 3):
+        files += [sound[:at], sound[:at] + bytes([sound[at] ^ 0x20]) + sound[at + 1 :]]
+    for packed in files:
+        assert outcome(from_file, write(packed), threads) == outcome(whole, packed)
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, xz_in_blocks])
+def test_blocks_from_a_pipe(pack):
+    reading, writing = os.pipe()
+    os.write(writing, pack(TEXT[:1000]))
+    os.close(writing)
+    assert from_file(Path(f"/dev/fd/{reading}"), 3) == TEXT[:1000]
+    os.close(reading)
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_reads_bzip2(write):
+    program = """
+import sys, threading
+from geneloom.formats.compression import unpacked
+text = unpacked(open(sys.argv[1], "rb"), 2)
+text.read(1)
+threading.Thread(target=text.read, daemon=True).start()
+"""
+    path = write(bz2.compress(TEXT) * 100)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    assert subprocess.run([sys.executable, "-c", program, path], env=environment).returncode == 0

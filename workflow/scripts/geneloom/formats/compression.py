@@ -8,6 +8,8 @@ import io
 import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 SIGNS = {
@@ -30,8 +32,34 @@ def compression_of(file: io.BufferedReader) -> str | None:
     return next((name for name, sign in SIGNS.items() if re.match(sign, head)), None)
 
 
-def unpacked_pieces(file: io.BufferedReader, compression: str) -> Iterator[bytes]:
-    """All the text before a fault is handed over, so that the record can be named."""
+def unpacked_pieces(file: io.BufferedReader, compression: str, threads: int = 1) -> Iterator[bytes]:
+    """All the text before a fault is handed over, so that the record can be named.
+
+    bzip2 and xz files go block by block on `threads`. If that stops at something unusual, the
+    file is read again stream by stream, which either gets past it or says what is wrong.
+    """
+    given = 0
+    if compression in ("bz2", "xz") and Path(getattr(file, "name", "")).is_file():
+        with suppress(ValueError):
+            for piece in _by_blocks(file, compression, threads):
+                given += len(piece)
+                yield piece
+            return
+        file.seek(0)
+    for piece in _by_streams(file, compression):
+        yield piece[given:]
+        given = max(given - len(piece), 0)
+
+
+def _by_blocks(file: io.BufferedReader, compression: str, threads: int) -> Iterator[bytes]:
+    if compression == "bz2":
+        from geneloom.formats.bzip2_blocks import pieces
+    else:
+        from geneloom.formats.xz_blocks import pieces
+    return pieces(file, threads)
+
+
+def _by_streams(file: io.BufferedReader, compression: str) -> Iterator[bytes]:
     new_stream, failure = _decompressor(compression)
     packed = file.read(INPUT_BYTES)
     while packed:
@@ -55,10 +83,11 @@ def unpacked_pieces(file: io.BufferedReader, compression: str) -> Iterator[bytes
             packed += file.read(INPUT_BYTES)
 
 
-def unpacked(file: io.BufferedReader) -> io.BufferedReader:
+def unpacked(file: io.BufferedReader, threads: int = 1) -> io.BufferedReader:
     """`file` itself if it is not compressed. Reading may raise DamagedError."""
-    compression = compression_of(file)
-    return io.BufferedReader(_Pieces(unpacked_pieces(file, compression))) if compression else file
+    if compression := compression_of(file):
+        return io.BufferedReader(_Pieces(unpacked_pieces(file, compression, threads)))
+    return file
 
 
 class _Pieces(io.RawIOBase):

@@ -76,7 +76,7 @@ def stream_samples(
     width = min(
         len(samples), at_once or MOST_OPEN_SAMPLES, MOST_OPEN_SAMPLES, -(-host.threads // 2)
     )
-    reader = LaneReader(host, Rules(longest), options.interleaved, options.phred64)
+    reader = LaneReader(host, Rules(longest), options.interleaved, options.phred64, width)
     new_batcher = partial(Batcher, batch_reads=batch_reads, open_samples=width, budget=budget)
     return SampleStream(device, reader, samples, width, new_batcher, options.keep_failed)
 

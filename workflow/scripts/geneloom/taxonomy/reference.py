@@ -80,7 +80,7 @@ def _records(path: StrPath, host: Device) -> tuple[list[str], Strings]:
     with unpacked(path) as plain:
         room = min(Path(plain).stat().st_size, host.budget)
         records = Collected(letters=GrowingStrings(room))
-        with closing(ReadAhead(text_blocks(plain, mapped=True), AHEAD_BYTES)) as text:
+        with closing(ReadAhead(text_blocks(plain, host.threads, mapped=True), AHEAD_BYTES)) as text:
             collect_fasta(plain, sniff(plain, text)[1], host, records)
     headers = [header.decode(errors="replace") for header in records.headers.strings().tolist()]
     return headers, records.letters.strings()

@@ -22,7 +22,9 @@ BLOCK_BYTES = 8 << 20
 MAPPED_BYTES = 256 << 20
 
 
-def text_blocks(path: StrPath, mapped: bool = False) -> Generator[Block, None, None]:
+def text_blocks(
+    path: StrPath, threads: int = 1, mapped: bool = False
+) -> Generator[Block, None, None]:
     """Blocks of any size but 0, which are the caller's to keep. Content tells the compression.
 
     With `mapped`, a plain file comes as large views of its pages, for many threads to share.
@@ -33,7 +35,7 @@ def text_blocks(path: StrPath, mapped: bool = False) -> Generator[Block, None, N
         if size and _lacks_bgzf_end(file, size):
             log.warning("%s lacks BGZF's end marker, so it may be truncated", path)
         if compression := compression_of(file):
-            yield from _joined(unpacked_pieces(file, compression))
+            yield from _joined(unpacked_pieces(file, compression, threads))
         elif mapped and size > BLOCK_BYTES:
             for start in range(0, size, MAPPED_BYTES):
                 yield _mapped(file, start, min(MAPPED_BYTES, size - start))

@@ -36,6 +36,7 @@ class LaneReader:
     rules: Rules
     interleaved: bool | None  # of a lone file; None lets its names tell
     phred64: bool | None = None  # None lets the qualities tell
+    open_lanes: int = 1  # how many are read at once, and share the host's threads
 
     def buffers(self) -> Buffers:
         return Buffers(max(PIECE_BYTES, self.rules.fragment_bytes))
@@ -45,8 +46,9 @@ class LaneReader:
     ) -> Generator[Piece, None, None]:
         """The lane's reads but the first `skipped`, in pieces that are never empty."""
         paths = lane_files(lane)
+        threads = -(-self.host.threads // (self.open_lanes * len(paths)))
         with ExitStack() as stack:
-            windows = [self._window(path, stack) for path in paths]
+            windows = [self._window(path, threads, stack) for path in paths]
             rules, paired, _ = self._inspect(lane, windows[0], buffers)
             if rules.phred64 and not self.phred64:
                 log.warning("the qualities in %s are Phred+64, and are read so", lane.first)
@@ -90,12 +92,12 @@ class LaneReader:
             return rules, True, singles
         return *pairing(rules, lane.interleaved or self.interleaved, peek), singles
 
-    def _window(self, path: Path, stack: ExitStack) -> Window:
+    def _window(self, path: Path, threads: int, stack: ExitStack) -> Window:
         def ahead(blocks: Generator[Block, None, None]) -> Iterator[Block]:
             """Unlike a generator, this repeats a fault that a peek has passed over."""
             return stack.enter_context(closing(ReadAhead(blocks, TEXT_AHEAD_BYTES)))
 
-        found, blocks = sniff(path, ahead(text_blocks(path)))
+        found, blocks = sniff(path, ahead(text_blocks(path, threads)))
         if found == "BAM":
             blocks = ahead(bam_as_fastq(blocks, self.host))
         elif found not in ("FASTA", "FASTQ"):
