@@ -56,6 +56,19 @@ def test_known_primers_are_found_behind_a_pad(device, names, paired):
 
 @pytest.mark.parametrize("paired", [True, False])
 @pytest.mark.parametrize(
+    "names",
+    ["MiFish-U-F MiFish-U-R", "12S-V5-F 12S-V5-R", "teleo-F teleo-R", "16Smam1 16Smam2"],
+)
+def test_the_primers_of_animal_markers_are_not_confused(cpu, names, paired):
+    rng, primers = random.Random(1), [PRIMER[name] for name in names.split()]
+    inserts = ["C" + bases + "GG" for bases in organisms(rng, [62] * 20)]
+    molecules = [amplified(rng, insert, primers) for insert in inserts]
+    reads = [read for m in molecules for read in mates(m)] if paired else molecules
+    assert treated(cpu, reads, paired)[1] == inserts
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize(
     "typed",
     [
         UNLISTED,
@@ -265,9 +278,9 @@ def relatives(rng, count, length):
     return [substitute(ancestor, rng.sample(range(length), length // 15)) for _ in range(count)]
 
 
-def test_single_reads_of_both_ends_give_one_feature_but_two_markers_stay(tmp_path):
+def test_single_reads_of_both_ends_that_overlap_give_one_feature(tmp_path):
     rng = random.Random(13)
-    inserts = relatives(rng, 4, 400)
+    inserts = relatives(rng, 4, 350)
     ends = [[[called(rng, mates(insert)[end], 60)] for insert in inserts] for end in (0, 1)]
     for forward_only in (0, 1):
         samples = [ends[0] * 30 + ends[1] * 32, ends[forward_only] * 20]
@@ -279,10 +292,39 @@ def test_single_reads_of_both_ends_give_one_feature_but_two_markers_stay(tmp_pat
     assert len(run_reads(tmp_path, pooled)[0]) == 8
 
 
+@pytest.mark.parametrize("primers", [("", ""), UNLISTED, ("TTGACCACTGGACGTTAC", "GGATCATTCAGGCAT")])
+def test_ends_that_do_not_overlap_are_told_by_their_abundances(tmp_path, primers):
+    rng = random.Random(20)
+    inserts, samples = relatives(rng, 6, 500), []
+    for _ in range(5):
+        weights = [rng.lognormvariate(0, 1) for _ in inserts]
+        molecules = (amplified(rng, one, primers) for one in rng.choices(inserts, weights, k=600))
+        samples.append([[called(rng, rng.choice(mates(one)), 40)] for one in molecules])
+    catalogue, table = run_reads(tmp_path, samples)
+    assert len(catalogue) == 6
+    assert all(250 < sum(counts.values()) < 350 for counts in table.values())
+
+
+@pytest.mark.parametrize("spread", [0, 8])
+@pytest.mark.parametrize("samples", [1, 5])
+def test_two_markers_in_equal_parts_keep_all_their_reads(tmp_path, samples, spread):
+    rng = random.Random(21)
+    markers = [relatives(rng, 6, 200) for _ in range(2)]
+
+    def reads_of(marker):
+        weights = [rng.uniform(1, 1 + spread) for _ in marker]
+        return [[called(rng, bases, 40)] for bases in rng.choices(marker, weights, k=300)]
+
+    study = [reads_of(markers[0]) + reads_of(markers[1]) for _ in range(samples)]
+    catalogue, table = run_reads(tmp_path, study)
+    assert len(catalogue) == 12
+    assert [sum(counts.values()) for counts in table.values()] == [600] * samples
+
+
 def test_the_end_that_primers_show_to_be_forward_is_kept(tmp_path):
     rng = random.Random(18)
     for _ in range(3):
-        inserts = relatives(rng, 4, 400)
+        inserts = relatives(rng, 4, 330)
         cut = [[called(rng, end, 60)] for insert in inserts * 20 for end in mates(insert)]
         ends = [mates(amplified(rng, insert, V4)) for insert in inserts * 20]
         few_reverse = [[called(rng, end[at < 3], 60)] for at, end in enumerate(ends)] * 2

@@ -61,7 +61,7 @@ def candidates(
         joined = _one_each(hardware.device, pooled, prevalence, found, lanes, has_spacers=True)
         uniques = joined if joined.sizes.max(initial=0) >= spread else uniques
     uniques = uniques.take(host, np.flatnonzero(uniques.sizes >= least))
-    uniques = keep_one_end(host, uniques, exact, list(map(_is_unoriented, treatments)))
+    uniques = keep_one_end(hardware.device, uniques, exact, list(map(_is_unoriented, treatments)))
     poor = list(compress(exact, (any(lane.is_poor for lane in own) for own in treatments)))
     uniques = add_missed_organisms(hardware.device, uniques, poor, least)
     if not len(uniques):

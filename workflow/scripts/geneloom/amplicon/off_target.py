@@ -4,13 +4,10 @@ such as PhiX and host DNA. Only the marker is related to the reads that have the
 import logging
 from collections.abc import Sequence
 
-import numpy as np
-
-from geneloom.amplicon import tags
 from geneloom.amplicon.orient import are_related
 from geneloom.amplicon.treatment import Treatment
 from geneloom.amplicon.uniques import Uniques
-from geneloom.amplicon.uniques_file import SampleUniques
+from geneloom.amplicon.uniques_file import commonest_in
 from geneloom.exclusions import some_of
 from geneloom.files import StrPath
 from geneloom.kernels import Device
@@ -35,11 +32,11 @@ def are_off_target(
     if not (have and any(lack)):
         return [False] * len(samples)
     spread = have[:: -(-len(have) // MOST_REFERENCES)]
-    marker = Uniques.join([_commonest(host, path) for path in spread]).sequences
+    marker = Uniques.join([commonest_in(host, path, COMPARED_SEQUENCES) for path in spread])
 
     def is_junk(path: StrPath) -> bool:
-        own = _commonest(host, path)
-        related = own.sizes[are_related(host, own.sequences, marker)].sum()
+        own = commonest_in(host, path, COMPARED_SEQUENCES)
+        related = own.sizes[are_related(host, own.sequences, marker.sequences)].sum()
         return bool(related < LEAST_RELATED_SHARE * own.sizes.sum())
 
     junk = [
@@ -52,9 +49,3 @@ def are_off_target(
             some_of(names),
         )
     return junk
-
-
-def _commonest(host: Device, sample: StrPath) -> Uniques:
-    uniques = SampleUniques.load(sample).uniques
-    order = np.lexsort((-uniques.sizes, tags.has(uniques.tags, tags.POOR)))
-    return uniques.take(host, order[:COMPARED_SEQUENCES])

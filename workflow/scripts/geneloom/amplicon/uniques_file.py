@@ -14,10 +14,12 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
+from geneloom.amplicon import tags
 from geneloom.amplicon.treatment import Treatment, write_treatments
 from geneloom.amplicon.uniques import Uniques
 from geneloom.files import StrPath, atomic
 from geneloom.formats.container import Container
+from geneloom.kernels import Device
 from geneloom.sequence.two_bit import TwoBit
 
 SIGNATURE = "geneloom uniques"
@@ -59,8 +61,8 @@ class SampleUniques:
             packed, sizes = TwoBit.of(arrays["words"], arrays["lengths"]), arrays["sizes"]
             if packed.starts[-1] != len(packed.words):
                 raise ValueError
-            tags = arrays["tags"] if about["version"] > 1 else np.zeros_like(sizes)
-            uniques = Uniques(packed, sizes, tags)
+            own_tags = arrays["tags"] if about["version"] > 1 else np.zeros_like(sizes)
+            uniques = Uniques(packed, sizes, own_tags)
             return cls(about["sample"], uniques, about["fate"], _treatments(about))
 
 
@@ -68,6 +70,13 @@ def treatments_in(path: StrPath) -> tuple[str, tuple[Treatment, ...]]:
     """The name and the treatments of a stored sample, without reading its sequences."""
     with _opened(path) as (about, _):
         return about["sample"], _treatments(about)
+
+
+def commonest_in(host: Device, path: StrPath, count: int) -> Uniques:
+    """So many of a stored sample's sequences: those that pass the filter first, by falling size."""
+    uniques = SampleUniques.load(path).uniques
+    order = np.lexsort((-uniques.sizes, tags.has(uniques.tags, tags.POOR)))
+    return uniques.take(host, order[:count])
 
 
 def list_treatments(samples: Sequence[StrPath], out: StrPath) -> None:
