@@ -93,7 +93,25 @@ def test_the_oral_study_gives_the_contaminants_and_scores_of_decontam(cpu, share
     names = texts(table.features.take(cpu, found.contaminants.rows))
     scores = dict(zip(names, found.contaminants.scores, strict=True))
     assert len(found.blanks) == 30
+    # Their shares fall as the samples' DNA concentration rises, which we do not look at.
+    assert max(scores.pop("Seq3"), scores.pop("Seq53")) < 0.001
     assert scores == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("blanks", [2, 3, 8])
+def test_a_contaminant_of_every_sample_goes_and_what_leaks_from_them_stays(cpu, blanks):
+    random = np.random.default_rng(blanks)
+    true = random.lognormal(np.linspace(8, 2, 30), 1, (40, 30)).T
+    leaks = (true / true.sum(axis=0))[:, :blanks] * 200
+    values = np.block([[true, leaks], [random.uniform(50, 500, 40), np.full(blanks, 400)]])
+    found = controls_of(cpu, random.poisson(values), control=[""] * 40 + ["negative"] * blanks)
+    assert found.contaminants.rows.tolist() == [30]
+
+
+def test_an_organism_that_leaks_from_one_habitat_of_five_stays(cpu):
+    values = [[900] * 20 + [5] * 80 + [90] * 8, [100] * 20 + [995] * 80 + [10] * 8]
+    found = controls_of(cpu, values, control=[""] * 100 + ["negative"] * 8)
+    assert not len(found.contaminants.rows)
 
 
 def test_an_organism_that_leaks_into_every_blank_stays(cpu):

@@ -24,6 +24,9 @@ THRESHOLD = 0.1  # decontam's default
 # that leaks from the samples has no more of the blanks than of them. In decontam's oral study, the
 # least ratio among 124 contaminants is 3.7.
 LEAST_SHARE_RATIO = 2
+# The test of high shares. At 0.01 it would take organisms that leak into shallow blanks by chance,
+# and with more samples at a high share, those that leak from one habitat of several.
+HIGH_SHARE_THRESHOLD, MOST_SAMPLES_AT_HIGH_SHARE = 0.001, 0.1
 # Samples called "control" are an arm of the study if they are nearly as deep and as rich as the
 # others, and either are this share of all samples or have this share of the others' mean profile.
 LEAST_LIKENESS_OF_AN_ARM, LEAST_SHARE_OF_AN_ARM, LEAST_OVERLAP_OF_AN_ARM = 0.6, 0.2, 0.5
@@ -88,7 +91,10 @@ class Controls:
                 f"Features with a score under {THRESHOLD:g} by the prevalence method of decontam "
                 f"(Davis et al., 2018){batches * (self.batches > 1)} and with over "
                 f"{LEAST_SHARE_RATIO} times the mean relative abundance in blanks that they had in "
-                f"samples were removed as contaminants ({removed:,} in all)."
+                "samples were removed as contaminants. So were those with that ratio which "
+                "exceeded half of their mean in blanks more often in blanks than in samples "
+                f"(p < {HIGH_SHARE_THRESHOLD:g}), and in at most {MOST_SAMPLES_AT_HIGH_SHARE:.0%} "
+                f"of the samples ({removed:,} in all)."
             )
         return sentences
 
@@ -198,7 +204,15 @@ class _BlankFeatures:
         self._presence = replace(self._table, values=np.ones(len(self._table.values)))
 
     def prevalence(self, blanks: Integers, samples: Integers) -> Prevalence:
-        return Prevalence(len(blanks), len(samples), self._seen_in(blanks), self._seen_in(samples))
+        return self._counted(self._presence, blanks, samples)
+
+    def prevalence_at_high_share(
+        self, rows: Integers, blanks: Integers, samples: Integers
+    ) -> Prevalence:
+        """Of some `rows`, each counted only where it has over half its mean share of the blanks."""
+        table, half = self._table.take(self._host, rows), self.mean_share(blanks)[rows] / 2
+        is_high = table.values > half.repeat(np.diff(table.starts)) * self._totals[table.columns]
+        return self._counted(replace(table, values=is_high.astype(np.float64)), blanks, samples)
 
     def mean_share(self, columns: Integers) -> Floats:
         subset = SampleSubset(self._host, self._table, self._totals, columns)
@@ -207,9 +221,13 @@ class _BlankFeatures:
     def are_concentrated(self, blanks: Integers, samples: Integers) -> NDArray[np.bool_]:
         return self.mean_share(blanks) > LEAST_SHARE_RATIO * self.mean_share(samples)
 
-    def _seen_in(self, columns: Integers) -> Integers:
-        subset = SampleSubset(self._host, self._presence, np.ones(len(self._totals)), columns)
-        return subset.summed_shares().astype(np.int64)
+    def _counted(self, presence: SparseRows, blanks: Integers, samples: Integers) -> Prevalence:
+        ones = np.ones(len(self._totals))
+        in_blanks, in_samples = (
+            SampleSubset(self._host, presence, ones, columns).summed_shares().astype(np.int64)
+            for columns in (blanks, samples)
+        )
+        return Prevalence(len(blanks), len(samples), in_blanks, in_samples)
 
 
 def _contaminants(
@@ -231,6 +249,9 @@ def _contaminants(
     if len(batches) > 1:  # one or two blanks a plate can show nothing by themselves
         together = mantel_haenszel_scores(counts)
         np.minimum(scores, together, out=scores, where=features.are_concentrated(blanks, samples))
+    compared = np.unique(np.concatenate([of_batch for _, of_batch in batches]))
+    missed = np.flatnonzero((scores >= THRESHOLD) & features.are_concentrated(blanks, compared))
+    scores[missed] = _high_share_scores(features.prevalence_at_high_share(missed, blanks, compared))
     found = np.argsort(scores, kind="stable")[: np.count_nonzero(scores < THRESHOLD)]
     overall = features.prevalence(blanks, samples)
     return Contaminants(
@@ -241,3 +262,14 @@ def _contaminants(
         share_of_blanks=features.mean_share(blanks)[found],
         share_of_samples=features.mean_share(samples)[found],
     )
+
+
+def _high_share_scores(counts: Prevalence) -> Floats:
+    """Deep samples have traces of a contaminant as often as shallow blanks have it at all, but
+    seldom such a share. Cross-talk gives a blank no larger share than the samples have.
+
+    The score is 1 unless it passes this test's own threshold.
+    """
+    scores = prevalence_scores(counts)
+    is_seldom_high = counts.in_samples <= MOST_SAMPLES_AT_HIGH_SHARE * counts.samples
+    return np.where(is_seldom_high & (scores < HIGH_SHARE_THRESHOLD), scores, 1)
