@@ -292,7 +292,7 @@ def test_single_reads_of_both_ends_that_overlap_give_one_feature(tmp_path):
     assert len(run_reads(tmp_path, pooled)[0]) == 8
 
 
-@pytest.mark.parametrize("primers", [("", ""), UNLISTED, ("TTGACCACTGGACGTTAC", "GGATCATTCAGGCAT")])
+@pytest.mark.parametrize("primers", [("", ""), UNLISTED, ("TTGACCACTGGACGTTAC", V4[1])])
 def test_ends_that_do_not_overlap_are_told_by_their_abundances(tmp_path, primers):
     rng = random.Random(20)
     inserts, samples = relatives(rng, 6, 500), []
@@ -305,11 +305,11 @@ def test_ends_that_do_not_overlap_are_told_by_their_abundances(tmp_path, primers
     assert all(250 < sum(counts.values()) < 350 for counts in table.values())
 
 
-@pytest.mark.parametrize("spread", [0, 8])
-@pytest.mark.parametrize("samples", [1, 5])
-def test_two_markers_in_equal_parts_keep_all_their_reads(tmp_path, samples, spread):
+@pytest.mark.parametrize("primers", [("", ""), ("", PRIMER["ITS2"]), (V4[0], PRIMER["ITS2"])])
+@pytest.mark.parametrize(("samples", "spread"), [(1, 0), (4, 8)])
+def test_two_markers_in_equal_parts_keep_all_their_reads(tmp_path, samples, spread, primers):
     rng = random.Random(21)
-    markers = [relatives(rng, 6, 200) for _ in range(2)]
+    markers = [[instance(rng, own) + one for one in relatives(rng, 6, 200)] for own in primers]
 
     def reads_of(marker):
         weights = [rng.uniform(1, 1 + spread) for _ in marker]

@@ -95,8 +95,10 @@ def _one_each(
 
 
 def _is_unoriented(lanes: Sequence[Treatment]) -> bool:
-    """Whether a sample has single reads, and no primer tells from which end they are."""
-    return any(not (x.paired or x.orientation) and x.primers.may_be_unknown for x in lanes)
+    """Whether a sample has single reads, and no pair of primers tells from which end they are."""
+    return any(
+        not x.paired and x.orientation in ("", "mixed") and x.primers.may_be_unknown for x in lanes
+    )
 
 
 def _consensuses(device: Device, samples: Sequence[StrPath]) -> Uniques:

@@ -248,7 +248,9 @@ class _Survey:
             return replace(treatment, orientation="forward")
         if turned > 1 - LEAST_ORIENTED_SHARE and (meet or len(trial) >= LEAST_REVERSE_READS):
             return replace(treatment, orientation="reverse")
-        return replace(treatment, orientation="mixed" if meet else FORWARD_READS_ONLY)
+        # Otherwise the reads from the reverse primer may be a marker of their own.
+        are_redundant = not meet and treatment.primers.are_of_one_marker
+        return replace(treatment, orientation=FORWARD_READS_ONLY if are_redundant else "mixed")
 
     def _orientation_without_primers(self, treatment: Treatment) -> Treatment:
         """Pairs that do not merge must all give the read of the same end. If they come both ways

@@ -41,6 +41,13 @@ class Primers:
         """Whether reads may still have a primer that was not recognised."""
         return self.origin != "none" and not (self.forward and self.reverse and self.required)
 
+    @property
+    def are_of_one_marker(self) -> bool:
+        """Whether each reverse primer is known to have a forward one for the same gene."""
+        genes = {known.sequence: known.gene for known in known_primers()}
+        forward, reverse = ({genes.get(x) for x in pool} for pool in (self.forward, self.reverse))
+        return reverse <= forward or (bool(forward) and self.origin != "found")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Treatment:

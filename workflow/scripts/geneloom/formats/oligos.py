@@ -1,6 +1,7 @@
 """The lists of named adapters and primers under resources/, which users may extend."""
 
 from functools import cache
+from string import digits
 from typing import NamedTuple
 
 from geneloom.bundle import ROOT
@@ -11,6 +12,7 @@ class KnownPrimer(NamedTuple):
     name: str
     sequence: str
     is_forward: bool
+    gene: str  # its target without the region: 16S for "16S V4", and ITS for "ITS1"
     # The gene's own bases before the primer's site, where a read from another primer may pass it.
     gene_before: str
 
@@ -36,7 +38,14 @@ def default_adapters() -> tuple[str, ...]:
 def known_primers() -> tuple[KnownPrimer, ...]:
     primers = _list_of("primer")
     directions, before = primers.column("direction"), primers.columns.get("gene_before", {})
+    targets = primers.columns.get("target", {})
     return tuple(
-        KnownPrimer(name, bases.upper(), directions.get(name) != "reverse", before.get(name, ""))
+        KnownPrimer(
+            name=name,
+            sequence=bases.upper(),
+            is_forward=directions.get(name) != "reverse",
+            gene=targets.get(name, "").partition(" ")[0].rstrip(digits),
+            gene_before=before.get(name, ""),
+        )
         for name, bases in primers.column("sequence").items()
     )
