@@ -210,3 +210,5 @@ ATOMIC(atomicXor, old ^ value)
 template <class T> T atomicCAS(T* at, T expected, T value) { return *at == expected ? atomicExch(at, value) : *at; }
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
+inline unsigned __vadd2(unsigned a, unsigned b) { return ((a + b) & 0xffff) | ((a >> 16) + (b >> 16)) << 16; }
+inline unsigned __vsub2(unsigned a, unsigned b) { return ((a - b) & 0xffff) | ((a >> 16) - (b >> 16)) << 16; }

@@ -11,6 +11,7 @@ from geneloom.species import models
 from geneloom.species.counts import counts_of
 from geneloom.species.mixture import NONE, ContigPrior, Mixture
 from geneloom.species.proportional import compare
+from geneloom.species.selection import Uniforms
 from geneloom.species.validation import overdispersion
 from pangenomes import pangenomes, subset_of
 
@@ -66,6 +67,12 @@ class Oracle:
         return cells + priors + self.log_prior(group, totals - lost)[:, None]
 
 
+def place(mixture, group, is_core, count):
+    mixture.device.upload(group, mixture.genes.group)
+    core = np.flatnonzero(is_core)
+    mixture.add_groups(count, core, group[core])
+
+
 def fitted(device, seed, species, genes, samples, reads):
     made = pangenomes(species, genes, samples, reads, seed)
     made.counts[:, 0] += 1
@@ -74,7 +81,7 @@ def fitted(device, seed, species, genes, samples, reads):
     group, is_core = made.species.astype(np.int32), made.core.copy()
     group[1::7], is_core[1::7] = NONE, False
     group[::genes], is_core[::genes] = np.arange(species), True
-    mixture.regroup(group, is_core, species)
+    place(mixture, group, is_core, species)
     return mixture, Oracle(made.counts, group, is_core, species, mixture.sample_sizes), group
 
 
@@ -139,10 +146,12 @@ def test_every_kernel_gives_the_cpus_bytes(device, cpu):
     def outcome(device):
         mixture = Mixture(device, counts_of(cpu, subset_of(cpu, counts)))
         group = np.array([0, 0, 70, 70, 130, 130], np.int32)
-        mixture.regroup(group.copy(), np.ones(6, bool), 131)
+        place(mixture, group.copy(), np.ones(6, bool), 131)
         rivals = mixture.rivals(np.array([0, 3, 5]))
         mixture.sweep(contigs=ContigPrior(group[::-1].copy(), np.full(6, 0.7, np.float32)))
-        mixture.sweep(np.arange(6) > 1, siblings=np.arange(131, dtype=np.int32)[::-1].copy())
+        mixture.sweep(
+            device.upload(np.arange(6) > 1), siblings=np.arange(131, dtype=np.int32)[::-1].copy()
+        )
         return [
             a.tobytes() for a in (*rivals, mixture.sums, *map(mixture.get, vars(mixture.genes)))
         ]
@@ -214,8 +223,8 @@ def test_planted_overdispersion_is_found(cpu, reads):
     noise = rng.gamma(1 / planted[group, None], planted[group, None], (600, 300))
     counts = rng.poisson(reads * rng.lognormal(0, 1, (3, 300))[group] * noise)
     mixture = Mixture(cpu, counts_of(cpu, subset_of(cpu, counts)))
-    mixture.regroup(group, np.ones(600, bool), 3)
-    assert overdispersion(mixture, rng.random(600)) == pytest.approx(planted, abs=0.03, rel=0.25)
+    place(mixture, group, np.ones(600, bool), 3)
+    assert overdispersion(mixture, Uniforms()) == pytest.approx(planted, abs=0.03, rel=0.25)
 
 
 def test_counts_keep_their_reads_and_very_deep_genes_their_proportions(cpu):

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from geneloom.kernels import Floats, Integers
-from geneloom.species.mixture import NONE, Flags, Labels, Mixture
+from geneloom.species.mixture import NONE, Labels, Mixture
 from geneloom.species.proportional import compare
+from geneloom.species.selection import Uniforms
 from geneloom.species.shared_genes import MOST_SHARED, NOISE, is_shared_with_another
 
 # These were set on simulated pangenomes with close relatives, and on the MetaHIT and mouse tables.
@@ -39,10 +40,8 @@ class GeneSample:
     sizes: Integers  # by group
 
     @classmethod
-    def of(cls, mixture: Mixture, group: Labels, is_core: Flags, uniforms: Floats) -> Self:
-        groups, logs = mixture.rivals(
-            sample_core_genes(mixture, group, is_core, uniforms, GENES_SAMPLED)
-        )
+    def of(cls, mixture: Mixture, uniforms: Uniforms) -> Self:
+        groups, logs = mixture.rivals(mixture.sample_core_genes(GENES_SAMPLED, uniforms))
         return cls(groups, logs, np.bincount(groups[:, 1], minlength=mixture.count).clip(1))
 
     def mean(self, values: Floats) -> Floats:
@@ -50,38 +49,29 @@ class GeneSample:
         return np.bincount(self.groups[:, 1], values, len(self.sizes)) / self.sizes
 
 
-def sample_core_genes(
-    mixture: Mixture, group: Labels, is_core: Flags, uniforms: Floats, wanted: float | Floats
-) -> Integers:
-    """The rows of about `wanted` core genes of each group, or of all that it has."""
-    chance = np.append(wanted / mixture.core_sizes.clip(1), 0).astype(np.float32)
-    return np.flatnonzero(is_core & (uniforms < chance[group]))
-
-
 def posterior(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp2(-log_odds.clip(-60, 60)))
 
 
-def merge(mixture: Mixture, uniforms: Floats, *, is_last: bool = False) -> None:
+def merge(mixture: Mixture, uniforms: Uniforms, *, is_last: bool = False) -> None:
     """Join groups that are one species, and dissolve those that hold no genes.
 
-    `uniforms` is a random number from 0 to 1 for each gene. `is_last` says that the search is over.
+    `is_last` says that the search is over.
     """
-    group, is_core, sizes = mixture.get("group"), mixture.get("is_core"), mixture.core_sizes
-    sampled = GeneSample.of(mixture, group, is_core, uniforms)
+    sampled, sizes = GeneSample.of(mixture, uniforms), mixture.core_sizes
     alone, own, rival, _ = sampled.logs.T
     staying = sampled.mean(posterior(own - np.logaddexp2(alone, rival)))
     dissolved = (sizes < 2) | ((staying < LEAST_POSTERIOR) & (sizes < FEW_GENES))
 
-    into, apart = np.arange(mixture.count), np.zeros(mixture.count + 1, bool)
+    into, apart = np.arange(mixture.count), np.zeros(mixture.count, bool)
     for part, whole, alike in _proposals(mixture, sampled, is_last):
         if into[part] == part and not dissolved[whole] and _root(into, whole) != part:
             into[part], apart[part] = whole, not alike
     stays = (into == np.arange(mixture.count)) & ~dissolved
     places = np.where(stays, np.cumsum(stays) - 1, NONE)
-    places = np.array([*(places[_root(into, at)] for at in range(len(into))), NONE], np.int32)
-    is_core &= (~apart & (places != NONE))[group]
-    mixture.regroup(places[group], is_core, int(stays.sum()))
+    while (into[into] != into).any():
+        into = into[into]
+    mixture.renumber(places[into].astype(np.int32), ~apart)
 
 
 def _root(into: Integers, group: int) -> int:

@@ -1,20 +1,9 @@
 // One step of a Gibbs sampler: profiles from the genes' groups, and groups from the profiles.
-#include "likelihood.cuh"
+#include "screen.cuh"
 
-constexpr i32 NONE = -1;  // the group of a gene that follows no profile
-
-// What is known of each gene.
-struct Genes {
-  const i64* reads;
-  i32* log_alone;  // the evidence that it follows no profile
-  i32* group;      // as last drawn
-  bool* is_core;   // it was drawn as a core gene, and so is part of its group's profile
-  i32* likeliest;  // group
-  f32* certainty;  // of that
-  i32* core_odds;  // there, as a logarithm
-};
-
-// By group, but for `alone`: the genes of no group, by the level of their reads.
+// By group, but for `alone`: the genes of no group, by the level of their reads. Those are millions
+// at a few levels, so they are spread over ALONE_ROWS rows, lest the atomics wait for each other.
+constexpr i32 ALONE_ROWS = 64;
 struct Tally {
   i64* sums;
   i64* members;
@@ -24,24 +13,31 @@ struct Tally {
 };
 
 KERNEL(tally, CountBlock block, Genes genes, i32 samples, Tally tally) {
-  FOR_EACH_WARP(i) {
+  FOR_EACH(i) {
     i64 gene = block.first + i;
     i32 group = genes.group[gene];
     Row row = block.row(i);
     if (!row.size) continue;
     i32 level = level_of(genes.reads[gene]);
-    if (LANE == 0) atomic_add(group == NONE ? tally.alone + level : tally.members + group, 1);
+    i64* alone = tally.alone + WORKER % ALONE_ROWS * READ_LEVELS;
+    atomic_add(group == NONE ? alone + level : tally.members + group, 1);
     if (group == NONE || !genes.is_core[gene]) continue;
-    if (LANE == 0) atomic_add(tally.core_sizes + group, 1), atomic_add(tally.levels + group, level);
-    for (i32 at = LANE; at < row.size; at += LANES)
+    atomic_add(tally.core_sizes + group, 1), atomic_add(tally.levels + group, level);
+    for (i32 at = 0; at < row.size; ++at)
       atomic_add(tally.sums + (i64)group * samples + sample_of(row.entries[at]),
                  count_of(row.entries[at]));
   }
 }
 
 // Fills in what follows from the profiles' sums, sizes and centres. `powers[n]` is 2^(32 - n / 8).
+// An item is a lane of one of the `padded` groups.
 KERNEL(describe, Profiles profiles, f64 prior_total, const i64* powers) {
   FOR_EACH_WARP(group) {
+    bool is_padding = group >= profiles.count;
+    for (i32 level = LANE; level < READ_LEVELS; level += LANES)
+      profiles.by_reads[(i64)level * profiles.padded + group] =
+          is_padding ? NO_CHANCE : (f32)profiles.log_prior(group, level) / LEVEL_PARTS;
+    if (is_padding) continue;
     const i64* sums = profiles.sums + group * profiles.samples;
     i64 reads = 0, plain = 0, roots = 0;
     for (i32 sample = LANE; sample < profiles.samples; sample += LANES) reads += sums[sample];
@@ -49,12 +45,9 @@ KERNEL(describe, Profiles profiles, f64 prior_total, const i64* powers) {
     for (i32 sample = LANE; sample < profiles.samples; sample += LANES) {
       i32 share = share_level(sums[sample] + profiles.prior[sample], level_of(total));
       profiles.shares[group * profiles.samples + sample] = share;
-      profiles.by_sample[(i64)sample * profiles.padded + group] = share;
+      profiles.by_sample[(group / ROW * profiles.samples + sample) * ROW + group % ROW] = -share;
       plain += powers[-2 * share], roots += powers[-share];
     }
-    for (i32 level = LANE; level < READ_LEVELS; level += LANES)
-      profiles.by_reads[(i64)level * profiles.padded + group] =
-          (f32)profiles.log_prior(group, level) / LEVEL_PARTS;
     plain = sum_of_lanes(plain), roots = sum_of_lanes(roots);
     if (LANE) continue;
     profiles.totals[group] = total;
@@ -85,8 +78,9 @@ KERNEL(all_zero, Profiles profiles, Models models) {
 // sizes. That goes to `out[gene / step]`, or is `added` to it.
 KERNEL(alone, CountBlock block, Genes genes, Profiles sizes, Models models, i64 step, bool added,
        i32* out) {
-  FOR_EACH_WARP(i) {
-    i64 place = (block.first + step - 1) / step + i, gene = place * step, reads = genes.reads[gene];
+  FOR_EACH(item) {
+    i64 place = (block.first + step - 1) / step + GeneTeam(item).task;
+    i64 gene = place * step, reads = genes.reads[gene];
     if (!reads) continue;
     i32 sum = added ? out[place] : NO_CHANCE;
     // A gene that varies widely can have far fewer reads than it should expect.
@@ -96,8 +90,8 @@ KERNEL(alone, CountBlock block, Genes genes, Profiles sizes, Models models, i64 
           sum,
           evidence(block.row(gene - block.first), reads, sizes, models, 0, total, false).log_all);
     }
-    sync_lanes();
-    if (LANE == 0) out[place] = sum;
+    sync_team();
+    if (MEMBER == 0) out[place] = sum;
   }
 }
 
@@ -130,12 +124,11 @@ struct Choices {
           evidence(row, reads, profiles, models, groups[at], total, groups[at] == formed);
       logs[at] = found.log_all, core_odds[at] = found.log_core - found.log_other;
     }
-    sync_lanes();
+    sync_team();
   }
 };
 
 struct Sweep {
-  const bool* chosen;        // the genes to draw again; all if null
   const i32* sibling;        // if not null: by group, the only other group that its genes may go to
   const i32* contig_group;   // if not null: by gene, the group that its contig suggests, or NONE
   const f32* contig_weight;  // with `contig_group`: the chance that the gene simply follows it
@@ -145,13 +138,14 @@ struct Sweep {
   u64 seed;
 };
 
-KERNEL(draw, CountBlock block, Genes genes, Profiles profiles, Models models, Sweep sweep) {
-  FOR_EACH_WARP(i) {
-    i64 gene = block.first + i;
-    if (!genes.reads[gene] || (sweep.chosen && !sweep.chosen[gene])) continue;
+// Draws the groups of the `listed` rows of the block again, or of all if that is null.
+BOUNDED_KERNEL(256, 3, draw, CountBlock block, Genes genes, Profiles profiles, Models models,
+               Sweep sweep, const i64* listed) {
+  FOR_EACH(item) {
+    i64 i = listed ? listed[GeneTeam(item).task] : GeneTeam(item).task, gene = block.first + i;
+    if (!genes.reads[gene]) continue;
     i32 own = genes.group[gene];
-    bool idle = sweep.sibling && (own == NONE || sweep.sibling[own] == NONE);
-    if (lanes_where(idle)) continue;
+    if (sweep.sibling && (own == NONE || sweep.sibling[own] == NONE)) continue;
     Choices choices;
     if (sweep.sibling)
       choices.add(sweep.sibling[own]);
@@ -161,7 +155,7 @@ KERNEL(draw, CountBlock block, Genes genes, Profiles profiles, Models models, Sw
     i32 of_contig = sweep.contig_group ? choices.add(sweep.contig_group[gene]) : 0,
         *logs = choices.logs, likeliest = 0, drawn = 0;
     choices.weigh(block.row(i), gene, genes, profiles, models);
-    if (LANE) continue;
+    if (MEMBER) continue;
 
     if (of_contig) {
       f64 odds = sweep.contig_weight[gene] / (1.0 - sweep.contig_weight[gene]);
@@ -190,14 +184,14 @@ KERNEL(draw, CountBlock block, Genes genes, Profiles profiles, Models models, Sw
 // two best others, or NONE.
 KERNEL(rivals, CountBlock block, Genes genes, Profiles profiles, Models models, const i64* listed,
        i32* groups, i32* logs) {
-  FOR_EACH_WARP(i) {
-    i64 gene = listed[i];
+  FOR_EACH(item) {
+    i64 i = GeneTeam(item).task, gene = listed[i];
     Row row = block.row(gene - block.first);
     Choices choices;
     choices.add_screened(row, genes.reads[gene], profiles, 1 << 28, 0);
     i32 places[4] = {0, choices.add(genes.group[gene]), 0, 0};
     choices.weigh(row, gene, genes, profiles, models);
-    if (LANE) continue;
+    if (MEMBER) continue;
     for (i32 at = 1; at < choices.count; ++at) {
       if (at == places[1]) continue;
       if (!places[2] || choices.logs[at] > choices.logs[places[2]])

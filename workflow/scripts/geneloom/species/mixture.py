@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from geneloom.kernels import Array, Device, Floats, Integers
 from geneloom.kernels.runs import runs_within
+from geneloom.species import selection
 from geneloom.species.counts import Counts
 from geneloom.species.models import ALONE, BIT, MEMBER, MODELS, TOTALS, logs_of
 from geneloom.species.profiles import (
@@ -25,7 +26,8 @@ from geneloom.species.profiles import (
 )
 
 NONE = -1
-BYTES_PER_GENE = 34  # `Genes`, and a sweep's choice and contig prior
+BYTES_PER_GENE = 56  # `Genes`, the search's flags, and a list of chosen genes or a contig prior
+TEAM_WIDTH, ALONE_ROWS = 8, 64  # as in team.cuh and mixture.cu
 BYTES_OF_MODELS = 1 << 20
 GENES_TO_FIT_PRIORS = 1000
 # However many genes find a species, this share of those with as many reads may have none.
@@ -40,7 +42,7 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Genes:
-    """The struct in mixture.cu."""
+    """The struct in genes.cuh."""
 
     reads: Array
     log_alone: Array
@@ -68,6 +70,8 @@ class Mixture:
 
     def __init__(self, device: Device, counts: Counts) -> None:
         self.device, self.counts, self._kernels = device, counts, device.load(KERNELS)
+        self._selection = device.load(selection.KERNELS)
+        self._team_width = device.pick(gpu=TEAM_WIDTH, cpu=1)
         self.sample_sizes = counts.sample_sizes(device.host)
         self.count = self._sweeps = 0
         self._require()
@@ -98,16 +102,36 @@ class Mixture:
         """The profiles, as reads by group and sample."""
         return self.device.download(self._sums)
 
-    def regroup(self, group: Labels, is_core: Flags, count: int) -> None:
-        self.count = count
+    def sample_core_genes(self, wanted: float | Floats, uniforms: selection.Uniforms) -> Integers:
+        """The rising rows of about `wanted` core genes of each group, or of all that it has."""
+        chances = wanted / self.core_sizes.clip(1)
+        return selection.sample(
+            self.device, self.genes.is_core, self.genes.group, chances, uniforms
+        )
+
+    def groups_of(self, rows: Integers) -> Labels:
+        groups = self.device.empty(len(rows), np.int32)
+        self._selection.groups_of(len(rows), self.genes, self.device.upload(rows), groups)
+        return self.device.download(groups)
+
+    def add_groups(self, count: int, rows: Integers, groups: ArrayLike) -> None:
+        """There are `count` more groups, and the genes at `rows` become core genes of `groups`."""
+        self.count += count
         self._require()
-        self.device.upload(group, self.genes.group)
-        self.device.upload(is_core, self.genes.is_core)
+        moves = map(self.device.upload, (rows, np.asarray(groups, np.int32)))
+        self._selection.make_core(len(rows), self.genes, *moves)
+        self._tally()
+
+    def renumber(self, places: Labels, stays_core: Flags) -> None:
+        """By group: its new number or NONE, and whether its core genes stay core genes."""
+        self.count = int(places.max(initial=NONE)) + 1
+        by_group = map(self.device.upload, (places, stays_core & (places != NONE)))
+        self._selection.renumber(len(self.counts), self.genes, *by_group)
         self._tally()
 
     def sweep(
         self,
-        chosen: Flags | None = None,
+        chosen: Array = None,
         *,
         least_sizes: ArrayLike = 0,
         siblings: Labels | None = None,
@@ -116,12 +140,12 @@ class Mixture:
     ) -> None:
         """Draw the `chosen` genes' groups again, as if those had at least `least_sizes` members.
 
-        With `siblings`, a gene may only stay, leave, or go to its group's sibling.
+        `chosen` are flags on the device, or None for all genes. With `siblings`, a gene may only
+        stay, leave, or go to its group's sibling.
         """
         self._sweeps += 1
         margin, slack = WIDE if wide else NARROW
         arrays = {
-            "chosen": chosen,
             "sibling": siblings,
             "contig_group": contigs.group if contigs else None,
             "contig_weight": contigs.weight if contigs else None,
@@ -135,8 +159,13 @@ class Mixture:
         )
         profiles = self.profiles(least_sizes)
         for block in self._blocks():
-            items = block.count * self.device.lanes
-            self._kernels.draw(items, block, self.genes, profiles, self._models, sweep)
+            listed, count = None, block.count
+            if chosen is not None:
+                listed = selection.rows_of(self.device, chosen[block.first :][: block.count])
+                count = len(listed)
+            self._kernels.draw(
+                count * self._team_width, block, self.genes, profiles, self._models, sweep, listed
+            )
         self._tally()
 
     def rivals(self, listed: Integers) -> tuple[Labels, Floats]:
@@ -149,8 +178,9 @@ class Mixture:
             some = slice(*listed.searchsorted([block.first, block.first + block.count]))
             if count := some.stop - some.start:
                 genes, found = device.upload(listed[some]), device.empty((2, count, 4), np.int32)
+                items = count * self._team_width
                 self._kernels.rivals(
-                    count * device.lanes, block, self.genes, profiles, self._models, genes, *found
+                    items, block, self.genes, profiles, self._models, genes, *found
                 )
                 groups[some], logs[some] = device.download(found)
         return groups, logs / BIT
@@ -172,15 +202,16 @@ class Mixture:
         members, core_sizes, levels = facts = device.zeros((3, self.count), np.int64)
         self._sums, alone = (
             device.zeros((self.count, samples), np.int64),
-            device.zeros(READ_LEVELS, np.int64),
+            device.zeros((ALONE_ROWS, READ_LEVELS), np.int64),
         )
         tally = SimpleNamespace(
             sums=self._sums, members=members, core_sizes=core_sizes, levels=levels, alone=alone
         )
         for block in self._blocks():
-            self._kernels.tally(block.count * device.lanes, block, self.genes, samples, tally)
+            self._kernels.tally(block.count, block, self.genes, samples, tally)
         self.members, self.core_sizes, levels = device.download(facts)
-        self.centres, self._alone = levels / np.maximum(self.core_sizes, 1), device.download(alone)
+        self.centres = levels / np.maximum(self.core_sizes, 1)
+        self._alone = device.download(alone).sum(axis=0)
 
     def _weigh_alone(self) -> None:
         """Sets `log_alone`, with the priors of its models fitted by EM to a sample of the genes."""
@@ -195,7 +226,7 @@ class Mixture:
             models.log_prior = device.upload(log_prior)
             sizes.prepare_for(models)
             for block in self._blocks():
-                count = len(range(-block.first % step, block.count, step)) * device.lanes
+                count = len(range(-block.first % step, block.count, step)) * self._team_width
                 self._kernels.alone(count, block, self.genes, sizes, models, step, added, out)
 
         sets = [uploaded(device, models) for models in ALONE]

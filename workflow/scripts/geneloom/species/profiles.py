@@ -15,7 +15,7 @@ from geneloom.species.models import (
 )
 
 KERNELS = "species/mixture.cu"
-TILE = 128
+TILE = 128  # the profiles that are screened at once: ROW in team.cuh
 READ_LEVELS = 132
 # Added to each sample of a profile: the shape of a gamma prior as wide as abundances vary.
 PRIOR_READS = 0.25
@@ -49,11 +49,11 @@ class Profiles:
         self.totals = device.empty(count, np.float64)
         self.shares = device.empty((count, samples), np.int16)
         self.all_zero = device.empty((count, TOTALS, MODELS), np.int32)
-        self.by_sample = device.zeros((samples, padded), np.int16)
-        self.by_reads = device.zeros((READ_LEVELS, padded), np.float32)
+        self.by_sample = device.zeros((padded // TILE, samples, TILE), np.int16)
+        self.by_reads = device.empty((READ_LEVELS, padded), np.float32)
         self.norms = device.zeros((2, padded), np.float32)
         powers = device.upload(np.rint(2 ** (32 - np.arange(256) / 8)).astype(np.int64))
-        self._kernels.describe(count * device.lanes, self, PRIOR_READS * samples, powers)
+        self._kernels.describe(padded * device.lanes, self, PRIOR_READS * samples, powers)
 
     def prepare_for(self, models: SimpleNamespace) -> None:
         self._kernels.all_zero(self.count * self._device.lanes, self, models)

@@ -4,10 +4,12 @@ import logging
 
 import numpy as np
 
-from geneloom.kernels import Floats, Integers
+from geneloom.kernels import Array, Floats, Integers
 from geneloom.progress import progress
-from geneloom.species.merging import merge, sample_core_genes
-from geneloom.species.mixture import NONE, Flags, Labels, Mixture
+from geneloom.species import selection
+from geneloom.species.merging import merge
+from geneloom.species.mixture import NONE, Labels, Mixture
+from geneloom.species.selection import Uniforms, copy_of, count_of, rows_of, sample, set_flags
 
 log = logging.getLogger(__name__)
 
@@ -26,19 +28,18 @@ READS_TO_SPLIT = 100  # in the genes that start a group's other half
 
 class Search:
     def __init__(self, mixture: Mixture) -> None:
-        self.mixture, counts = mixture, mixture.counts
+        self.mixture, self._device, counts = mixture, mixture.device, mixture.counts
         self._seen = np.diff(counts.starts).astype(np.int32)
-        self._usable = self._seen >= min(LEAST_SEEN, counts.samples)
-        self._untried = np.ones(len(counts), bool)
-        rows = np.arange(1, len(counts) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-        rows = (rows ^ (rows >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-        self._hashes = (rows >> np.uint64(32)).astype(np.uint32)
+        # By gene, on the device:
+        self._seen_on_device = self._device.upload(self._seen)
+        self._usable = self._device.upload(self._seen >= min(LEAST_SEEN, counts.samples))
+        self._tried = self._device.zeros(len(counts), bool)  # as a seed
+        self._uniforms = Uniforms()
 
-    def uniforms(self) -> Floats:
-        """A new random number from 0 to 1 for each gene, the same with any version of NumPy."""
-        self._hashes *= np.uint32(0x2C9277B5)
-        self._hashes += np.uint32(1)
-        return np.multiply(self._hashes, 2.0**-32, dtype=np.float32)
+    def uniforms(self) -> Uniforms:
+        """New random numbers."""
+        self._uniforms = self._uniforms.following()
+        return self._uniforms
 
     def run(self) -> None:
         """Go on while rounds find new groups, with more seeds while many of them do."""
@@ -71,25 +72,38 @@ class Search:
 
     def _seed(self, most: int) -> None:
         """Some genes that no group explains become groups, and gather the others."""
-        mixture, known = self.mixture, self.mixture.count
-        group, is_core = mixture.get("group"), mixture.get("is_core")
-        pool = self._usable & (~is_core | (mixture.get("certainty") < SURE))
-        if not (pool & self._untried).any():
-            self._untried[:] = True
-        seeds = np.flatnonzero(pool & self._untried)
-        most = min(most, -(-int(pool.sum()) // LEAST_GENES_PER_SEED))
-        if len(seeds) > most:  # a gene that is seen more often has the clearer profile
-            keys = self.uniforms()[seeds] / np.minimum(self._seen[seeds], CLEARLY_SEEN) ** 2
-            seeds = seeds[keys <= np.partition(keys, most - 1)[most - 1]][:most]
-        if len(seeds):
-            self._untried[seeds], is_core[seeds] = False, True
-            group[seeds] = known + np.arange(len(seeds))
-            mixture.regroup(group, is_core, known + len(seeds))
-            share = 2 * np.count_nonzero(pool) / len(seeds)
-            sizes = np.append(np.zeros(known), np.full(len(seeds), share))
+        mixture, device, known = self.mixture, self._device, self.mixture.count
+        pool, untried = device.empty((2, len(mixture.counts)), bool)
+        device.load(selection.KERNELS).unexplained(
+            len(pool), mixture.genes, self._usable, self._tried, SURE, pool, untried
+        )
+        if not count_of(device, untried):
+            self._tried, untried = device.zeros(len(pool), bool), pool
+        if unexplained := count_of(device, pool):
+            seeds = self._choose_seeds(untried, min(most, -(-unexplained // LEAST_GENES_PER_SEED)))
+            set_flags(device, self._tried, seeds, True)
+            mixture.add_groups(len(seeds), seeds, known + np.arange(len(seeds)))
+            sizes = np.append(np.zeros(known), np.full(len(seeds), 2 * unexplained / len(seeds)))
             self._grow(pool, seeds, sizes, sizes)
             merge(mixture, self.uniforms())
         mixture.sweep(self._usable)
+
+    def _choose_seeds(self, candidates: Array, most: int) -> Integers:
+        """Those with the lowest random keys. A gene that is seen more often has the clearer profile,
+        so its key is divided by a larger weight.
+        """
+        device = self._device
+        if count_of(device, candidates) <= most:
+            return device.download(rows_of(device, candidates))
+        uniforms, seeds = self.uniforms(), np.empty(0, np.int64)
+        weights = np.minimum(np.arange(self.mixture.counts.samples + 1), CLEARLY_SEEN) ** 2
+        # Only keys under a limit are fetched. It is a power of two, so that no rounding enters.
+        limit = 2.0**-16
+        while len(seeds) < most:
+            seeds = sample(device, candidates, self._seen_on_device, limit * weights, uniforms)
+            limit *= 8
+        keys = uniforms.of(device.host, seeds) / weights[self._seen[seeds]]
+        return seeds[keys <= np.partition(keys, most - 1)[most - 1]][:most]
 
     def _split(self) -> None:
         """A few genes of each group start a sibling, and the two divide the rest."""
@@ -104,29 +118,29 @@ class Search:
             np.ceil(READS_TO_SPLIT / np.exp2(mixture.centres[large] / 4)),
             mixture.core_sizes[large] / 2,
         )
-        group, is_core, uniforms = mixture.get("group"), mixture.get("is_core"), self.uniforms()
-        some = sample_core_genes(mixture, group, is_core, uniforms, 8 * wanted)
-        some = some[np.lexsort((uniforms[some], group[some]))]
-        ranks = np.arange(len(some)) - np.searchsorted(group[some], group[some])
-        seeds = some[ranks < wanted[group[some]]]
+        uniforms = self.uniforms()
+        some = mixture.sample_core_genes(8 * wanted, uniforms)
+        groups = mixture.groups_of(some)
+        order = np.lexsort((uniforms.of(self._device.host, some), groups))
+        some, groups = some[order], groups[order]
+        is_seed = np.arange(len(some)) - np.searchsorted(groups, groups) < wanted[groups]
         sizes = np.append(mixture.members, mixture.members[large]) / 2
-        group[seeds] = siblings[group[seeds]]
-        mixture.regroup(group, is_core, len(siblings))
-        self._grow(is_core, seeds, sizes, 0, siblings)
+        mixture.add_groups(len(large), some[is_seed], siblings[groups[is_seed]])
+        self._grow(copy_of(self._device, mixture.genes.is_core), some[is_seed], sizes, 0, siblings)
         merge(mixture, self.uniforms())
         mixture.sweep(self._usable)
 
     def _grow(
         self,
-        genes: Flags,
+        genes: Array,
         seeds: Integers,
         first_sizes: Floats,
         sizes: Floats | int,
         siblings: Labels | None = None,
     ) -> None:
         """Seeds sit out the first sweep, since without them their groups have no profile."""
-        others = genes.copy()
-        others[seeds] = False
+        others = copy_of(self._device, genes)
+        set_flags(self._device, others, seeds, False)
         self.mixture.sweep(others, least_sizes=first_sizes, siblings=siblings)
         for sweep in range(SWEEPS_TO_GROW):
             self.mixture.sweep(

@@ -6,10 +6,11 @@ The others stay in the mixture, so that their genes go to no species.
 import numpy as np
 
 from geneloom.kernels import Floats, Integers
-from geneloom.species.merging import GeneSample, sample_core_genes
+from geneloom.species.merging import GeneSample
 from geneloom.species.mixture import NONE, Flags, Mixture
 from geneloom.species.options import GroupOptions
 from geneloom.species.search import typical_size
+from geneloom.species.selection import Uniforms
 from geneloom.species.shared_genes import MOST_SHARED, are_sums
 from geneloom.species.strains import join_strains
 
@@ -27,7 +28,7 @@ FLAT, MOST_DISPERSION_IF_FLAT = 0.05, 0.15  # the variance of a log profile wher
 
 def species_of_groups(
     mixture: Mixture,
-    uniforms: Floats,
+    uniforms: Uniforms,
     sizes: Integers,
     cores: Integers,
     totals: Floats,
@@ -38,7 +39,7 @@ def species_of_groups(
     `sizes` counts each group's certain genes, and `cores` the core genes among those. `totals` are
     the samples' reads.
     """
-    sampled = GeneSample.of(mixture, mixture.get("group"), mixture.get("is_core"), uniforms)
+    sampled = GeneSample.of(mixture, uniforms)
     alone, own = sampled.logs.T[:2]
     evidence = LEAST_EVIDENCE * max(len(mixture.counts) / GENES_FOR_EVIDENCE, 1) ** (1 / 3)
     flat = _variance_where_present(mixture) < FLAT
@@ -84,17 +85,16 @@ def _variance_where_present(mixture: Mixture) -> Floats:
     return np.log(relative).var(axis=1, where=present)
 
 
-def overdispersion(mixture: Mixture, uniforms: Floats) -> Floats:
+def overdispersion(mixture: Mixture, uniforms: Uniforms) -> Floats:
     """The overdispersion of each group's core genes around its profile."""
-    counts, group, sums = mixture.counts, mixture.get("group"), mixture.sums
-    listed = sample_core_genes(
-        mixture, group, mixture.get("is_core"), uniforms, GENES_FOR_DISPERSION
-    )
+    counts, sums = mixture.counts, mixture.sums
+    listed = mixture.sample_core_genes(GENES_FOR_DISPERSION, uniforms)
+    groups = mixture.groups_of(listed)
     shares, found = sums / sums.sum(axis=1, keepdims=True).clip(1), np.empty((len(listed), 2))
     mixture.device.host.load("species/overdispersion.cpp").overdispersion(
-        len(listed), counts, counts.reads, listed, group[listed], shares, counts.samples, found
+        len(listed), counts, counts.reads, listed, groups, shares, counts.samples, found
     )
-    errors, squares = (np.bincount(group[listed], column, mixture.count) for column in found.T)
+    errors, squares = (np.bincount(groups, column, mixture.count) for column in found.T)
     return errors / np.maximum(squares, 1e-9)
 
 
