@@ -88,7 +88,7 @@ class NetworkOptions(TableOptions, ControlOptions, TaxonOptions, GroupOptions, S
     )
     categorical: tuple[str, ...] = option((), "those of these columns whose numbers are labels")
     leave_out: tuple[str, ...] = option(
-        (), "samples to leave out, each a sample's name or COLUMN=VALUE of the metadata"
+        (), "samples to leave out, each a sample's name or COLUMN=VALUE,VALUE of the metadata"
     )
     copy_correlation: float = option(
         0.999, "features with |r| above this become one node; 1 merges none", least=0.5, most=1

@@ -8,7 +8,7 @@ import numpy as np
 
 from geneloom.errors import InputError
 from geneloom.exclusions import some_of
-from geneloom.formats.metadata import Metadata
+from geneloom.formats.metadata import Metadata, samples_where
 from geneloom.kernels import Floats, Integers
 from geneloom.network.options import LEAST_SAMPLES
 from geneloom.network.state import Network, Table
@@ -48,18 +48,11 @@ def drop_unwanted_samples(network: Network) -> None:
 def _meant_by(entry: str, samples: Sequence[str], metadata: Metadata | None) -> list[str]:
     if entry in samples:
         return [entry]
-    title, is_rule, wanted = (part.strip() for part in entry.partition("="))
-    if not is_rule:
-        near = get_close_matches(entry, samples, 1)
-        hint = f"Is it {near[0]!r}?" if near else f"Its samples are {some_of(samples)}"
-        raise InputError(f"leave_out: the table has no sample {entry!r}. {hint}")
-    if metadata is None:
-        raise InputError(f"leave_out: {entry!r} needs a metadata file, and none is given")
-    column = metadata.column(title)
-    if names := [name for name, value in column.items() if value.casefold() == wanted.casefold()]:
-        return names
-    values = some_of(list(dict.fromkeys(column.values())))
-    raise InputError(f"leave_out: no sample's {title!r} is {wanted!r}. The column holds {values}")
+    if "=" in entry:
+        return samples_where(metadata, "leave_out", entry)
+    near = get_close_matches(entry, samples, 1)
+    hint = f"Is it {near[0]!r}?" if near else f"Its samples are {some_of(samples)}"
+    raise InputError(f"leave_out: the table has no sample {entry!r}. {hint}")
 
 
 def drop_failed_samples(network: Network) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from geneloom.abundance.table import Catalogue, ids_and_lengths
 from geneloom.exclusions import strings_of
 from geneloom.files import StrPath, atomic
-from geneloom.formats.feature_ids import write_rows
+from geneloom.formats.tsv import write_rows
 from geneloom.kernels import Device
 from geneloom.labels.columns import codes_at
 from geneloom.labels.matching import Genes

@@ -6,7 +6,7 @@ from pathlib import Path
 from geneloom.abundance.table import ids_and_lengths
 from geneloom.exclusions import texts
 from geneloom.files import StrPath, atomic
-from geneloom.formats.feature_ids import write_rows
+from geneloom.formats.tsv import write_rows
 from geneloom.kernels import Device
 from geneloom.labels.membership import Groups
 from geneloom.sums.tables import write_sums
