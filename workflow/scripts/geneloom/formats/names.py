@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 CONTROLS = r"\x00-\x1f\x7f"
 BEYOND_ASCII = r"\x80-\U0010ffff"
 NOT_UTF8 = r"\udc80-\udcff"
+NAMES_AT_ONCE = 1 << 12  # so that their copies stay in the processor's cache
 
 
 def as_text(name: bytes) -> str:
@@ -91,15 +92,18 @@ def changed(
 
     kinds = np.zeros(256, np.uint8)
     kinds[list(first)], kinds[list(anywhere)] = 1, 2
-    found = names.data.tobytes().translate(kinds.tobytes())
-    if b"\1" not in found and b"\2" not in found:
-        return names
-    kind_of, starts = np.frombuffer(found, np.uint8), names.offsets[:-1][names.lengths > 0]
-    places = np.append(np.flatnonzero(kind_of == 2), starts[kind_of[starts] > 0])
-    if not len(places):
+    numbers: set[int] = set()
+    for top in range(0, len(names), NAMES_AT_ONCE):
+        some = names.slice(top, top + NAMES_AT_ONCE)
+        found = some.data.tobytes().translate(kinds.tobytes())
+        if b"\1" in found or b"\2" in found:
+            kind_of, starts = np.frombuffer(found, np.uint8), some.offsets[:-1][some.lengths > 0]
+            places = np.append(np.flatnonzero(kind_of == 2), starts[kind_of[starts] > 0])
+            numbers.update((top + np.searchsorted(some.offsets, places, "right") - 1).tolist())
+    if not numbers:
         return names
     parts = names.tolist()
-    for number in set((np.searchsorted(names.offsets, places, side="right") - 1).tolist()):
+    for number in numbers:
         parts[number] = as_bytes(change(as_text(parts[number])))
     return Strings.of(parts)
 

@@ -1,6 +1,7 @@
 """Which group each feature of a table is in."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,14 +30,15 @@ class Groups:
     # Rows of (feature, group), by rising feature, for each of a feature's groups after its first.
     further: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
-    @property
+    @cached_property
     def sizes(self) -> Integers:
-        every = np.append(self.of_feature, self.further[:, 1])
-        return np.bincount(every + 1, minlength=len(self.names) + 1)[1:]
+        return np.bincount(self.pairs()[1], minlength=len(self.names))
 
     def pairs(self) -> tuple[Integers, Integers]:
         """Every feature with each of its groups, by rising feature."""
         features = np.flatnonzero(self.of_feature >= 0)
+        if not len(self.further):
+            return features, self.of_feature[features]
         after = np.searchsorted(features, self.further[:, 0], "right")
         return (
             np.insert(features, after, self.further[:, 0]),

@@ -110,6 +110,8 @@ def times_seen(host: Device, table: Table) -> Integers:
 def _margins(host: Device, rows: SparseRows, samples: int) -> Margins:
     margins = Margins.empty(samples)
     width = max(LEAST_COLUMNS_OF_A_THREAD, -(-samples // host.threads))
+    if width >= samples:  # one thread takes all entries, and need not stop at each row's end
+        rows = replace(rows, starts=rows.starts[[0, -1]])
     host.load(KERNELS).sample_facts(-(-samples // width), rows, len(rows), width, margins)
     return margins
 

@@ -14,12 +14,12 @@ KERNEL(least, SampleSubset table, const f64* units, f64* least, i64* sizes) {
   }
 }
 
-// One read is worth units[sample] * scales[row]. A row with too many reads for an entry is scaled
-// down. Fractions are rounded up or down at random, by their size.
+// One read is worth units[sample], times scales[row] if those are given. A row with too many reads
+// for an entry is scaled down. Fractions are rounded up or down at random, by their size.
 KERNEL(round, SampleSubset table, const f64* units, const f64* scales, const i64* starts,
        u32* entries, i64* reads) {
   FOR_EACH(i) {
-    f64 scale = scales[i];
+    f64 scale = scales ? scales[i] : 1;
     table.each(i,
                [&](i32 to, f64 value) { scale = greater(scale, value / units[to] / MOST_READS); });
     i64 size = 0, sum = 0;

@@ -33,7 +33,8 @@ class Counts:
 
     def sample_sizes(self, host: Device) -> Floats:
         """Relative to their mean. No gene weighs more than the median one, or than 20 reads."""
-        most = max(20, int(np.median(self.reads[self.reads > 0])))
+        is_deep = 2 * np.count_nonzero(self.reads > 20) >= np.count_nonzero(self.reads)
+        most = max(20, int(np.median(self.reads[self.reads > 0]))) if is_deep else 20
         sizes, run = np.zeros((RUNS, self.samples), np.int64), -(-len(self) // RUNS)
         kernels = host.load(KERNELS)
         kernels.sample_sizes(RUNS, self, self.reads, len(self), run, most, self.samples, sizes)
@@ -62,15 +63,18 @@ def _is_rounded_tpm(table: SampleSubset, values: Floats) -> bool:
     return bool(are_millions and len(values) and np.quantile(values, LOW_QUANTILE) > 1)
 
 
-def _value_of_one_read(host: Device, table: SampleSubset) -> tuple[Floats, Floats]:
-    """Factors by sample and by gene. In depths, shares and TPM, the least values are one read."""
+def _value_of_one_read(host: Device, table: SampleSubset) -> tuple[Floats, Floats | None]:
+    """Factors by sample and, but for counts, by gene.
+
+    In depths, shares and TPM, the least values are one read.
+    """
     some = slice(None, None, len(table.values) // VALUES_TO_JUDGE + 1 | 1)
     values, samples = table.values[some], table.place[table.columns[some]]
     usable = (samples >= 0) & (values > 0)
     values, samples = values[usable], samples[usable]
     are_whole = np.count_nonzero(values == np.rint(values)) >= WHOLE_SHARE_OF_COUNTS * len(values)
     if are_whole and not _is_rounded_tpm(table, values):
-        return np.ones(table.width), np.ones(table.rows)
+        return np.ones(table.width), None
 
     sizes = np.bincount(samples, minlength=table.width)
     low = np.cumsum(sizes) - sizes + (LOW_QUANTILE * sizes).astype(np.int64)

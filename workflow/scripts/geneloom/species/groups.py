@@ -7,16 +7,17 @@ import numpy as np
 from geneloom.abundance.matrix import SampleSubset
 from geneloom.exclusions import Exclusions, texts
 from geneloom.files import StrPath
-from geneloom.kernels import Device, Hardware, Integers, Strings
+from geneloom.kernels import Device, Floats, Hardware, Integers, Strings
 from geneloom.kernels.sort import sort_pairs
 from geneloom.labels.meaning import Meaning
 from geneloom.labels.membership import Groups, Roles
 from geneloom.species.background import without_background
 from geneloom.species.contigs import contig_prior, read_contigs
 from geneloom.species.counts import counts_of
-from geneloom.species.mixture import NONE, Flags, Mixture
+from geneloom.species.mixture import NONE, Mixture
 from geneloom.species.options import GroupOptions
 from geneloom.species.search import Search
+from geneloom.species.selection import Uniforms
 from geneloom.species.validation import ADVISED_SAMPLES, species_of_groups
 
 log = logging.getLogger(__name__)
@@ -59,21 +60,7 @@ def found_groups(
         for _ in range(SWEEPS_WITH_CONTIGS):
             mixture.sweep(contigs=prior, wide=True)
 
-    certainty, odds = mixture.get("certainty").astype(np.float64), mixture.get("core_odds")
-    group = np.where(certainty >= options.min_certainty, mixture.get("likeliest"), NONE)
-    sizes, cores = (
-        np.bincount(some + 1, minlength=mixture.count + 1)[1:] for some in (group, group[odds > 0])
-    )
-    of_group = species_of_groups(mixture, search.uniforms(), sizes, cores, table.totals, options)
-    species = np.append(of_group, NONE)[group]
-    core = (odds > 0) & (species != NONE) & (species == group)
-    representatives, markers = _markers(host, species, core, odds, mixture.count)
-    place = np.full(mixture.count + 1, NONE)
-    place[species[representatives]] = np.arange(len(representatives))
-    roles = Roles(core, np.where(species == NONE, 0, certainty))
-    names = texts(ids.take(host, representatives))
-    groups = Groups(names, place[species], roles, markers, Meaning.GENOME, has_roles=True)
-
+    groups = _species(mixture, search.uniforms(), table.totals, ids, options)
     log.info(
         "%s species hold %s of %s genes",
         *(f"{count:,}" for count in (len(groups.names), groups.sizes.sum(), table.rows)),
@@ -86,19 +73,41 @@ def found_groups(
     return groups
 
 
+def _species(
+    mixture: Mixture, uniforms: Uniforms, totals: Floats, ids: Strings, options: GroupOptions
+) -> Groups:
+    """The groups of the fitted `mixture` that are species, with their certain genes."""
+    host, size = mixture.device.host, len(mixture.counts)
+    certainty, likeliest = mixture.get("certainty"), mixture.get("likeliest")
+    genes = np.flatnonzero((certainty >= np.float64(options.min_certainty)) & (likeliest != NONE))
+    group, odds = likeliest[genes], mixture.get("core_odds")[genes]
+    sizes, cores = (np.bincount(some, minlength=mixture.count) for some in (group, group[odds > 0]))
+    species = species_of_groups(mixture, uniforms, sizes, cores, totals, options)[group]
+
+    is_core = (odds > 0) & (species == group)
+    core_genes, placed = genes[is_core], genes[species != NONE]
+    surest, markers = _markers(host, species[is_core], odds[is_core], mixture.count)
+    place = np.full(mixture.count + 1, NONE)
+    place[species[is_core][surest]] = np.arange(len(surest))
+
+    of_gene, is_marker = np.full(size, NONE), np.zeros(size, bool)
+    roles = Roles(np.zeros(size, bool), np.zeros(size))
+    of_gene[genes], is_marker[core_genes[markers]] = place[species], True
+    roles.core[core_genes], roles.certainty[placed] = True, certainty[placed]
+    names = texts(ids.take(host, core_genes[surest]))
+    return Groups(names, of_gene, roles, is_marker, Meaning.GENOME, has_roles=True)
+
+
 def _markers(
-    host: Device, species: Integers, core: Flags, odds: Integers, count: int
-) -> tuple[Integers, Flags]:
-    """The rising rows of each species' surest core gene; and by gene, whether it is a marker."""
-    genes = np.flatnonzero(core)
-    keys = species[genes].astype(np.int64) << 31 | (2**31 - 1 - odds[genes])
-    keys, genes = sort_pairs(host, keys, genes, 31 + count.bit_length())
-    groups = keys >> 31
-    sizes = np.bincount(groups, minlength=count)
-    ranks = np.arange(len(genes)) - (np.cumsum(sizes) - sizes)[groups]
-    markers = np.zeros(len(species), bool)
-    markers[genes] = ranks < np.maximum(MARKER_SHARE * sizes, LEAST_MARKERS)[groups]
-    return np.sort(genes[ranks == 0]), markers
+    host: Device, species: Integers, odds: Integers, count: int
+) -> tuple[Integers, Integers]:
+    """Among core genes: the rising places of each species' surest gene, and those of the markers."""
+    keys = species.astype(np.int64) << 31 | (2**31 - 1 - odds)
+    keys, places = sort_pairs(host, keys, np.arange(len(keys)), 31 + count.bit_length())
+    sizes = np.bincount(species, minlength=count)
+    starts = np.cumsum(sizes) - sizes
+    ends = starts + np.ceil(np.maximum(MARKER_SHARE * sizes, LEAST_MARKERS))
+    return np.sort(places[starts[sizes > 0]]), places[np.arange(len(keys)) < ends[keys >> 31]]
 
 
 def methods(options: GroupOptions) -> str:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from geneloom.kernels import Array, Device, Floats, Integers
 from geneloom.kernels.runs import runs_within
+from geneloom.kernels.transfer import download_large, upload_large
 from geneloom.species import selection
 from geneloom.species.counts import Counts
 from geneloom.species.models import ALONE, BIT, MEMBER, MODELS, TOTALS, logs_of
@@ -77,15 +78,16 @@ class Mixture:
         self._require()
         genes = len(counts)
         self.genes = Genes(
-            reads=device.upload(counts.reads),
+            reads=upload_large(device, counts.reads),
             log_alone=device.zeros(genes, np.int32),
-            group=device.upload(np.full(genes, NONE, np.int32)),
+            group=device.empty(genes, np.int32),
             is_core=device.zeros(genes, bool),
-            likeliest=device.upload(np.full(genes, NONE, np.int32)),
+            likeliest=device.empty(genes, np.int32),
             certainty=device.zeros(genes, np.float32),
             core_odds=device.zeros(genes, np.int32),
         )
-        self._runs = list(runs_within(self._offsets(), self._spare() // 8))
+        self._selection.clear(genes, self.genes)
+        self._runs = self._runs_within(self._spare() // 8)
         self._held: dict[int, SimpleNamespace] = {}
         self._models = uploaded(device, MEMBER)
         self._weigh_alone()
@@ -94,8 +96,7 @@ class Mixture:
 
     def get(self, field: str) -> NDArray[Any]:
         """A copy, on the host, of a field of `Genes`."""
-        array = getattr(self.genes, field)
-        return self.device.download(array, np.empty(array.shape, array.dtype))
+        return download_large(self.device, getattr(self.genes, field))
 
     @property
     def sums(self) -> Integers:
@@ -239,9 +240,12 @@ class Mixture:
         for at, models in enumerate(sets):
             weigh(models, log_priors[at * MODELS :][:MODELS], 1, at > 0, self.genes.log_alone)
 
-    def _offsets(self) -> Integers:
-        """Where each gene's bytes start."""
-        return 4 * self.counts.starts + 8 * np.arange(len(self.counts) + 1)
+    def _runs_within(self, room: int) -> list[tuple[int, int]]:
+        """Runs of genes whose counts take at most so many bytes."""
+        starts, genes = self.counts.starts, len(self.counts)
+        if 4 * starts[-1] + 8 * genes <= room:
+            return [(0, genes)]
+        return list(runs_within(4 * starts + 8 * np.arange(genes + 1), room))
 
     def _fixed_bytes(self) -> int:
         profiles = bytes_of_profiles(self.count, self.counts.samples)
@@ -261,8 +265,8 @@ class Mixture:
         for first, stop in self._runs:
             fits = 4 * starts[stop] + 8 * stop <= room
             block = self._held.pop(first, None) or SimpleNamespace(
-                starts=self.device.upload(starts[first : stop + 1]),
-                entries=self.device.upload(entries[starts[first] : starts[stop]]),
+                starts=upload_large(self.device, starts[first : stop + 1]),
+                entries=upload_large(self.device, entries[starts[first] : starts[stop]]),
                 first=first,
                 count=stop - first,
             )

@@ -29,7 +29,7 @@ READS_TO_SPLIT = 100  # in the genes that start a group's other half
 class Search:
     def __init__(self, mixture: Mixture) -> None:
         self.mixture, self._device, counts = mixture, mixture.device, mixture.counts
-        self._seen = np.diff(counts.starts).astype(np.int32)
+        self._seen = np.subtract(counts.starts[1:], counts.starts[:-1], dtype=np.int32)
         # By gene, on the device:
         self._seen_on_device = self._device.upload(self._seen)
         self._usable = self._device.upload(self._seen >= min(LEAST_SEEN, counts.samples))

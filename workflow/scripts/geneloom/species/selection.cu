@@ -44,6 +44,8 @@ KERNEL(unexplained, Genes genes, const bool* usable, const bool* tried, f32 sure
   }
 }
 
+KERNEL(clear, Genes genes) { FOR_EACH(gene) genes.group[gene] = genes.likeliest[gene] = NONE; }
+
 KERNEL(groups_of, Genes genes, const i64* listed, i32* groups) {
   FOR_EACH(i) groups[i] = genes.group[listed[i]];
 }

@@ -11,8 +11,6 @@ def group_abundances(table: SampleSubset, groups: Groups, kept: Integers) -> Flo
     """The sums, by sample, of the `kept` groups' markers."""
     row_of = np.full(len(groups.names) + 1, -1)
     row_of[kept] = np.arange(len(kept))
-    if not len(groups.further):
-        return table.sums(row_of[groups.of_marker], len(kept))
     features, group = groups.marker_pairs()
     return table.sums(row_of[group], len(kept), features)
 

@@ -35,15 +35,17 @@ class GroupMeasures:
         named, last = np.array([name != UNASSIGNED for name in groups.names]), len(self.names) - 1
         row_of = np.append(np.where(named, np.cumsum(named) - 1, last), last).astype(np.int64)
 
-        genes, group = groups.pairs()
-        left = np.flatnonzero(groups.of_feature < 0)
-        places = np.searchsorted(genes, left)
-        genes, rows = np.insert(genes, places, left), row_of[np.insert(group, places, -1)]
-        markers = groups.of_marker == groups.of_feature
-        first = host.offsets(np.bincount(genes, minlength=len(lengths)))
-        self._membership = SimpleNamespace(first=first, groups=rows, markers=markers.view(np.uint8))
-        bases = np.bincount(rows, (lengths * markers)[genes], len(self.names))
-        self.marker_lengths = bases.astype(np.int64)
+        self._membership = SimpleNamespace(
+            of_gene=np.ascontiguousarray(groups.of_feature, np.int64),
+            further=np.ascontiguousarray(groups.further),
+            further_count=len(groups.further),
+            markers=groups.markers,
+            row_of=np.roll(row_of, 1),
+        )
+        self.marker_lengths = np.zeros(len(self.names), np.int64)
+        self._kernels.marker_lengths(
+            1, lengths, len(lengths), self._membership, self.marker_lengths
+        )
 
         self._genomes: list[tuple[GenomeDepths, Integers]] = []  # with each genome's row
         if groups.meaning is Meaning.GENOME:

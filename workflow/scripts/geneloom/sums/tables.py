@@ -64,9 +64,9 @@ def sum_groups(
     `taxonomy` is a table of the groups' lineages, under the title Taxon. `folder` gets a copy.
     """
     ids, lengths = ids_and_lengths(catalogue, host)
-    grouped = study_groups(
-        Genes(host, ids, members, contigs), groups, group_column, found, amplicons
-    )
+    # Species that were found name only features, so the clusters' members need not be read.
+    genes = Genes(host, ids) if groups is None else Genes(host, ids, members, contigs)
+    grouped = study_groups(genes, groups, group_column, found, amplicons)
     if grouped is None:
         raise ValueError("neither groups nor found is given")
     lineages = None if taxonomy is None else _lineages(host, taxonomy)
