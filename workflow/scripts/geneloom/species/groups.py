@@ -101,7 +101,7 @@ def _species(
 def _markers(
     host: Device, species: Integers, odds: Integers, count: int
 ) -> tuple[Integers, Integers]:
-    """Among core genes: the rising places of each species' surest gene, and those of the markers."""
+    """Places among core genes: of each species' surest gene, rising; and of the markers."""
     keys = species.astype(np.int64) << 31 | (2**31 - 1 - odds)
     keys, places = sort_pairs(host, keys, np.arange(len(keys)), 31 + count.bit_length())
     sizes = np.bincount(species, minlength=count)

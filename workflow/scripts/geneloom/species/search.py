@@ -89,8 +89,9 @@ class Search:
         mixture.sweep(self._usable)
 
     def _choose_seeds(self, candidates: Array, most: int) -> Integers:
-        """Those with the lowest random keys. A gene that is seen more often has the clearer profile,
-        so its key is divided by a larger weight.
+        """Those with the lowest random keys.
+
+        A gene that is seen more often has the clearer profile, so its key has a larger divisor.
         """
         device = self._device
         if count_of(device, candidates) <= most:
