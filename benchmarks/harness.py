@@ -41,8 +41,10 @@ def genes(count: int = 200_000) -> Path:
     return workload(f"genes-{count}.fa", "genes", count=count)
 
 
-def reads(pairs: int = 2_000_000) -> tuple[Path, Path]:
-    prefix = workload(f"reads-{pairs}", "reads", genes(), pairs=pairs, gzip=True)
+def reads(pairs: int = 2_000_000, reference: Path | None = None) -> tuple[Path, Path]:
+    """From the benchmark's genes, unless there is a reference."""
+    reference = reference or genes()
+    prefix = workload(f"reads-{reference.stem}-{pairs}", "reads", reference, pairs=pairs, gzip=True)
     return Path(f"{prefix}_1.fq.gz"), Path(f"{prefix}_2.fq.gz")
 
 

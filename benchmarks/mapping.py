@@ -1,28 +1,41 @@
 """Whole `geneloom align` processes, beside the peers that are installed.
 
-python benchmarks/mapping.py [--device gpu] [--pairs 2000000] [counts bam sorted ... peers]
+python benchmarks/mapping.py [counts bam sorted ... peers] [--pairs 2000000] [--genomes FASTA...]
+
+The reads are simulated from the benchmark's genes, or else from real genomes; Debian's
+ragout-examples and kleborate-examples hold some.
 """
 
 import argparse
+import hashlib
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 from isal import igzip
 
+from geneloom.formats.fastx.sequences import read_sequences, write_fasta
+from geneloom.kernels import Hardware
 from harness import GENELOOM, Cost, genes, made, median_cost, reads, row, timed
 
 JOBS = ("counts", "bam", "sorted", "samtools", "depths", "eight", "member", "sam", "peers")
 TARGETS = {"counts": "3 s", "bam": "4.3 s", "eight": "10 M reads/s, 8,000 MB", "member": "3 s"}
 TARGETS["sorted"] = "9 s and 60 CPU s, for 10 million pairs"
-SAMTOOLS_SORT = (sys.executable, "-c", "import pysam, sys; pysam.sort(*sys.argv[1:])")
 
 
-def index(device: str) -> Path:
-    command = (*GENELOOM, "index", genes(), "--device", device, "--out")
-    return made("genes-200000.index", lambda path: timed(*command, path))
+def joined(genomes: list[Path]) -> Path:
+    def write(path: Path) -> None:
+        host = Hardware("cpu").host
+        sequences = read_sequences(genomes, host, prefix_collisions=True)
+        write_fasta(path, host, sequences.ids, sequences.letters)
+
+    return made(f"genomes-{hashlib.sha256(repr(genomes).encode()).hexdigest()[:8]}.fa", write)
+
+
+def index(reference: Path, device: str) -> Path:
+    command = (*GENELOOM, "index", reference, "--device", device, "--out")
+    return made(f"{reference.stem}.index", lambda path: timed(*command, path))
 
 
 def one_member(source: Path) -> Path:
@@ -48,19 +61,20 @@ def report(job: str, cost: Cost, count: int) -> None:
     row(job, cost, f"{count / cost.seconds / 1e6:.2f} M reads/s", TARGETS.get(job, ""))
 
 
-def run_peers(mates: tuple[Path, Path], threads: int, count: int) -> None:
-    """Each indexes the genes as part of its run, and its SAM is thrown away."""
+def run_peers(reference: Path, mates: tuple[Path, Path], threads: int, count: int) -> None:
+    """Each indexes the reference as part of its run, and its SAM is thrown away."""
     for peer, *flags in (("minimap2", "-ax", "sr"), ("strobealign", "--aemb"), ("strobealign",)):
         if shutil.which(peer):
-            cost = timed(peer, *flags, "-t", threads, genes(), *mates, quiet=True)
+            cost = timed(peer, *flags, "-t", threads, reference, *mates, quiet=True)
             report(" ".join((peer, *flags)), cost, count)
 
 
 def run_samtools(bam: Path, threads: int, count: int) -> None:
-    """Sort and index the file that the job `bam` wrote, with pysam's samtools."""
+    """Sort and index the file that the job `bam` wrote."""
     out = bam.with_name("samtools.bam")
-    cost = timed(*SAMTOOLS_SORT, "-@", threads, "--write-index", "-o", out, bam)
-    report(f"samtools sort -@ {threads}", cost, count)
+    if shutil.which("samtools"):
+        cost = timed("samtools", "sort", "-@", threads, "--write-index", "-o", out, bam)
+        report(f"samtools sort -@ {threads}", cost, count)
 
 
 def main() -> None:
@@ -70,10 +84,12 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--pairs", type=int, default=2_000_000)
     parser.add_argument("--repeats", type=int, default=3, help="of which the median is given")
+    parser.add_argument("--genomes", nargs="+", type=Path, metavar="FASTA")
     args = parser.parse_args()
-    mates, count = reads(args.pairs), 2 * args.pairs
+    reference = joined(args.genomes) if args.genomes else genes()
+    mates, count = reads(args.pairs, reference), 2 * args.pairs
     align = (*GENELOOM, "align", "--device", args.device, "--threads", args.threads)
-    align += (index(args.device),)
+    align += (index(reference, args.device),)
     members = [one_member(mate) for mate in mates] if "member" in args.jobs else []
     if "inputs" in args.jobs:
         return
@@ -92,7 +108,7 @@ def main() -> None:
         }
         for job in args.jobs:
             if job == "peers":
-                run_peers(mates, args.threads, count)
+                run_peers(reference, mates, args.threads, count)
                 continue
             if job == "samtools":
                 run_samtools(Path(scratch, "reads.bam"), args.threads, count)
