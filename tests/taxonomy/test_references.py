@@ -15,7 +15,7 @@ from geneloom.kernels import Hardware
 from geneloom.taxonomy.columns import rank_titles
 from geneloom.taxonomy.files import classify_file
 from geneloom.taxonomy.formats import check_references, last_level, lineage_in
-from geneloom.taxonomy.lineages import parse_lineages, written
+from geneloom.taxonomy.lineages import have_marked_domains, parse_lineages, parse_marked, written
 from sequence_oracle import flipped, random_letters
 
 GUT = "d__Bacteria; p__Bacillota; c__Clostridia; o__Lachnospirales; f__Lachnospiraceae"
@@ -67,6 +67,15 @@ def test_headers(header):
     assert ranked
     assert written(lineages[0]) == HEADERS[header]
     assert parse_lineages([HEADERS[header]])[0] == lineages
+    if have_marked_domains([lineage_in(header)]):
+        assert parse_marked(lineage_in(header)) == lineages[0]
+
+
+@pytest.mark.parametrize("other", [PLAIN, "d__;p__A", "k__unidentified", "p__A", "D_0__Bacteria"])
+def test_one_lineage_without_a_marked_domain_has_the_whole_file_parsed(other):
+    marked = ["d__Bacteria; p__A", "d:Archaea,p:B", "k__Fungi", "sk__Eukaryota;k__Fungi"]
+    assert have_marked_domains(marked)
+    assert not have_marked_domains([*marked, other])
 
 
 @pytest.mark.parametrize("start", range(5))

@@ -58,7 +58,7 @@ def winners(device, queries, references):
 def reference_of(records):
     lineages, _ = parse_lineages(lineage for lineage, _ in records)
     letters = Strings.of(letters for _, letters in records)
-    return Reference.of(letters, lineages, np.arange(len(records)))
+    return Reference(letters, np.arange(len(records)), lineages.__getitem__)
 
 
 def named(device, queries, records, least=0.8):

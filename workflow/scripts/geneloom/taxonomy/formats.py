@@ -21,10 +21,10 @@ ARTIFACT_FILE = re.compile(r"[^/]+/data/(?:[dr]na-sequences\.fasta|taxonomy\.tsv
 PACKED_FASTA = re.compile(r"(?!.*(?:_dev\.|(?:^|/)\._)).*\.(?:fa|fas|fna|fasta)", re.IGNORECASE)
 TAR_SIGNATURE = slice(257, 262), b"ustar"
 SILVA_HEADER = re.compile(r"\w+\.\d+\.\d+ (?:Bacteria|Archaea|Eukaryota);.*")
-HEADERS_SEEN = 1000
 HEAD_BYTES = 1 << 16
 FIRST_HEADER = re.compile(r"(?:\s+|[#;][^\r\n]*)*+>([^\r\n]*)")
-MARKED = re.compile(r"(?<![^\s|;])(?:[dk]|sk|D_0|domain|(?:super)?kingdom)__[^|\t]*")
+MARKED = re.compile(r"[\s|;]((?:[dk]|sk|D_0|domain|(?:super)?kingdom)__[^|\t]*)")
+ATTRIBUTES = re.compile(r" \[\w+=.*")  # as in GTDB's "[location=1..1500]"
 PR2_FIELDS = 4  # accession, gene, organelle and strain come before the lineage
 ADVICE = (
     "Give a reference made for DADA2's assignTaxonomy or for SINTAX, or QIIME 2's two files: "
@@ -36,8 +36,8 @@ def lineage_in(header: str) -> str:
     """The part of a FASTA header that is its lineage, or ""."""
     if ";tax=" in header:  # SINTAX
         return header.partition(";tax=")[2].partition(";")[0]
-    if "__" in header and (found := MARKED.search(header)):  # UNITE, and GTDB's own files
-        return re.sub(r" \[\w+=.*", "", found[0])
+    if "__" in header and (found := MARKED.search(" " + header)):  # UNITE, and GTDB's own files
+        return ATTRIBUTES.sub("", found[1])
     header = header.rpartition("\t")[2].rpartition("###")[2].rpartition("Lineage=")[2]
     if ";" not in header:
         fields = header.split("|")
@@ -48,12 +48,11 @@ def lineage_in(header: str) -> str:
 
 def last_level(headers: Sequence[str]) -> LastLevel:
     """RDP's training set ends each lineage in a genus, and SILVA's export in the source's name."""
-    some = headers[:: len(headers) // HEADERS_SEEN + 1]
-    if all("\tRoot;" in header for header in some):
+    if all("\tRoot;" in header for header in headers):
         return "genus"
-    are_silvas = all(map(SILVA_HEADER.fullmatch, some))
-    of_two_words = sum(" " in header.rpartition(";")[2] for header in some)
-    return "organism" if are_silvas and 2 * of_two_words > len(some) else None
+    are_silvas = all(map(SILVA_HEADER.fullmatch, headers))
+    of_two_words = sum(" " in header.rpartition(";")[2] for header in headers)
+    return "organism" if are_silvas and 2 * of_two_words > len(headers) else None
 
 
 def check_references(paths: Sequence[StrPath]) -> tuple[StrPath, StrPath | None]:

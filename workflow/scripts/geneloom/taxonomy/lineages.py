@@ -12,6 +12,7 @@ __all__ = ["KINGDOM", "RANKS"]
 
 PLACES = {rank[0]: place for place, rank in enumerate(RANKS)}
 MARKS = {rank: rank[0] for rank in RANKS} | {"superkingdom": "d"}
+DOMAIN_MARKS = ("d", "k", "sk")  # the highest rank is the domain, however a reference marks it
 UNASSIGNED = "Unassigned"
 HOW_TO_MARK = (
     "has lineages whose ranks are not known. Mark each level with its rank, as in d__Eukaryota; "
@@ -57,6 +58,17 @@ def parse_lineages(texts: Iterable[str], last: LastLevel = None) -> tuple[list[L
     return lineages, 2 * found.count(None) <= given
 
 
+def have_marked_domains(texts: Iterable[str]) -> bool:
+    """Whether each starts with a domain's mark and name. If so, `parse_marked` can read any one
+    of them without the others, and none is without a name."""
+    firsts = map(_level, {text.partition(";")[0].partition(",")[0] for text in texts})
+    return all(mark in DOMAIN_MARKS and not _is_placeholder(name) for mark, name in firsts)
+
+
+def parse_marked(text: str) -> Lineage:
+    return _trimmed(_by_mark(_levels(text)))
+
+
 def _needs_ranks(levels: list[tuple[str, str]]) -> bool:
     marks, names = map(itemgetter(0), levels), map(itemgetter(1), levels)
     return not any(marks) and not all(map(_is_placeholder, names))
@@ -94,10 +106,9 @@ def _level(text: str) -> tuple[str, str]:
 
 
 def _by_mark(levels: Sequence[tuple[str, str]]) -> list[str]:
-    """The highest rank is the domain, whether a reference marks it d, k or sk."""
     names = list(NO_LINEAGE)
     for number, (mark, name) in enumerate(levels):
-        if number == 0 and mark in ("", "d", "k", "sk"):
+        if number == 0 and mark in ("", *DOMAIN_MARKS):
             names[DOMAIN] = name
         elif mark in PLACES:
             names[PLACES[mark] or KINGDOM] = name

@@ -41,14 +41,14 @@ def classify(
 ) -> Iterator[Assignment]:
     """Each query's lineage, down to the last rank with `min_confidence`. All is on the host."""
     least = math.ceil(round(min_confidence * BOOTSTRAPS, 6))
-    taxa = _taxon_numbers(reference.lineages)
     sizes = 2 * queries.lengths + 8 * BOOTSTRAPS + 20
     room = min(device.budget // 4, MOST_BATCH_BYTES)
     for start, stop in runs_within(device.host.offsets(sizes), room):
         batch = queries.slice(start, stop)
         bids = bootstrap_bids(device, batch, reference.letters)
         related = _related(device.host, batch, reference.letters, bids)
-        votes = np.sort(reference.of_sequence[bids & REFERENCE_BITS], axis=1)
+        lineages, votes = _votes(reference, bids & REFERENCE_BITS)
+        taxa = _taxon_numbers(lineages)
         followed = np.empty(len(batch), np.int64)
         support = np.zeros((len(batch), len(RANKS)), np.int32)
         _host_kernels(device.host).follow_votes(
@@ -56,7 +56,7 @@ def classify(
         )
         depths = np.count_nonzero(support, axis=1) * related
         for row, depth, counts in zip(followed, depths.tolist(), support.tolist(), strict=True):
-            lineage = down_to(reference.lineages[row], depth)
+            lineage = down_to(lineages[row], depth)
             agreed = 0 if lineage == NO_LINEAGE else counts[depth_of(lineage) - 1]
             yield Assignment(lineage, agreed / BOOTSTRAPS)
 
@@ -111,6 +111,18 @@ def _related(host: Device, letters: Strings, references: Strings, bids: Integers
     partners = bids.max(axis=1) & REFERENCE_BITS
     _host_kernels(host).count_shared(len(letters), letters, references, partners, scratch, shared)
     return (shared >= LEAST_SHARED) & bids.all(axis=1)
+
+
+def _votes(reference: Reference, winners: Integers) -> tuple[list[Lineage], Integers]:
+    """The winners' lineages, sorted so that those of a taxon stand together, and each query's
+    votes as rising places among them."""
+    numbers = reference.of_sequence[winners]
+    voted = np.flatnonzero(np.bincount(numbers.ravel())).tolist()
+    lineages = {number: reference.lineage(number) for number in voted}
+    voted.sort(key=lambda number: "\0".join(lineages[number]))  # faster than sorting tuples
+    places = np.empty(numbers.max() + 1, np.int64)
+    places[voted] = np.arange(len(voted))
+    return [lineages[number] for number in voted], np.sort(places[numbers], axis=1)
 
 
 def _taxon_numbers(lineages: list[Lineage]) -> Array:
