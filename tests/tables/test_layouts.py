@@ -395,7 +395,7 @@ def test_a_workbook_gives_its_first_table(read, caplog):
     table = read(workbook([["Read me"], ["first"]], rows, [["site", "day"]]))
     assert (names(table), table.samples) == (["k;p,c", "7"], ("2020-05-17", "2"))
     assert table.values.tolist() == [[1.234, 5], [0, 1e-7]]
-    assert "of its 3 worksheets the first" in caplog.text
+    assert "of its 3 worksheets, 'Sheet2' is read" in caplog.text
 
 
 def test_empty_cells_of_a_workbook_count_for_nothing(read):
@@ -439,6 +439,49 @@ def test_an_archive_over_the_limit_is_not_expanded(read, monkeypatch):
 def test_the_rows_of_metadata_in_a_pcl_file_describe_its_samples(read):
     metadata = read(PCL, layout="pcl").reading.metadata
     assert metadata.columns == {"Age": {"S1": "30", "S2": "41"}, "Diet": {"S1": "vegan"}}
+
+
+@pytest.mark.parametrize(
+    "features",
+    [["K01", "K02", "K10"], ["A-PWY: a", "PWY-1: b", "P4: c"], ["D", "D|a", "D|b"]],
+)
+def test_pcl_is_recognised_where_the_names_show_the_first_feature(read, features):
+    rows = "".join(f"\n{name.replace(' ', '~')} {n + 1} 2" for n, name in enumerate(features))
+    table = read("ID S1 S2\nAge 30 41\nDiet vegan NA" + rows)
+    assert (table.reading.layout, names(table)) == ("pcl", features)
+    assert list(table.reading.metadata.columns) == ["Age", "Diet"]
+    for doubtful in ("\nDiet x y\nPC1 3 4\nPC2 1 2" + rows, rows + "\nDiet x y" + rows):
+        with pytest.raises(InputError, match="--layout pcl"):
+            read("ID S1 S2" + doubtful)
+
+
+@pytest.mark.parametrize(
+    ("first", "features"),
+    [
+        ("Taxon 31 7 250 4 18", 2),
+        ("Microbe 1 2 5 7 12", 2),
+        ("Microbe 3 1 5 2 4", 2),
+        ("Microbe 1021 1007 1100 1003 1050", 2),
+        ("OTU9 31 7 250 4 18", 3),
+        ("Blautia 31 0 250 0 18", 3),
+        ("Blautia 31 7 250 4 18", None),
+    ],
+)
+def test_a_first_row_of_numbers_is_a_header_or_a_feature_or_refused(read, first, features):
+    text = first + "\nOTU1 4 0 1 1 20\nOTU2 7 2 0 3 3"
+    if features:
+        assert len(read(text).features) == features
+    else:
+        with pytest.raises(InputError, match=r"a feature or the header.*--layout general"):
+            read(text)
+        assert read(text, layout="general").samples == ("31", "7", "250", "4", "18")
+
+
+def test_a_table_without_an_abundance_needs_its_measure_named(read):
+    text = "Genome S1~Covered~Fraction S2~Covered~Fraction\na 0.5 1"
+    with pytest.raises(InputError, match=r"no abundance.*--measure covered_fraction"):
+        read(text)
+    assert read(text, measure="covered_fraction").values.tolist() == [[0.5, 1]]
 
 
 def test_a_long_tables_names_that_look_the_same_are_one(read):
@@ -486,7 +529,24 @@ def in_sets(forms, scale=1):
 
 
 @pytest.mark.parametrize(
-    "forms", [["S{}_reads", "S{}_pct"], ["S{}", "S{}.sd"], ["raw_S{}", "norm_S{}"]]
+    ("forms", "scale", "taken"),
+    [
+        (["S{}_pct", "S{}_reads"], 1, 1),
+        (["S{}", "S{}.sd"], 1, 0),
+        (["S{}%", "S{}"], 0.013, 1),
+        (["gut~{}~(rel.~abundance)", "gut~{}~(counts)"], 0.013, 1),
+        (["norm_S{}", "raw_S{}"], 0.013, 1),
+        (["S{}.1", "S{}"], 0.013, 1),
+    ],
+)
+def test_of_sets_of_columns_the_counts_are_read(read, forms, scale, taken):
+    table, whole = read(in_sets(forms, scale)), read(in_sets(forms, scale), layout="general")
+    assert table.values.tolist() == whole.values[:, taken::2].tolist()
+    assert table.samples[3] in ("S3", "gut 3")
+
+
+@pytest.mark.parametrize(
+    "forms", [["S{}_tpm", "S{}_pct"], ["S{}", "S{}_covid"], ["raw_S{}", "norm_S{}"]]
 )
 def test_sets_of_columns_that_name_measures_are_refused(read, forms):
     with pytest.raises(InputError, match=r"repeating sets.*--measure.*--layout general"):

@@ -104,7 +104,9 @@ def test_three_decimals_are_decimals_unless_they_stand_among_small_whole_numbers
 def test_a_table_without_row_names_is_warned_of(read, caplog):
     read("OTU ID,a,b\n1,2,3\n")
     assert not caplog.text
-    read("a,b,c\n0.5,2,3\n")
+    with pytest.raises(InputError, match="'a' holds values and no names"):
+        read("a,b,c\n0.5,2,3\n")
+    read("a,b,c\n5,2,3\n")
     assert "'a' is taken for the rows' names" in caplog.text
 
 

@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
-from geneloom.formats.workbooks import first_table
+from geneloom.formats.workbooks import Choose, worksheet_text
 
 SIGNATURE = b"PK\x03\x04"
 MOST_UNPACKED_MB = 2000
@@ -37,12 +37,13 @@ def opened_zip(path: StrPath, file: IO[bytes], most_mb: int | None = None) -> It
         raise InputError(f"{path} is damaged or cut short ({e}). Copy it again.") from e
 
 
-def unpacked(path: StrPath, file: IO[bytes], most_mb: int | None) -> bytes:
+def unpacked(path: StrPath, file: IO[bytes], most_mb: int | None, choose: Choose | None) -> bytes:
     """A worksheet's cells, or an artifact's table as it is."""
     file = file if file.seekable() else io.BytesIO(file.read())
     with opened_zip(path, file, most_mb) as archive:
         if "xl/workbook.xml" in archive.namelist():
-            return first_table(path, file, (most_mb or MOST_UNPACKED_MB) * 10**6 // BYTES_OF_A_CELL)
+            most_cells = (most_mb or MOST_UNPACKED_MB) * 10**6 // BYTES_OF_A_CELL
+            return worksheet_text(path, file, most_cells, choose)
         if len(tables := list(filter(ARTIFACT_DATA.fullmatch, archive.namelist()))) == 1:
             return archive.read(tables[0])
     raise InputError(

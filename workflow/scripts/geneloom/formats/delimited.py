@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats import archives, compression
-from geneloom.formats.workbooks import CELL_SEPARATOR
+from geneloom.formats.workbooks import CELL_SEPARATOR, Choose
 
 SEPARATORS = ("\t", ";,", "|", " ")  # by rank
 LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
@@ -53,16 +53,19 @@ def key(title: str) -> str:
 
 
 @contextmanager
-def opened(path: StrPath, most_mb: int | None = None) -> Iterator[IO[bytes]]:
+def opened(
+    path: StrPath, choose: Choose | None = None, most_mb: int | None = None, threads: int = 1
+) -> Iterator[IO[bytes]]:
     """The bytes of a file, compressed or not, or of the table in a workbook or an artifact.
 
-    `most_mb` takes the place of the usual limit on what such an archive unpacks to.
+    `choose` picks among worksheets. `most_mb` takes the place of the usual limit on what such an
+    archive unpacks to.
     """
     try:
         with Path(path).open("rb") as raw:
-            file = compression.unpacked(raw)
+            file = compression.unpacked(raw, threads)
             if file.peek(1).startswith(archives.SIGNATURE):
-                file = io.BufferedReader(io.BytesIO(archives.unpacked(path, file, most_mb)))
+                file = io.BufferedReader(io.BytesIO(archives.unpacked(path, file, most_mb, choose)))
             yield file
     except compression.DamagedError as error:
         raise InputError(f"{path}: {error}") from error
@@ -82,9 +85,9 @@ def decoded(path: StrPath, data: bytes) -> str:
     )
 
 
-def read_text(path: StrPath, most_mb: int) -> str:
+def read_text(path: StrPath, choose: Choose, most_mb: int) -> str:
     """A plain file needs only the standard library, so a Snakefile can read it anywhere."""
-    with opened(path, most_mb) as file:
+    with opened(path, choose, most_mb) as file:
         data = file.read(most_mb * 10**6 + 1)
     if len(data) > most_mb * 10**6:
         raise InputError(f"{path} is over the limit of {most_mb:,} MB for a file of its kind.")
@@ -199,6 +202,16 @@ def body_of(path: StrPath, separator: str, header: Row, every: Iterable[Row]) ->
 def are_row_numbers(title: str, cells: list[str]) -> bool:
     """A column that R or pandas has put before the others."""
     return key(title) in ("", "x", "1", "unnamed0") and all(map(str.isdigit, cells))
+
+
+def is_like_names(first: str, names: Iterable[str]) -> bool:
+    """A title does not differ from the names under it in its digits alone."""
+    shape = name_shape(first)
+    return "0" in shape and any(map(str.isalpha, shape)) and shape in map(name_shape, names)
+
+
+def name_shape(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
 
 
 def plain_spaces(text: str) -> str:

@@ -24,6 +24,7 @@ from geneloom.formats.delimited import (
 )
 from geneloom.formats.sheet_columns import is_sheet_header, sheet_columns, titled_columns
 from geneloom.formats.table_numbers import as_number, find_marks
+from geneloom.formats.worksheets import metadata_worksheet
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +103,7 @@ def read_metadata(path: StrPath, samples: Container[str] = ()) -> Metadata:
     The names are in the column that has most of `samples`, or else in `sample` or the first.
     Row numbers are never taken where a column is titled as the sample's name.
     """
-    text = delimited.read_text(path, MOST_METADATA_MB)
+    text = delimited.read_text(path, metadata_worksheet, MOST_METADATA_MB)
     if found := delimited.find_header(text, is_sheet_header):
         return sheet_metadata(read_body(path, text, *found))
     separator = delimited.find_separator(text)

@@ -23,6 +23,7 @@ from geneloom.formats.sheet_columns import (
     sheet_columns,
     titled_columns,
 )
+from geneloom.formats.worksheets import samples_worksheet
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def read_sheet(
     Only with `assemblies` is the column of that name looked at. With `may_be_missing`, a file need
     not exist yet, since a rule of a parent workflow may make it.
     """
-    text = delimited.read_text(path, MOST_METADATA_MB)
+    text = delimited.read_text(path, samples_worksheet, MOST_METADATA_MB)
     body = delimited.read_body(path, text, *_header(path, text))
     if is_manifest(body):
         body = body._replace(rows=[row for row in body.rows if not row.cells[0].startswith("#")])

@@ -24,6 +24,10 @@ def is_number(cell: str) -> bool:
     return bool(WRITTEN_WITH[".,"].fullmatch(cell) or WRITTEN_WITH[",."].fullmatch(cell))
 
 
+def is_whole(cell: str) -> bool:
+    return cell.removesuffix(".0").isdigit()
+
+
 def find_marks(where: str, cells: Collection[str], separator: str) -> str:
     """The decimal mark, and then the thousands mark if the cells leave no doubt of it."""
     marked = {cell for cell in cells if "." in cell or "," in cell}

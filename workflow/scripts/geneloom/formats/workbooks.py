@@ -6,9 +6,9 @@ import logging
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import IO, Any, NamedTuple
 
 from geneloom.errors import InputError
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 CELL_SEPARATOR = "\x1f"
 LAST_ROW = 1 << 20  # Excel's
 ROWS_DOWN_TO_HEADER = 10
+PREVIEW_ROWS = 100
 
 Cells = dict[int, dict[int, str]]  # by row and column, from 1; only those that are not empty
 
@@ -32,22 +33,35 @@ class Merge(NamedTuple):
     bottom: int
 
 
-def first_table(path: StrPath, file: IO[bytes], most_cells: int) -> bytes:
-    """The first visible worksheet with more than one column. A row's number is its line's."""
+class Worksheet(NamedTuple):
+    title: str
+    head: list[list[str]]  # its first rows, without the empty rows and cells
+    height: int  # of all its rows, roughly
+
+
+Choose = Callable[[StrPath, list[Worksheet]], Worksheet]  # one of several, or an InputError
+
+
+def worksheet_text(path: StrPath, file: IO[bytes], most_cells: int, choose: Choose | None) -> bytes:
+    """A visible worksheet of several columns; without `choose`, the first.
+
+    A row's number is its line's.
+    """
     from openpyxl import load_workbook
 
     with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
         workbook = load_workbook(file, read_only=True, data_only=True)
         visible = (sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible")
-        used = [sheet for sheet in visible if any(_rows(sheet, []))]
-        used.sort(key=lambda sheet: not any(len(row) > 1 for _, row in _rows(sheet, [])))
+        if not (used := [sheet for sheet in map(_preview, visible) if sheet.head]):
+            return b""
+        tables = [sheet for sheet in used if max(map(len, sheet.head)) > 1] or used[:1]
+        chosen = choose(path, tables) if choose and len(tables) > 1 else tables[0]
         merges: list[Merge] = []
-        cells = dict(sorted(_rows(used[0], merges), key=lambda row: row[0])) if used else {}
-    if len(used) > 1:
+        cells = dict(sorted(_rows(workbook[chosen.title], merges), key=lambda row: row[0]))
+    if len(tables) > 1:
         log.warning(
-            "%s: of its %d worksheets the first table, %r, is read. Move another to the front "
-            "to have it read.",
-            *(path, len(used), used[0].title),
+            "%s: of its %d worksheets, %r is read. To have another read, hide the rest.",
+            *(path, len(used), chosen.title),
         )
     columns = sorted({column for row in cells.values() for column in row})
     if max(cells, default=0) > LAST_ROW or len(cells) * len(columns) > most_cells:
@@ -63,6 +77,12 @@ def first_table(path: StrPath, file: IO[bytes], most_cells: int) -> bytes:
         writer.writerow([row.get(column, "") for column in columns])
         line = number + 1
     return text.getvalue().encode()
+
+
+def _preview(sheet: Any) -> Worksheet:
+    head = [list(row.values()) for _, row in islice(_rows(sheet, []), PREVIEW_ROWS)]
+    height = max(sheet.max_row or 0, len(head)) if len(head) == PREVIEW_ROWS else len(head)
+    return Worksheet(sheet.title, head, height)
 
 
 def _rows(sheet: Any, merges: list[Merge]) -> Iterator[tuple[int, dict[int, str]]]:

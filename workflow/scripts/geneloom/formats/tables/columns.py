@@ -75,12 +75,14 @@ def after_row_numbers(columns: list[Column]) -> list[Column]:
 
 
 def holds_values(first: Column, second: Column) -> bool:
-    """Numbers are no names if they repeat, or if their title is like the next or a taxon's."""
+    """Numbers are no names if they repeat, are shares, or are titled like the next or a taxon."""
     if first.is_titled_as_names or not first.is_numbers:
         return False
     stems = [c.title.rstrip("0123456789") for c in (first, second) if c.title[-1:].isdigit()]
     is_taxon = fits(f"{SEQUENCE}|{LINEAGE}", first.title)
-    return is_taxon or not first.is_distinct or (len(stems) == 2 and stems[0] == stems[1])
+    has_shares = any(cell.startswith(("0.", "0,")) for cell in first.cells)
+    is_like_next = len(stems) == 2 and stems[0] == stems[1]
+    return is_taxon or has_shares or is_like_next or not first.is_distinct
 
 
 def names_column(layout: Layout, columns: list[Column]) -> Column:

@@ -13,9 +13,15 @@ from geneloom.formats.lookup import among, before
 from geneloom.formats.names import texts
 from geneloom.formats.tables import hierarchy, reshape
 from geneloom.formats.tables.hierarchy import TOLERANCE
-from geneloom.formats.tables.layouts import BY_NAME, LAYOUTS, SUMMARY_ROWS, Layout, fits
+from geneloom.formats.tables.layouts import (
+    BY_NAME,
+    LAYOUTS,
+    SUMMARY_ROWS,
+    SUMMARY_TITLE,
+    Layout,
+    fits,
+)
 from geneloom.formats.tables.options import TableOptions
-from geneloom.formats.tables.recognition import SUMMARY_TITLE
 from geneloom.formats.tables.sums import check_for_sums
 from geneloom.formats.tables.table import SparseTable, joined
 from geneloom.kernels import Device, Floats

@@ -1,7 +1,7 @@
 """What the first lines of an abundance table say about the rest."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,15 +12,27 @@ from geneloom.formats.names import SPREADSHEET
 from geneloom.formats.table_numbers import find_marks, is_number
 from geneloom.formats.tables import columns as roles
 from geneloom.formats.tables import mothur
-from geneloom.formats.tables.columns import NAME_TITLE, Column
-from geneloom.formats.tables.layouts import BY_NAME, SECOND_HEADERS, SUMMARY_ROWS, Layout, fits
-from geneloom.formats.tables.measures import one_measure
+from geneloom.formats.tables.columns import LINEAGE_TITLE, NAME_TITLE, Column
+from geneloom.formats.tables.layouts import (
+    BY_NAME,
+    FEATURE,
+    RANK,
+    SAMPLE,
+    SECOND_HEADERS,
+    SUMMARY_ROWS,
+    Layout,
+    fits,
+)
+from geneloom.formats.tables.measures import one_measure, usual_measure
 from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.reading import Reading
 from geneloom.formats.tables.recognition import recognised, signed
 from geneloom.formats.tables.text import Grammar, roles_of
+from geneloom.formats.worksheets import abundance_worksheet
 
 EARLY_COMMENTS = re.compile(r"(?:#[^\r\n]*(?:\r\n?|\n)){4,}")
+FEWEST_IDS = 5  # fewer numbers may rise by chance
+NAME_MARK = re.compile(r"\||;|__|: ")  # of lineages, and of HUMAnN's functions
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,8 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
     columns = roles.columns_of(titles, rows, titles_mean=options.layout != "plain")
     columns = columns[next(c.at for c in columns if c.title or any(c.cells)) :]
     unnumbered = roles.after_row_numbers(columns)
-    layout = BY_NAME.get(options.layout) or recognised(reading, unnumbered, options.samples_in_rows)
+    layout = BY_NAME.get("pcl" if described else options.layout)
+    layout = layout or recognised(reading, unnumbered, options.samples_in_rows)
     if layout.sample and not all(
         roles.titled(p, columns) for p in (layout.sample, "|".join(layout.names))
     ):
@@ -64,6 +77,8 @@ def find_header(reading: Reading, head: str, options: TableOptions) -> Header:
         reading.leave_out("column", others, "annotations, since no alignment file is named")
     # The measures of these layouts are among their rows.
     wanted = None if layout.stratified or layout.name == "mothur-shared" else options.measure
+    if layout.name == "general" and options.layout == "auto" and not (wanted or turned):
+        wanted = usual_measure(reading, values)
     samples = one_measure(reading, layout, {c.at: c.title for c in values}, wanted)
     cells = {text for column in values if column.at in samples for text in column.cells}
     text_columns = [names.at if names else None, *(column.at for column in notes)]
@@ -123,7 +138,8 @@ def _rows_of_metadata(
             count = count if row.cells[0] in (titles[0], *SUMMARY_ROWS) else number
         elif 0 < count == number - 1 and any(cell(row, at).lower() in MISSING for at in samples):
             count = number
-    if count and options.layout != "pcl":
+    is_clear = options.layout == "auto" and _features_start(rows, count)
+    if count and options.layout != "pcl" and not is_clear:
         raise InputError(
             f"{reading.source}, line {rows[count - 1].line}: the row has words or gaps under the "
             "samples, like a row of metadata. If the features start on the next line, give "
@@ -132,6 +148,17 @@ def _rows_of_metadata(
     described = {row.cells[0]: [cell(row, at) for at in samples] for row in rows[:count]}
     reading.describe([titles[at] for at in samples], described, separator, "row")
     return count
+
+
+def _features_start(rows: list[Row], at: int) -> bool:
+    """Whether this row is the first that is named in the style of most, such as K00001 or a|b."""
+    names = [row.cells[0] for row in rows]
+    # A table of all ranks starts with a name that has no mark, but begins the next.
+    if len(names) > at + 1 and names[at + 1].startswith(f"{names[at]}|"):
+        names[at] += "|"
+    styles = ["marked" if NAME_MARK.search(name) else delimited.name_shape(name) for name in names]
+    usual, uses = Counter(styles).most_common(1)[0]
+    return 2 * uses > len(rows) - at and uses > 2 and styles.index(usual) == at
 
 
 def _titles(
@@ -149,15 +176,38 @@ def _titles(
     if delimited.usual_width(below) == len(titles) + 1 and (numbered or not first_is_title):
         return header.line, ["", *titles], below  # R writes no cell above the names
     numbers = [c.at for c in columns[1:] if not (first_is_title or c.is_text)]
-    if numbers and all(is_number(titles[at]) for at in numbers):
-        repeats = len({titles[at] for at in numbers}) < len(numbers)
-        if repeats or options.layout == "htseq" or _ends_as_htseq(reading.source):
-            reading.warn("it has no header, so its columns are called by number")
-            called = {at: f"sample {number}" for number, at in enumerate(numbers, 1)}
-            others = (called.get(at, f"column {at + 1}") for at in range(1, len(titles)))
-            return header.line - 1, ["feature", *others], rows[at:]
-        reading.warn(f"line {header.line} is taken for the header, though it has numbers")
+    has_numbers = numbers and all(is_number(titles[at]) for at in numbers)
+    if has_numbers and not _are_numbered_samples(reading, header, numbers, below, options.layout):
+        reading.warn("it has no header, so its columns are called by number")
+        called = {at: f"sample {number}" for number, at in enumerate(numbers, 1)}
+        others = (called.get(at, f"column {at + 1}") for at in range(1, len(titles)))
+        return header.line - 1, ["feature", *others], rows[at:]
     return header.line, titles, below
+
+
+def _are_numbered_samples(
+    reading: Reading, first: Row, numbers: list[int], below: list[Row], layout: str
+) -> bool:
+    """Whether a first row with `numbers` in these places is the header, and not a feature."""
+    name, cells = first.cells[0], [first.cells[at] for at in numbers]
+    if fits(f"(?:{FEATURE}|{RANK}|{LINEAGE_TITLE}|{SAMPLE})s?", key(name)):
+        return True
+    if len(set(cells)) < len(cells) or layout == "htseq" or _ends_as_htseq(reading.source):
+        return False
+    if delimited.is_like_names(name, (row.cells[0] for row in below)):
+        return False
+    # Samples' numbers mostly rise, run from 1 or have one length. Values seldom do.
+    rise = cells == sorted(cells, key=lambda text: (len(text), text))
+    run_from_1 = all(text.isdigit() and 0 < int(text[:9]) <= 2 * len(cells) for text in cells)
+    lengths = [{len(cell(row, at)) for at in numbers} for row in (first, *below[:1])]
+    have_one_length = len(lengths[0]) == 1 and lengths[0] != lengths[-1]
+    are_ids = len(cells) >= FEWEST_IDS and (rise or run_from_1 or have_one_length)
+    if are_ids or layout != "auto" or Column(0, name, [], "").is_titled_as_names:
+        return True
+    raise InputError(
+        f"{reading.source}, line {first.line}: the row {name[:60]!r} has numbers, so it may be a "
+        "feature or the header. If it is the header, give --layout general; or else add one."
+    )
 
 
 def _titles_of_samples_alone(rows: list[Row], at: int) -> tuple[int, list[str], list[Row]] | None:
@@ -200,5 +250,5 @@ def _header_row(source: str, rows: list[Row]) -> int:
 def _ends_as_htseq(source: str) -> bool:
     if not Path(source).is_file():
         return False
-    with delimited.opened(source) as file:
+    with delimited.opened(source, abundance_worksheet) as file:
         return any(b"alignment_not_unique" in line for line in deque(file, 3))

@@ -38,6 +38,7 @@ SQUEEZEMETA = {"reads": "Raw.read.count", "depth": "Coverage", "tpm": "TPM", "rp
 CONTRIBUTION = "taxon.function.abun|CountContributedByOTU"  # PICRUSt2's, and its legacy form
 NO_ABUNDANCES = ("covered_fraction", "covered_bases", "variance", "length", "anir", "coverage")
 AMOUNT = r"(?:read_?)?counts?|(?:num_?|new_est_|n_?)?reads|abundance|value|freq(?:uency)?|depth|n"
+SUMMARY_TITLE = "(?:grand|row)?(?:total|sum|mean|average|avg|size)s?(?:reads|counts?|abundance)?"
 
 SECOND_HEADERS = ("#SampleID", "#q2:types")  # of MetaPhlAn 2 and QIIME 2
 # Rows of what belongs to no feature. Users often give these tables another header.

@@ -3,12 +3,33 @@
 import re
 from collections.abc import Mapping
 
+from geneloom.errors import InputError
 from geneloom.formats.delimited import key
-from geneloom.formats.tables.layouts import NO_ABUNDANCES, Layout, fits
+from geneloom.formats.table_numbers import is_whole
+from geneloom.formats.tables.columns import Column
+from geneloom.formats.tables.layouts import NO_ABUNDANCES, SUMMARY_TITLE, Layout, fits
 from geneloom.formats.tables.reading import Reading
 
 Measures = dict[str, dict[int, str]]  # for each measure, the sample of each of its columns
 MOST_IN_A_SET = 12  # CoverM's methods
+# The words that follow or precede a sample's name in a table of no known layout.
+AMOUNT = r"|(?:raw|read|num)?.?(?:reads|counts?)|raw|num|abundance|mean|avg|average"
+DERIVED = r"%|pct|perc(?:ent(?:age)?)?|frac(?:tion)?|prop|rel.?ab.*|[tcr]pm|[rf]pkm|sd|std|stdev"
+
+
+def usual_measure(reading: Reading, columns: list[Column]) -> str | None:
+    """Where columns come in sets, the counts beside decimals or what the others derive from."""
+    cells = {column.at: column.cells for column in columns}
+    sets = repeating_sets({column.at: column.title for column in columns})
+    values = {word: {cell for at in sets[word] for cell in cells[at]} for word in sets}
+    whole = [word for word in sets if all(map(is_whole, values[word]))]
+    underived = [word for word in sets if not fits(DERIVED, word.strip("()[]"))]
+    for words in (whole, underived):
+        if len(words) == 1 and fits(AMOUNT, words[0].strip("()[]")):
+            others = " or ".join(repr(word) for word in sets if word != words[0])
+            reading.note(f"the measure {words[0]!r} is read; for another, give --measure {others}")
+            return words[0]
+    return None
 
 
 def one_measure(
@@ -19,7 +40,7 @@ def one_measure(
         known = [at for p in layout.measures.values() for at in titles if fits(p, titles[at])]
         measures = {titles[at]: {at: titles[at]} for at in (*known, *titles)}
     else:
-        measures = _by_title(layout, titles) or (repeating_sets(titles) if wanted else {})
+        measures = _by_title(layout, titles) or ({} if wanted is None else repeating_sets(titles))
     if not measures:
         return dict(titles)
     # A measure may also be asked for as the titles spell it.
@@ -30,7 +51,10 @@ def one_measure(
     }
     measure = reading.choose(list(measures), wanted, spellings)
     if not wanted and measure in NO_ABUNDANCES and not layout.sample:
-        reading.warn(f"its best measure, {measure}, is no abundance")
+        raise InputError(
+            f"{reading.source}: its best measure, {measure}, is no abundance. Give a table of "
+            f"depths or counts or, to use this one all the same, --measure {measure}."
+        )
     others = {at: t for at, t in titles.items() if not any(at in m for m in measures.values())}
     if len(measures) == 1 and not (others and repeating_sets(titles)):
         return dict(sorted((measures[measure] | others).items()))
@@ -54,7 +78,9 @@ def _by_title(layout: Layout, titles: Mapping[int, str]) -> Measures:
 
 def repeating_sets(titles: Mapping[int, str]) -> Measures:
     """If every title is a sample and one of a few words, in either order: the columns by word."""
+    titles = {at: title for at, title in titles.items() if not fits(SUMMARY_TITLE, key(title))}
     for pattern in (
+        r"(?P<sample>.+?)[ _.:-]*(?P<word>%|\(.+\))",
         r"(?P<sample>.+)[ _.:-]+(?P<word>[^ _.:-]+)",
         r"(?P<sample>.+?)[ _.:-]+(?P<word>\D+)",
         r"(?P<word>\D+?)[ _.:-]+(?P<sample>.+)",
@@ -63,7 +89,7 @@ def repeating_sets(titles: Mapping[int, str]) -> Measures:
         for at, title in titles.items():
             found = re.fullmatch(pattern, title) or {"word": "", "sample": title}
             sets.setdefault(found["word"], {})[at] = found["sample"]
-        first, *others = [sorted(columns.values()) for columns in sets.values()]
-        if 1 < len(sets) <= min(MOST_IN_A_SET, len(first)) and all(s == first for s in others):
+        samples = {tuple(sorted(columns.values())) for columns in sets.values()}
+        if len(samples) == 1 and 1 < len(sets) <= min(MOST_IN_A_SET, len(*samples)):
             return sets
     return {}

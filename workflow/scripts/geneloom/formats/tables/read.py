@@ -28,6 +28,7 @@ from geneloom.formats.tables.table import (
     tidied,
 )
 from geneloom.formats.tables.text import FIRST_TEXT, parsed_lines
+from geneloom.formats.worksheets import abundance_worksheet
 from geneloom.kernels import Device, Strings
 from geneloom.kernels.strings import concatenated
 
@@ -79,7 +80,7 @@ def read_sparse(path: StrPath, host: Device, options: TableOptions) -> SparseTab
 def sparse_blocks(path: StrPath, host: Device, options: TableOptions) -> Iterator[SparseTable]:
     """As `table_blocks`, without the zeros."""
     reading = Reading(str(path))
-    with delimited.opened(path) as file:
+    with delimited.opened(path, abundance_worksheet, threads=host.threads) as file:
         start = file.peek(64)[:64].lstrip(b"\xef\xbb\xbf \r\n")  # type: ignore[attr-defined]
         is_index, name_title = start.startswith(parts.FORMAT.signature), ""
         if is_index or start.startswith((HDF5_SIGNATURE, b"{")):

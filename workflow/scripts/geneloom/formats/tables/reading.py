@@ -55,7 +55,7 @@ class Reading:
             raise InputError(
                 f"{self.source} has no measure {wanted!r}. It has: {', '.join(names)}."
             )
-        if not wanted and (others := " or ".join(names[1:])):
+        if wanted is None and (others := " or ".join(names[1:])):
             self.note(f"the measure {names[0]} is read; for another, give --measure {others}")
         return self.measure
 

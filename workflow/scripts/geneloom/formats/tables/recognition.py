@@ -7,7 +7,7 @@ from dataclasses import replace
 from geneloom.formats.delimited import key
 from geneloom.formats.tables import layouts
 from geneloom.formats.tables.columns import Column, titled
-from geneloom.formats.tables.layouts import BY_NAME, LAYOUTS, Layout, fits
+from geneloom.formats.tables.layouts import BY_NAME, LAYOUTS, SUMMARY_TITLE, Layout, fits
 from geneloom.formats.tables.measures import repeating_sets
 from geneloom.formats.tables.reading import Reading
 
@@ -16,7 +16,6 @@ MOST_OTHER_NUMBERS = 3  # columns of a long table, such as a numbered sample, a 
 ROWS_OF_A_SAMPLE = 20  # at least, in a long table whose first rows repeat no feature
 MANY_TITLES = 10  # named like features, which is no accident however many others there are
 NEARLY_ALL = 0.75  # of the titles
-SUMMARY_TITLE = "(?:grand|row)?(?:total|sum|mean|average|avg|size)s?(?:reads|counts?|abundance)?"
 
 
 def signed(titles: Sequence[str]) -> list[Layout]:
