@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from geneloom.errors import InputError
@@ -92,15 +92,26 @@ def _is_a_name(first: Row, rows: list[Row], at: int) -> bool:
 
 def _known_names(known: Container[str], rows: list[Row]) -> dict[int, dict[str, int]]:
     """For each column, the known names in it, each with its first line."""
-    lines: dict[int, dict[str, int]] = {}
+    cells = []
     for number, row in enumerate(row for row in rows if len(row.cells) > 1):
         for at, name in enumerate(map(SPREADSHEET.decode, row.cells)):
             spellings = {name, name.partition(" ")[0]}
-            if number < HEADER_ROWS and at < 2:  # each look-up costs
+            if number < HEADER_ROWS and at < 2:
                 spellings.update(with_endings(name))
-            if name and any(spelling in known for spelling in spellings):
-                lines.setdefault(at, {}).setdefault(name, row.line)
+            cells.append((at, name, row.line, spellings))
+    found = known_among(known, (spelling for *_, spellings in cells for spelling in spellings))
+    lines: dict[int, dict[str, int]] = {}
+    for at, name, line, spellings in cells:
+        if name and spellings & found:
+            lines.setdefault(at, {}).setdefault(name, line)
     return lines
+
+
+def known_among(known: Container[str], names: Iterable[str]) -> set[str]:
+    """An index that has a set's `intersection` is asked once, since each look-up is a launch."""
+    if hasattr(known, "intersection"):
+        return set(known.intersection(names))
+    return {name for name in names if name in known}
 
 
 def with_endings(name: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ Any other file is read by the general rules of `annotation_header`.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from geneloom.formats.delimited import Row
 
@@ -89,7 +90,12 @@ PROGRAMS = (
 
 def fits(pattern: str, title: str) -> bool:
     """In any letter case, and with any sign or none between its words."""
-    return bool(re.fullmatch(re.sub("[_ ]", r"[\\W_]?", pattern), title, re.IGNORECASE))
+    return bool(_loose(pattern).fullmatch(title))
+
+
+@cache
+def _loose(pattern: str) -> re.Pattern[str]:
+    return re.compile(re.sub("[_ ]", r"[\\W_]?", pattern), re.IGNORECASE)
 
 
 def recognised(rows: Sequence[Row], separator: str) -> tuple[Program, Row | None]:

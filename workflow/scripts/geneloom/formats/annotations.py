@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -15,6 +16,7 @@ from geneloom.formats import delimited
 from geneloom.formats.annotation_header import (
     AnnotationHeader,
     annotation_header,
+    known_among,
     with_endings,
 )
 from geneloom.formats.annotation_programs import Program, fits, with_tabs
@@ -162,24 +164,23 @@ def _as_known(
     host: Device, names: Strings, prefixes: Strings | None, known: Container[str]
 ) -> Strings:
     """Whole, or without a program's prefixes, or up to white space; and with a genome's ending."""
-    if prefixes is not None and not any(name in known for name in _some(host, names, NAMES_ASKED)):
+    if prefixes is not None and not known_among(known, _some(host, names, NAMES_ASKED)):
         ends = names.offsets[1:]
         starts = np.minimum(names.offsets[:-1] + prefixes.lengths + 1, ends)
         spans = np.column_stack([starts, ends]).ravel()
         names = Strings(names.data, spans).take(host, np.arange(0, len(spans), 2))
     ids = before(host, names, b" \t")
     longer = np.flatnonzero(ids.lengths < names.lengths)
-    asked = longer[:: len(longer) // NAMES_ASKED + 1].tolist()
-    if not any(as_text(names[at]) in known for at in asked):
-        names = ids if any(as_text(ids[at]) in known for at in asked) else names
-    unknown = [name for name in _some(host, names, NAMES_ASKED_WITH_ENDINGS) if name not in known]
-    if not any(spelling in known for name in unknown for spelling in with_endings(name)):
+    asked = longer[:: len(longer) // NAMES_ASKED + 1]
+    knows_whole, knows_ids = (known_among(known, texts(x.take(host, asked))) for x in (names, ids))
+    names = ids if knows_ids and not knows_whole else names
+    some = _some(host, names, NAMES_ASKED_WITH_ENDINGS)
+    unknown = set(some) - known_among(known, some)
+    if not known_among(known, (spelling for name in unknown for spelling in with_endings(name))):
         return names
-
-    def spelled(name: str) -> str:
-        return next((other for other in (name, *with_endings(name)) if other in known), name)
-
-    return Strings.of(as_bytes(spelled(name)) for name in texts(names))
+    spellings = [(name, *with_endings(name)) for name in texts(names)]
+    found = known_among(known, chain.from_iterable(spellings))
+    return Strings.of(as_bytes(next(filter(found.__contains__, own), own[0])) for own in spellings)
 
 
 def _some(host: Device, names: Strings, most: int) -> list[str]:

@@ -83,7 +83,7 @@ def join_redundant(genes: Genes, bins: Labelled, exclusions: Exclusions) -> Labe
         + ", ".join(map("{!r} is in {!r}".format, *examples))
     )
     of_gene = codes_at(species, bins.of_gene)
-    voted = commonest(genes.representatives, of_gene[features:], features)
+    voted = commonest(genes.host, genes.representatives, of_gene[features:], features)
     return replace(bins, of_gene=of_gene, of_feature=or_else(of_gene[:features], voted))
 
 

@@ -11,6 +11,7 @@ from geneloom.exclusions import strings_of, texts
 from geneloom.formats.lookup import NameIndex
 from geneloom.formats.names import as_text
 from geneloom.kernels import Device, Integers, Strings
+from geneloom.kernels.sort import sort_pairs
 from geneloom.kernels.strings import concatenated
 from geneloom.labels.matching import GivenTable, NamedRows
 from geneloom.labels.text import taxon_in
@@ -33,11 +34,14 @@ class Cells:
 
     def changed(self, host: Device, change: Callable[[str], str]) -> Self:
         """With `change` applied to each distinct text."""
-        used = np.flatnonzero(np.bincount(self.codes[self.codes >= 0]))
+        is_used = np.zeros(len(self.texts) + 1, bool)
+        is_used[self.codes] = True
+        used = np.flatnonzero(is_used[:-1])
         cells = map(change, texts(self.texts.take(host, used)))
         new = self.of(host, strings_of(cells))
-        places = np.where(self.codes < 0, -1, np.searchsorted(used, self.codes))
-        return replace(new, codes=codes_at(new.codes, places))
+        new_code = np.full(len(is_used), -1)
+        new_code[used] = new.codes
+        return replace(new, codes=new_code[self.codes])
 
     def over(self, host: Device, other: "Cells") -> Self:
         """These, and those of `other` for the items that have none."""
@@ -67,33 +71,31 @@ def labelled(table: GivenTable, rows: NamedRows, cells: Cells) -> Labelled:
     genes = table.genes
     size, features = len(genes.ids), len(genes.features)
     cells = _by_subject(table, rows, cells, 2 * size + table.group_count)
-    of_gene = or_else(cells.codes[:size], cells.codes[size + genes.contigs.firsts])
-    voted = commonest(genes.representatives, of_gene[features:], features)
+    of_gene, of_contig = cells.codes[:size], cells.codes[size : 2 * size]
+    if of_contig.max(initial=-1) >= 0:
+        of_gene = or_else(of_gene, of_contig[genes.contigs.firsts])
+    voted = commonest(genes.host, genes.representatives, of_gene[features:], features)
     return Labelled(
         cells.texts, of_gene, or_else(of_gene[:features], voted), cells.codes[2 * size :]
     )
 
 
-def commonest(owners: Integers, codes: Integers, size: int) -> Integers:
+def commonest(host: Device, owners: Integers, codes: Integers, size: int) -> Integers:
     """For each of `size` items, the commonest code among those that it owns; the first of equals.
 
     An owner or a code of -1 is none.
     """
-    valid = (codes >= 0) & (owners >= 0)
+    places = np.flatnonzero((codes >= 0) & (owners >= 0))
     width = int(codes.max(initial=0)) + 1
-    pairs, first, counts = np.unique(
-        owners[valid] * width + codes[valid], return_index=True, return_counts=True
-    )
-    items, code = np.divmod(pairs[np.lexsort((first, -counts, pairs // width))], width)
-    is_best = np.diff(items, prepend=-1) > 0
+    votes, places = sort_pairs(host, owners[places] * width + codes[places], places)
     found = np.full(size, -1)
-    found[items[is_best]] = code[is_best]
+    host.load("labels/columns.cpp").commonest(1, votes, places, len(votes), width, found)
     return found
 
 
-def consensus(owners: Integers, codes: Integers, size: int) -> Integers:
+def consensus(host: Device, owners: Integers, codes: Integers, size: int) -> Integers:
     """As `commonest`, where that is most of the item's codes and `LEAST_SUPPORT` of all it owns."""
-    found = commonest(owners, codes, size)
+    found = commonest(host, owners, codes, size)
     owned, coded, agreeing = (
         np.bincount(some + 1, minlength=size + 1)[1:]
         for some in (owners, owners[codes >= 0], owners[codes == codes_at(found, owners)])
@@ -124,6 +126,16 @@ def _by_subject(table: GivenTable, rows: NamedRows, cells: Cells, size: int) -> 
     joined = Cells.of(table.genes.host, Strings.of(map(b"\n".join, lines.values())))
     of_subject[list(lines)] = len(cells.texts) + joined.codes
     return Cells(concatenated([cells.texts, joined.texts]), of_subject)
+
+
+def by_first_use(codes: Integers) -> tuple[Integers, Integers]:
+    """The distinct `codes` in the order of their first items, and each item's place among those."""
+    first = np.full(codes.max(initial=-1) + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    distinct = codes[np.sort(first[first < len(codes)])]
+    place = np.empty_like(first)
+    place[distinct] = np.arange(len(distinct))
+    return distinct, place[codes]
 
 
 def codes_at(codes: Integers, places: Integers) -> Integers:

@@ -15,7 +15,15 @@ from geneloom.formats.annotations import read_columns
 from geneloom.formats.lookup import NameIndex
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.labels.bins import join_redundant, split_by_assembly
-from geneloom.labels.columns import Cells, cells_of, codes_at, consensus, labelled, or_else
+from geneloom.labels.columns import (
+    Cells,
+    by_first_use,
+    cells_of,
+    codes_at,
+    consensus,
+    labelled,
+    or_else,
+)
 from geneloom.labels.markers import choose_markers, role_column
 from geneloom.labels.matching import Genes, GivenTable, NamedRows
 from geneloom.labels.meaning import Meaning, meaning_by_name
@@ -101,7 +109,7 @@ def groups_of_annotations(
         labels = _groups_of_column(table, rows, cells, source, meaning, where, exclusions, groups)
         of_groups = np.empty(0, np.int64)
         if groups:
-            of_groups = consensus(groups.of_feature, labels.of_feature, len(names))
+            of_groups = consensus(host, groups.of_feature, labels.of_feature, len(names))
         yield title, labels, of_groups
 
 
@@ -114,7 +122,7 @@ def read_found_groups(genes: Genes, path: StrPath) -> Groups:
     if ((rows < 0) | (rows >= size)).any():
         raise InputError(f"{path} is of another catalogue. Make the network again.")
     names = table.column("group")
-    distinct, group = np.unique(NameIndex(host, names).firsts, return_inverse=True)
+    distinct, group = by_first_use(NameIndex(host, names).firsts)
     of_feature, marker = np.full(size, -1), np.zeros(size, bool)
     of_feature[rows] = group
     if "marker" in titles:
@@ -183,26 +191,26 @@ def _groups_of(
 ) -> Groups:
     """A group for each label, in the order of their first features."""
     features = np.flatnonzero(cells.codes >= 0)
-    codes, first, cell_of = np.unique(cells.codes[features], return_index=True, return_inverse=True)
-    order = np.argsort(first)
+    codes, cell_of = by_first_use(cells.codes[features])
     places: dict[str, int] = {}
     lists = [
         [places.setdefault(label, len(places)) for label in labels_in(cell, title)]
-        for cell in texts(cells.texts.take(host, codes[order]))
+        for cell in texts(cells.texts.take(host, codes))
     ]
     if not places:
         raise InputError(f"{where} gives a group to no feature of the table: its cells are empty.")
     sizes = np.array([len(labels) for labels in lists])
     flat = np.array([place for labels in lists for place in labels], np.int64)
-    cell_of = np.argsort(order)[cell_of]
-    starts, sizes = host.offsets(sizes)[cell_of], sizes[cell_of]
+    starts = host.offsets(sizes)[:-1]
     of_feature = np.full(len(cells.codes), -1)
-    of_feature[features[sizes > 0]] = flat[starts[sizes > 0]]
-    more = np.maximum(sizes - 1, 0)
-    later = np.arange(more.sum()) + np.repeat(starts + 1 - host.offsets(more)[:-1], more)
-    if more.any():
+    of_feature[features] = codes_at(flat, np.where(sizes > 0, starts, -1))[cell_of]
+    has_more = (sizes > 1)[cell_of]
+    features, cell_of = features[has_more], cell_of[has_more]
+    more = sizes[cell_of] - 1
+    later = np.arange(more.sum()) + np.repeat(starts[cell_of] + 1 - host.offsets(more)[:-1], more)
+    if len(more):
         exclusions.warn(
-            f"{where} gives {np.count_nonzero(more):,} of {len(of_feature):,} features several "
+            f"{where} gives {len(more):,} of {len(of_feature):,} features several "
             "labels. Each counts in full towards all of them, so the sums exceed a sample's total."
         )
     return Groups(

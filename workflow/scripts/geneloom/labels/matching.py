@@ -1,10 +1,10 @@
 """What a row of a user's table names: a feature, a member of its cluster, a contig or a group."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,26 +121,22 @@ class GivenTable:
         # Users name the files of pooled bins S1_bin.1 or S1.bin.1.
         spellings = [*groups, *(re.sub(r"_(?=[^_]*\Z)", ".", name) for name in groups)]
         self._groups = NameIndex(genes.host, strings_of(spellings))
-        self._asked: dict[str, bool] = {}  # each reading of the file asks about the same names
         self.header = read_header(path, self)
         self.titles = list(self.header.others)
         self.assembly_titles = [title for title in self.titles if key(title) in ASSEMBLY_TITLES][:1]
 
     def __contains__(self, name: object) -> bool:
-        if not name or not isinstance(name, str):
-            return False
-        if name not in self._asked:
-            self._asked[name] = self._knows(name)
-        return self._asked[name]
+        return isinstance(name, str) and bool(self.intersection([name]))
 
-    def _knows(self, name: str) -> bool:
-        genes = self.genes
-        if name in genes.index or name in self._groups or name in genes.contigs:
-            return True
-        known = genes.assemblies
-        return known is not None and (
-            name in known.ids or name in known.own_ids or name.rpartition("_")[0] in known.own_ids
-        )
+    def intersection(self, names: Iterable[str]) -> set[str]:
+        """Those that name a gene, a group or a contig, here or in an assembly's own file."""
+        asked, genes = list(filter(None, names)), self.genes
+        whole = strings_of(asked)
+        places = [index.find(whole) for index in (genes.index, self._groups, genes.contigs)]
+        if known := genes.assemblies:
+            stems = strings_of(name.rpartition("_")[0] for name in asked)
+            places += [known.ids.find(whole), known.own_ids.find(whole), known.own_ids.find(stems)]
+        return set(compress(asked, np.max(places, axis=0) >= 0))
 
     def read(self, titles: Sequence[str]) -> NamedRows:
         """Refuses a table that names nothing."""
@@ -181,21 +177,22 @@ class GivenTable:
         """A name with two meanings has the one that more of the table's names have."""
         size = len(self.genes.ids)
         gene = self.genes.index.find(names)
-        contig = np.where(names.lengths > 0, self.genes.contigs.find(names), -1)
-        meanings = [  # of two that are as common, the earlier
-            self._group_subjects(names),
-            gene,
-            np.where(contig < 0, -1, size + contig),
-        ]
-        subjects = np.full(len(names), -1)
-        for found in sorted(meanings, key=lambda found: -np.count_nonzero(found >= 0)):
-            subjects = np.where(subjects < 0, found, subjects)
+        group = self._group_subjects(names)
+        meanings = [group, gene]  # of two that are as common, the earlier
+        if (gene < 0).any():
+            contig = np.where(names.lengths > 0, self.genes.contigs.find(names), -1)
+            meanings.append(np.where(contig < 0, -1, size + contig))
+        subjects, *others = sorted(meanings, key=lambda found: -np.count_nonzero(found >= 0))
+        for found in others:
+            np.copyto(subjects, found, where=subjects < 0)
         return subjects
 
     def _group_subjects(self, names: Strings) -> Integers:
         """The subject of each name that is a group's, in either spelling; or -1."""
         group = self._groups.find(names)
-        return np.where(group < 0, -1, 2 * len(self.genes.ids) + group % max(1, self.group_count))
+        named = np.flatnonzero(group >= 0)
+        group[named] = 2 * len(self.genes.ids) + group[named] % max(1, self.group_count)
+        return group
 
     def _as_in_catalogue(
         self, names: Strings, unmatched: NDArray[np.bool_], known: Assemblies, titles: Sequence[str]

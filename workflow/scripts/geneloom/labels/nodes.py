@@ -93,7 +93,7 @@ def _as_many_as_fit(table: GivenTable, titles: list[str]) -> tuple[NamedRows, in
 
 def _consensus_cells(host: Device, cells: Cells, owners: Integers, size: int) -> Cells:
     """Of each group's `cells`. Where lineages disagree, it has the ranks that they agree on."""
-    found = Cells(cells.texts, consensus(owners, cells.codes, size))
+    found = Cells(cells.texts, consensus(host, owners, cells.codes, size))
     first = texts(cells.texts.take(host, cells.codes[cells.codes >= 0][:1]))
     if not any(map(MARKED_LINEAGE.match, first)):
         return found
@@ -101,7 +101,7 @@ def _consensus_cells(host: Device, cells: Cells, owners: Integers, size: int) ->
         undecided = codes_at(found.codes, owners) < 0
         owners, cells = owners[undecided], Cells(cells.texts, cells.codes[undecided])
         cells = cells.changed(host, partial(_first_ranks, ranks))
-        found = found.over(host, Cells(cells.texts, consensus(owners, cells.codes, size)))
+        found = found.over(host, Cells(cells.texts, consensus(host, owners, cells.codes, size)))
     return found
 
 
