@@ -10,6 +10,7 @@ import statistics
 import tempfile
 from collections import Counter
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -61,13 +62,22 @@ def genera(path: Path, column: int, mark: str) -> str:
     return f"{right[True] / len(rows):.1%} right, {right[False] / len(rows):.1%} wrong"
 
 
+def held_out(genes: list[Gene], by: str, rng: Generator) -> list[np.ndarray]:
+    """A fifth of the genes, or all those of a fifth of the genera; and the rest."""
+    if by == "genes":
+        return np.split(rng.permutation(len(genes)), [len(genes) // 5])
+    names, genus = np.unique([x.partition(",g:")[2] for x, _ in genes], return_inverse=True)
+    is_held = rng.permutation(len(names))[genus] < len(names) // 5
+    return [np.flatnonzero(is_held), np.flatnonzero(~is_held)]
+
+
 def accuracy(genes: list[Gene], folder: Path, args: argparse.Namespace) -> None:
     """Pieces of a held-out fifth of gold, from its V4 region and from anywhere."""
     queries, reference, out = (folder / name for name in ("q.fa", "r.fa", "out.tsv"))
     hardware = Hardware(args.device, args.threads)
-    for seed in range(1, args.seeds + 1):
+    for seed, by in product(range(1, args.seeds + 1), ("genes", "genera")):
         rng = np.random.default_rng(seed)
-        held, kept = np.split(rng.permutation(len(genes)), [len(genes) // 5])
+        held, kept = held_out(genes, by, rng)
         reference.write_bytes(b"".join(record(at, *genes[at]) for at in kept))
         for region in ("V4", "anywhere"):
             with queries.open("wb") as file:
@@ -80,7 +90,7 @@ def accuracy(genes: list[Gene], folder: Path, args: argparse.Namespace) -> None:
             if shutil.which("vsearch"):
                 sintax(queries, reference, out, args.threads)
                 cells.append(f"vsearch {genera(out, 3, ',g:')}")
-            row(f"seed {seed}", region, *cells)
+            row(f"seed {seed}", f"{by} held out", region, *cells)
 
 
 def write_references(genes: list[Gene], count: int, path: Path) -> None:

@@ -30,7 +30,7 @@ from geneloom.taxonomy.lineages import (
 
 log = logging.getLogger(__name__)
 
-HEADERS_SEEN = 1000  # to tell what the lineages end in
+SAMPLED_HEADERS = 1000  # enough to tell what the lineages end in
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ def read_reference(paths: Sequence[StrPath], host: Device) -> Reference:
     )
     if have_marked_domains(texts):  # then only those that get a vote need to be parsed
         return Reference(letters, numbers, lambda number: parse_marked(texts[number]))
-    some = headers.take(host, np.arange(0, len(headers), len(headers) // HEADERS_SEEN + 1))
-    lineages, ranked = parse_lineages(texts, None if table else last_level(_decoded(some)))
+    sample = headers.take(host, np.arange(0, len(headers), len(headers) // SAMPLED_HEADERS + 1))
+    lineages, ranked = parse_lineages(texts, None if table else last_level(_decoded(sample)))
     if not ranked:
         raise InputError(f"{table or fasta} {HOW_TO_MARK}: --taxonomy SEQUENCES LINEAGES")
     is_nameless = np.array([lineage == NO_LINEAGE for lineage in lineages])
