@@ -8,6 +8,7 @@ from geneloom.errors import InputError
 from geneloom.formats.delimited import key, plain_label
 
 NO_LABEL = "-"  # as eggNOG-mapper writes it
+PLAIN_ID = re.compile(r"[A-Za-z_.:]*\d[\w.:]*", re.ASCII)  # one label as it stands, as K00001 is
 RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species")
 GTDB_TITLE = "classification"
 LINEAGE_TITLES = (GTDB_TITLE, "taxonomy", "taxon", "lineage")
@@ -31,6 +32,8 @@ NO_BIN = re.compile(r"-1|(\S*[._-])?(unbinned|tooshort|lowdepth|noclass)(\.\S+)?
 
 def labels_in(cell: str, title: str = "") -> list[str]:
     """Each line is a list of its own: the cell of another row, or an item of a program's list."""
+    if PLAIN_ID.fullmatch(cell):  # only for speed: a column of UniRef ids has millions
+        return [cell]
     title = key(title)
     lines = plain_label(cell).replace("!!!", "\n").split("\n")  # as anvi'o parts its functions
     labels = (BEST_AVERAGE.sub("", label) for line in lines for label in _listed(line, title))
