@@ -13,6 +13,7 @@ from geneloom.formats.delimited import Row, cell, key
 from geneloom.formats.metadata import first_used, header_among
 from geneloom.formats.names import SPREADSHEET
 from geneloom.formats.workbooks import CELL_SEPARATOR
+from geneloom.formats.worksheets import annotation_worksheet
 
 # Some programs keep these in a genome's name, and others, such as GTDB-Tk, drop them.
 FASTA_ENDINGS = ("", ".fa", ".fasta", ".fna", ".fa.gz", ".fasta.gz", ".fna.gz")
@@ -39,7 +40,7 @@ class AnnotationHeader:
 
 
 def read_header(path: StrPath, known: Container[str] = ()) -> AnnotationHeader:
-    with delimited.opened(path) as file:
+    with delimited.opened(path, annotation_worksheet) as file:
         return annotation_header(path, delimited.read_head(path, file).text, known)
 
 
@@ -83,11 +84,8 @@ def annotation_header(path: StrPath, text: str, known: Container[str]) -> Annota
 
 
 def _is_a_name(first: Row, rows: list[Row], at: int) -> bool:
-    """A title does not differ from the names under it in its digits alone."""
-    shapes = [
-        re.sub(r"\d+", "0", cell(row, at)) for row in (first, *rows) if row.line >= first.line
-    ]
-    return "0" in shapes[0] and any(map(str.isalpha, shapes[0])) and shapes[0] in shapes[2:]
+    below = [cell(row, at) for row in rows if row.line > first.line]
+    return delimited.is_like_names(cell(first, at), below)
 
 
 def _known_names(known: Container[str], rows: list[Row]) -> dict[int, dict[str, int]]:

@@ -25,6 +25,7 @@ from geneloom.formats.lookup import among, before
 from geneloom.formats.metadata import titled
 from geneloom.formats.names import as_bytes, as_text, plain_labels, texts
 from geneloom.formats.tables.text import BLOCK_BYTES, Grammar, parsed_lines, roles_of
+from geneloom.formats.worksheets import annotation_worksheet
 from geneloom.kernels import Device, Strings
 from geneloom.kernels.strings import concatenated
 
@@ -58,7 +59,7 @@ def read_columns(
     `known` is asked about some hundreds of names: to find their column, whether there is a header,
     and how they are spelled. They are given as `known` has them.
     """
-    with delimited.opened(path) as file:
+    with delimited.opened(path, annotation_worksheet) as file:
         head = delimited.read_head(path, file)
         header = annotation_header(path, head.text, known)
         program, wanted = header.program, _wanted(str(path), header, titles)

@@ -9,6 +9,7 @@ from geneloom.files import StrPath
 from geneloom.formats.annotation_header import annotation_header
 from geneloom.formats.delimited import opened, read_head
 from geneloom.formats.names import SPREADSHEET, as_text
+from geneloom.formats.worksheets import annotation_worksheet
 from geneloom.labels.text import column_for
 
 # About a second's reading. Larger files wait for the check that follows clustering.
@@ -29,7 +30,7 @@ def check_table(
     It may name `sequences` (FASTA files), their genes or their contigs, behind any prefix, or
     anything in the table `also_names`.
     """
-    with opened(path) as file:
+    with opened(path, annotation_worksheet) as file:
         header = annotation_header(path, read_head(path, file).text, ())
     for column in columns:
         if not re.fullmatch(r"column \d+", column):  # as in a file without a header
@@ -79,7 +80,7 @@ def _text(paths: Sequence[StrPath], most: int, start: bytes = b"") -> bytes | No
         return None
     parts = []
     for path in paths:
-        with opened(path) as file:
+        with opened(path, annotation_worksheet) as file:
             parts.append(file.read(most + 1))
         most -= len(parts[-1])
         if most < 0 or b"\0" in parts[-1] or (parts[-1] and not parts[-1].startswith(start)):
