@@ -47,3 +47,10 @@ def test_only_the_offending_character_changes():
     assert SPREADSHEET.encode("%3Da") == "%253Da"
     assert SAM_REFERENCE.encode("gene,1|é=") == "gene%2C1|%C3%A9="
     assert FILE_NAME.encode("../café 1") == "%2E.%2Fcafé 1"
+
+
+def test_names_are_encoded_in_every_block():
+    texts = ["plain"] * names.NAMES_AT_ONCE + ["=a", "", "b\tc"]
+    assert SPREADSHEET.encode_all(Strings.of(texts)).tolist()[-4:] == [
+        *(b"plain", b"%3Da", b"", b"b%09c")
+    ]
