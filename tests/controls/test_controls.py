@@ -46,12 +46,14 @@ def controls_of(cpu, values, blanks="auto", **columns):
         (["", "Negative control", "mock"], {"S1"}, {"S2"}),
         (["NTC", "Extraction blank", "pos", "True sample"], {"S0", "S1"}, {"S2"}),
         (["control", "case", "case"], None, None),
+        (["control", "case", "PCR blank", "NTC"], {"S2", "S3"}, set()),
+        (["negative", "positive", "unclear"], None, None),
         (["negative", "positive", "positive"], None, None),
         (["yes", "no", ""], None, None),
         (["sample", "sample", ""], None, None),
     ],
 )
-def test_a_column_marks_controls_only_beside_plain_samples(cells, blanks, mocks):
+def test_a_column_marks_controls_only_in_words_that_are_clear(cells, blanks, mocks):
     marks = read_marks(metadata_of(Control=cells), "auto")
     assert ((marks.blanks, marks.mocks) if marks else (None, None)) == (blanks, mocks)
 
@@ -141,6 +143,11 @@ def test_a_healthy_arm_called_control_is_no_set_of_blanks(cpu):
     values, control = np.random.default_rng(1).poisson(1, (50, 40)), ["control", ""] * 20
     assert controls_of(cpu, values, control=control) is None
     assert len(controls_of(cpu, values, "control=control", control=control).blanks) == 20
+
+
+def test_an_untreated_arm_called_blank_stays(cpu):
+    values = np.random.default_rng(1).poisson(1, (50, 40))
+    assert controls_of(cpu, values, control=["blank", "treated"] * 20) is None
 
 
 def test_a_healthy_arm_beside_true_blanks_stays(cpu):

@@ -178,6 +178,13 @@ def test_folders_as_binners_leave_them(tmp_path):
         genome_files(write(tmp_path / "none", {"notes.txt": b"x"}))
 
 
+def test_an_assembly_beside_its_folder_of_bins_is_refused(tmp_path):
+    write(tmp_path, dict.fromkeys(["s1/contigs.fa", "s1/bins/1.fa", "s1/bins/2.fa"], b">c\nA\n"))
+    with pytest.raises(InputError, match=r"contigs\.fa may be an assembly"):
+        genome_files(tmp_path)
+    assert [*genome_files(tmp_path / "s1/bins")] == ["1", "2"]
+
+
 def test_each_genome_is_taken_in_one_form(tmp_path, caplog):
     prokka, ncbi = ["a.fna", "a.fsa", "a.gbk"], ["GCF_1_genomic.fna", "genomic.gbff", "rna.fna"]
     names = [*prokka, *ncbi, "b.gbff.gz", "b.embl", "c.fsa", "rejected/d.fa"]

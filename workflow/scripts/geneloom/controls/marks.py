@@ -14,6 +14,8 @@ from geneloom.formats.metadata import Metadata, read_metadata, samples_where
 BLANK = re.compile(
     r"(?:extraction|pcr)?(?:neg(?:ative)?|ntc|notemplate)(?:control)?|.*blank|control"
 )
+# Beside a word such as "case", "negative" may be a test's result, and "control" the healthy arm.
+OUTRIGHT_BLANK = re.compile(r".*blank|ntc|notemplate(?:control)?|.*neg(?:ative)?control")
 MOCK = re.compile(r"pos(?:itive)?(?:control)?|mock(?:community)?")
 SAMPLE = re.compile(r"(?:(?:true)?samples?)?")
 NEARLY_ALL = 0.75
@@ -44,6 +46,8 @@ def read_marks(
     marked, ambiguous = marked_blanks | mocks, _called(cells, re.compile("control"))
     others = [name for name in cells if name not in marked and name not in samples]
     certain = sorted(cells[name] for name in marked_blanks - ambiguous)
+    if others and (outright := _called(cells, OUTRIGHT_BLANK)):
+        return Marks(title, outright, ambiguous=outright)
     # Metadata may list nothing but the blanks.
     if others or not marked or (len(marked) == len(metadata.names) and (mocks or not certain)):
         if others and certain:

@@ -84,6 +84,13 @@ def _search(folder: Path, skipped: set[Path]) -> Iterator[Path]:
     if not own:
         yield from (path for one in inner for path in _search(one, skipped))
     elif passed := [one for one in inner if any(map(FASTA.search, map(str, one.glob("*"))))]:
+        if len(own) == 1 and (
+            bins := [p for p in passed if len(_one_form_each([*p.iterdir()])) > 1]
+        ):
+            raise InputError(
+                f"{own[0]} may be an assembly and no genome, since {bins[0]} beside it has several "
+                "genomes. Name the folders of the bins, or the files themselves."
+            )
         log.warning(
             "%s has genomes of its own, so %d folders in it were not searched, such as %s. To "
             "take their genomes too, name them as well.",
