@@ -33,7 +33,7 @@ COMMANDS = {
     **{
         f"reads-{ending}": f"{ALIGN} {{packed}}/r_1.fq.{ending} {{packed}}/r_2.fq.{ending} "
         "--counts {out}/counts.tsv"
-        for ending in ("plain", "gz", "bgzf", "zstd", "xz", "bzip2")
+        for ending in ("plain", "gz", "bgzf", "zstd", "xz", "xz-one-block", "bzip2")
     },
     "dereplicate": "dereplicate {bins} --out {out}",
     "classify": "classify {amplicons}/truth.fa --taxonomy {markers}/16S.fa --out {out}/names.tsv",

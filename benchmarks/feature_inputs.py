@@ -1,6 +1,7 @@
 """The inputs of features.py. Each maker fills one folder, from the seed and for one size."""
 
 import bz2
+import io
 import lzma
 import multiprocessing
 import shutil
@@ -52,10 +53,21 @@ SIZES = {  # small, large
     "table_samples": (200, 1_000),
     "species": (10, 150),  # of 1,000 genes, in 150 samples
 }
+XZ_BLOCK_BYTES = 3 << 20
+
+
+class XzBlocks(io.FileIO):
+    """As `xz` writes with several threads: each piece can be unpacked by itself."""
+
+    def write(self, text: Any) -> int:
+        return super().write(lzma.compress(text, preset=0))
+
+
 COMPRESSIONS: dict[str, Callable[..., Any]] = {
     "bgzf": partial(bgzf.BgzfWriter, compresslevel=1),
     "bzip2": bz2.open,
-    "xz": partial(lzma.open, preset=0),
+    "xz": XzBlocks,
+    "xz-one-block": partial(lzma.open, preset=0),
     "zstd": zstd.open,
     "plain": open,
 }
@@ -113,10 +125,9 @@ def reads(inputs: Inputs, folder: Path, pairs: str = "pairs") -> None:
 
 
 def repack(source: Path, compression: str, folder: Path) -> None:
-    """As one stream, which is what the usual programs write."""
     out = folder / f"{source.name.removesuffix('.gz')}.{compression}"
     with COMPRESSIONS[compression](out, "wb") as file, igzip.open(source) as text:
-        shutil.copyfileobj(text, file)
+        shutil.copyfileobj(text, file, XZ_BLOCK_BYTES)
 
 
 def packed(inputs: Inputs, folder: Path) -> None:

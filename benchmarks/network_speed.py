@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geneloom.formats.tables.table import SparseRows
-from geneloom.formats.tables.writer import header_line, table_lines
+from geneloom.formats.tables.writer import table_lines
+from geneloom.formats.tsv import tsv_line
 from geneloom.kernels import Hardware, Strings, profile
 from geneloom.network import NetworkOptions, SkeletonOptions, network_file
 from geneloom.skeleton.engine import skeleton, skeleton_of_correlations
@@ -105,7 +106,7 @@ def write_counts(path: Path, features: int, samples: int) -> None:
         return table_lines(host, names, SparseRows.of(counts), [0] * samples).tobytes()
 
     with path.open("wb") as file, ThreadPoolExecutor(host.threads) as pool:
-        file.write(header_line(["feature", *(f"s{at}" for at in range(samples))]))
+        file.write(tsv_line(["feature", *(f"s{at}" for at in range(samples))]))
         file.writelines(
             pool.map(partial(lines, absent="sites" in path.name), range(0, features, 1000))
         )

@@ -20,7 +20,8 @@ from geneloom.formats.sample_counts import ONE, SampleCounts
 from geneloom.formats.tables.biom import biom_writer
 from geneloom.formats.tables.parts import parts_index
 from geneloom.formats.tables.table import SparseRows
-from geneloom.formats.tables.writer import header_line, table_lines
+from geneloom.formats.tables.writer import table_lines
+from geneloom.formats.tsv import tsv_line
 from geneloom.kernels import Hardware, Strings
 
 sys.path.append(str(harness.ROOT / "tests"))  # for the made-up run and the browser
@@ -86,7 +87,7 @@ def text_table(genes: int, samples: int) -> Path:
         counts = random.lognormal(1, 1.5, (step, samples)) * (random.random((step, samples)) < 0.3)
         rows = SparseRows.of(counts)
         with path.open("wb") as out:
-            out.write(header_line(["feature", *(f"S{number}" for number in range(samples))]))
+            out.write(tsv_line(["feature", *(f"S{number}" for number in range(samples))]))
             for first in range(0, genes, step):
                 names = Strings.of(f"gene_{gene}" for gene in range(first, first + step))
                 out.write(table_lines(host, names, rows, [2] * samples).data)

@@ -14,4 +14,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - indexed_bzip2>=2.1
       - pyrodigal>=3.6

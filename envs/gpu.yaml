@@ -15,4 +15,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - indexed_bzip2>=2.1
       - pyrodigal>=3.6

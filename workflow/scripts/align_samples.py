@@ -1,11 +1,12 @@
-from geneloom.mapping.options import MappingOptions
-from geneloom.mapping.samples import SampleTask, map_samples
-from geneloom.study.batches import sample_file, samples_of, store_batch
 from geneloom.study.job import job
-from geneloom.study.unpack import options_of
 
 params, output = snakemake.params, snakemake.output
 with job(snakemake) as hardware:
+    from geneloom.mapping.options import MappingOptions
+    from geneloom.mapping.samples import SampleTask, map_samples
+    from geneloom.study.batches import sample_file, samples_of, store_batch
+    from geneloom.study.unpack import options_of
+
     samples = samples_of(params.lanes, snakemake.input.reads)
     store_batch(output.counts, [sample.name for sample in samples])
     bam = output.get("alignments")

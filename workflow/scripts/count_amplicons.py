@@ -1,10 +1,11 @@
-from geneloom.amplicon.files import count_samples
-from geneloom.study.batches import sample_file
 from geneloom.study.job import job
-from geneloom.study.unpack import options_of
 
 samples = snakemake.params.samples
 with job(snakemake) as hardware:
+    from geneloom.amplicon.files import count_samples
+    from geneloom.study.batches import sample_file
+    from geneloom.study.unpack import options_of
+
     count_samples(
         [sample_file(snakemake.input[0], name, ".uniques") for name in samples],
         snakemake.input.catalogue,

@@ -1,11 +1,12 @@
 from pathlib import Path
 
-from geneloom.genomes.catalogue import write_catalogue
-from geneloom.genomes.dereplicate import dereplicate_files
 from geneloom.study.job import job
-from geneloom.study.unpack import optional_inputs, options_of
 
 with job(snakemake) as hardware:
+    from geneloom.genomes.catalogue import write_catalogue
+    from geneloom.genomes.dereplicate import dereplicate_files
+    from geneloom.study.unpack import optional_inputs, options_of
+
     representatives = dereplicate_files(
         snakemake.input.genomes,
         Path(snakemake.output.clusters).parent,

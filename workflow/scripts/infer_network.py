@@ -1,11 +1,12 @@
-from geneloom.genomes.naming import group_namer
-from geneloom.network.files import network_file
 from geneloom.study.job import job
-from geneloom.study.unpack import optional_inputs, options_of
 
 feature_files = ("groups", "annotations", "taxonomy", "catalogue", "members", "contigs", "genes")
 
 with job(snakemake) as hardware:
+    from geneloom.genomes.naming import group_namer
+    from geneloom.network.files import network_file
+    from geneloom.study.unpack import optional_inputs, options_of
+
     inputs, name_groups = snakemake.input, None
     if names := snakemake.output.get("taxonomy"):
         name_groups = group_namer(

@@ -10,7 +10,8 @@ from geneloom.files import StrPath, atomic
 from geneloom.formats.alignments import Alignments
 from geneloom.formats.records import ABSENT, Reads
 from geneloom.formats.tables.table import SparseRows
-from geneloom.formats.tables.writer import header_line, table_lines
+from geneloom.formats.tables.writer import table_lines
+from geneloom.formats.tsv import tsv_line
 from geneloom.kernels import Array, Device, Floats, Integers, Strings
 from geneloom.kernels.backlog import Backlog
 from geneloom.kernels.runs import runs_within
@@ -90,7 +91,7 @@ def write_depths(
     decimals = [0, *[DECIMALS] * (1 + len(titles))]
     width, step = len(decimals), max(BLOCK_CELLS // len(decimals), 1)
     with atomic(path) as partial, partial.open("wb") as out:
-        out.write(header_line(["contigName", "contigLen", "totalAvgDepth", *titles]))
+        out.write(tsv_line(["contigName", "contigLen", "totalAvgDepth", *titles]))
         for first in range(0, len(ids), step):
             stop = min(first + step, len(ids))
             cells = np.empty((stop - first, width))

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 
-from geneloom.formats.tables.writer import header_line
+from geneloom.formats.tsv import tsv_line
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def reads_left(fate: Mapping[str, int], steps: list[str]) -> list[int]:
 def fate_table(fates: Fates) -> bytes:
     steps = steps_of(fates)
     rows = ([sample, *map(str, reads_left(fate, steps))] for sample, fate in fates.items())
-    return b"".join(map(header_line, [["sample", *steps], *rows]))
+    return b"".join(map(tsv_line, [["sample", *steps], *rows]))
 
 
 def warn_of_empty(fates: Fates) -> None:

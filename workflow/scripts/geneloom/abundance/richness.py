@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geneloom.exclusions import some_of
-from geneloom.formats.tables.writer import header_line
+from geneloom.formats.tsv import tsv_line
 from geneloom.kernels import Integers
 
 log = logging.getLogger(__name__)
@@ -66,4 +66,4 @@ def richness_table(spectra: Mapping[str, Spectrum], depth: int | None) -> bytes:
         ]
         for sample, spectrum in spectra.items()
     )
-    return b"".join(map(header_line, [COLUMNS, *rows]))
+    return b"".join(map(tsv_line, [COLUMNS, *rows]))

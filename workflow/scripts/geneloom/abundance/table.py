@@ -31,7 +31,8 @@ from geneloom.formats.names import SPREADSHEET
 from geneloom.formats.sample_counts import CountsFile, SampleCounts
 from geneloom.formats.tables.parts import parts_index
 from geneloom.formats.tables.table import SparseRows
-from geneloom.formats.tables.writer import header_line, table_lines
+from geneloom.formats.tables.writer import table_lines
+from geneloom.formats.tsv import tsv_line
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.progress import progress
 
@@ -141,7 +142,7 @@ def write_counts(
     """counts.tsv alone, of samples in memory."""
     counts = block_of(host, lengths.astype(np.int64), samples).measures["counts"]
     with atomic(path) as partial, partial.open("wb") as out:
-        out.write(header_line(["feature", *(sample.sample for sample in samples)]))
+        out.write(tsv_line(["feature", *(sample.sample for sample in samples)]))
         out.write(_lines(host, SPREADSHEET.encode_all(ids), counts, "counts", len(samples)))
 
 
@@ -166,7 +167,7 @@ def _write_dense(tables: Tables, texts: Mapping[str, IO[bytes]], biom_path: Path
         texts[measure].write(_lines(host, names, block.measures[measure], measure, width))
 
     for text in texts.values():
-        text.write(header_line(["feature", *samples]))
+        text.write(tsv_line(["feature", *samples]))
     entries = int(tables.rows.row_starts[-1])
     with (
         biom_writer(biom_path, ids, samples, entries, tables.biom_type) as axes,

@@ -30,7 +30,9 @@ KERNEL(insert, NameIndex index, Strings names, i64* slot_of) {
   FOR_EACH(i) {
     i64 slot = index.first_slot(names.begin(i), names.length(i));
     for (;; slot = (slot + 1) & index.mask) {
-      const i64 other = atomic_cas<i64>(index.slots + slot, -1, i);
+      // Looking first spares threads a fight over the few slots of a column of labels.
+      i64 other = __atomic_load_n(index.slots + slot, __ATOMIC_RELAXED);
+      if (other < 0) other = atomic_cas<i64>(index.slots + slot, -1, i);
       if (other < 0 || index.equals(other, names.begin(i), names.length(i))) break;
     }
     atomic_min(index.slots + slot, i);

@@ -24,7 +24,7 @@ from geneloom.formats.fastx.sequences import AHEAD_BYTES
 from geneloom.formats.lookup import NameIndex
 from geneloom.formats.names import SPREADSHEET, as_text
 from geneloom.formats.records import Sequences
-from geneloom.formats.tables.writer import header_line
+from geneloom.formats.tsv import tsv_line
 from geneloom.genes.names import contigs_of
 from geneloom.genes.options import BACTERIAL_CODE, GENETIC_CODES, GeneOptions
 from geneloom.kernels import Device, Integers, Strings
@@ -138,7 +138,7 @@ def describe_catalogue(
             ThreadPoolExecutor(threads) as pool,
             progress("translating", None, "genes") as advance,
         ):
-            rows.write(header_line(COLUMNS))
+            rows.write(tsv_line(COLUMNS))
             jobs = (pool.submit(described, blocks) for blocks in _batches(catalogue))
             running = deque(islice(jobs, threads))
             while running:

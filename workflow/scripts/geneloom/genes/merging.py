@@ -17,7 +17,7 @@ from geneloom.formats.fastx.sequences import read_lengths, read_sequences
 from geneloom.formats.file_names import source_prefixes
 from geneloom.formats.lookup import NameIndex
 from geneloom.formats.names import SPREADSHEET, as_bytes, as_text
-from geneloom.formats.tables.writer import header_line
+from geneloom.formats.tsv import tsv_line
 from geneloom.genes.names import KERNELS, contigs_of, with_prefixes
 from geneloom.genes.options import CALLED
 from geneloom.kernels import Device, Integers, Strings
@@ -61,7 +61,7 @@ def merge_genes(
         genes_path.open("wb") as fasta,
         table_path.open("wb") as table,
     ):
-        table.write(header_line(CONTIG_COLUMNS))
+        table.write(tsv_line(CONTIG_COLUMNS))
         runs = pairwise(np.cumsum([0, *sizes]).tolist())
         for (at, prefix), run in zip(pieces, runs, strict=True):
             own = given_ids.slice(*run)

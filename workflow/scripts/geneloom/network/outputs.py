@@ -15,7 +15,7 @@ from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.delimited import key
 from geneloom.formats.graph import Column, write_columns, write_graphml, write_rows
 from geneloom.formats.names import CONTROLS, SPREADSHEET, Escaping
-from geneloom.formats.tables.writer import header_line
+from geneloom.formats.tsv import tsv_line
 from geneloom.kernels import Device, Integers
 from geneloom.kernels.text import make_texts
 from geneloom.labels.writer import write_groups
@@ -82,7 +82,7 @@ def _write_adjusted(path: Path, network: Network) -> None:
     if compared:
         ends = np.concatenate([compared.ends[compared.q <= DIFFERENT_Q], ends])
     with path.open("wb") as file:
-        file.write(header_line(["node", *(network.samples if network.residuals else ())]))
+        file.write(tsv_line(["node", *(network.samples if network.residuals else ())]))
         if not network.residuals or not len(ends):
             return
         nodes, firsts = np.unique(ends, return_index=True)

@@ -9,26 +9,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from geneloom.boundary import error_boundary
+from geneloom.driver import wake_driver
 from geneloom.errors import InputError
 from geneloom.files import remove_partials, write_json
-from geneloom.kernels import Hardware
-from geneloom.kernels.building import check_compiler
 from geneloom.study.checksums import Checksums, files_in, status
 from geneloom.study.gpus import own_gpu
 from geneloom.study.receipts import Job, Receipts, listed, trigger_of
 from geneloom.study.versions import imported_versions
 
+if TYPE_CHECKING:
+    from geneloom.kernels import Hardware
+
 AGAIN = "Run the same command again."
 
 
 @contextmanager
-def job(snakemake: Any) -> Iterator[Hardware]:
+def job(snakemake: Any) -> Iterator["Hardware"]:
     """Run a script's body, and write the receipt of what Snakemake really gave it.
 
-    The inputs are hashed beside the body. If one changes before both end, the job fails.
+    The inputs are hashed beside the body. If one changes before both end, the job fails. The
+    GPU opens beside it too, so a script that uses one imports its engine in the body.
     """
     started, out = time.monotonic(), snakemake.config["out"]
     with ExitStack() as stack:
@@ -44,15 +47,11 @@ def job(snakemake: Any) -> Iterator[Hardware]:
         hashed = hasher.map(lambda path: _take_in(this, path, receipts), this.files)
 
         # A job that asked its scheduler for no GPU may still see one, and must leave it alone.
-        config, memory_mb = snakemake.config, snakemake.resources.get("mem_mb")
-        choice = config["device"] if _asks_for_gpu(snakemake.resources) else "cpu"
+        choice = snakemake.config["device"] if _asks_for_gpu(snakemake.resources) else "cpu"
         if choice != "cpu":
             stack.enter_context(own_gpu())
-        budget = config["memory_mb"] if choice == config["device"] else None
-        hardware = Hardware(choice, snakemake.threads, budget)
-        if memory_mb:
-            hardware.grant(memory_mb, enforced=config.get("is_remote", False))
-        check_compiler(hardware.host)
+            wake_driver()
+        hardware = _hardware(snakemake, choice, is_first=not this.makers)
         yield hardware
 
         list(hashed)
@@ -61,9 +60,25 @@ def job(snakemake: Any) -> Iterator[Hardware]:
             raise InputError(f"{changed[0]} changed while {this.stage} read it. {AGAIN}")
         note["outputs"] = marks["outputs"]
         note["device"] = (hardware.host if choice == "cpu" else hardware.device).name
-        note["seconds"], note["asked_mb"] = round(time.monotonic() - started, 2), memory_mb
+        note["seconds"] = round(time.monotonic() - started, 2)
+        note["asked_mb"] = snakemake.resources.get("mem_mb")
         write_json(this.receipt, this.head | marks)
     gc.freeze()  # the process ends next, and need not spend time collecting its modules
+
+
+def _hardware(snakemake: Any, choice: str, is_first: bool) -> "Hardware":
+    """A study's first jobs try the compiler on every kernel, before time goes into any stage."""
+    from geneloom.kernels import Hardware
+    from geneloom.kernels.building import check_compiler
+
+    config = snakemake.config
+    budget = config["memory_mb"] if choice == config["device"] else None
+    hardware = Hardware(choice, snakemake.threads, budget)
+    if memory_mb := snakemake.resources.get("mem_mb"):
+        hardware.grant(memory_mb, enforced=config.get("is_remote", False))
+    if is_first:
+        check_compiler(hardware.host)
+    return hardware
 
 
 def _as_given(snakemake: Any, receipts: Receipts) -> Job:

@@ -61,7 +61,7 @@ def read_into(
     refuse_repeated_files(paths)
     starts = [0]
     for path in paths:
-        with closing(ReadAhead(text_blocks(path, mapped=True), AHEAD_BYTES)) as text:
+        with closing(ReadAhead(text_blocks(path, host.threads, mapped=True), AHEAD_BYTES)) as text:
             found, blocks = sniff(path, text)
             if found == "FASTQ":
                 blocks = _fastq_as_fasta(path, blocks, host)

@@ -1,19 +1,14 @@
 """Abundance tables as TSV, formatted on the host's threads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geneloom.formats.names import SPREADSHEET, as_bytes
 from geneloom.formats.tables.table import SparseRows
 from geneloom.kernels import Device, Strings
 from geneloom.kernels.text import make_texts
-
-
-def header_line(titles: Iterable[str]) -> bytes:
-    return as_bytes("\t".join(map(SPREADSHEET.encode, titles)) + "\n")
 
 
 def table_lines(
