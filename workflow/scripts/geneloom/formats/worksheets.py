@@ -19,26 +19,29 @@ LEGEND = re.compile(r".*(?:readme|legend|contents|dictionary).*|notes?|descripti
 METADATA = re.compile(r".*(?:metadata|sampledata|sampleinfo|mappingfile).*|meta|samples?")
 FEATURES = re.compile(r"(?:tax|annotation|feature|z?otu|asv|gene|contig).*")
 LEAST_MATRIX_WIDTH, LEAST_MATRIX_NUMBERS = 10, 0.9  # columns of numbers, and their share of cells
-SAME_WORDS = 0.9  # of the names and titles, in two measures of one table
+SAME_TITLES, SAME_NAMES = 0.9, 0.5  # the least that two measures of one table share
 
 
 class _Numbers:
-    """How many numbers a worksheet holds."""
+    """A worksheet as a possible abundance table."""
 
     def __init__(self, sheet: Worksheet) -> None:
         rows = [[cell for cell in row if is_number(cell)] for row in sheet.head]
         self.sheet, self.cells = sheet, [cell for row in rows for cell in row]
         self.width = max(map(len, rows))
         self.count = len(self.cells) * sheet.height / len(rows)
-        self.words = {cell for row in sheet.head[1:] for cell in row} - set(self.cells)
-        self.words |= set(_header(sheet))
+        self.titles = set(_header(sheet)[1:])
+        self.names = {row[0] for row in sheet.head}
 
     def is_minor_beside(self, other: "_Numbers") -> bool:
         """As a legend, a taxonomy or metadata is beside the counts."""
         return self.count < other.count / 2 and self.width <= max(1, other.width / 2)
 
-    def has_the_names_of(self, other: "_Numbers") -> bool:
-        return len(self.words & other.words) >= SAME_WORDS * len(self.words | other.words)
+    def is_twin_of(self, other: "_Numbers") -> bool:
+        """It has the same samples and features, as percentages do beside counts."""
+        titles, names = len(self.titles & other.titles), len(self.names & other.names)
+        fewest_titles = min(len(self.titles), len(other.titles))
+        return titles >= SAME_TITLES * fewest_titles and names >= SAME_NAMES * len(self.names)
 
     @property
     def are_whole(self) -> bool:
@@ -50,7 +53,7 @@ def abundance_worksheet(path: StrPath, sheets: list[Worksheet]) -> Worksheet:
     every = list(map(_Numbers, _without_legends(sheets)))
     first, *later = (one for one in every if not any(map(one.is_minor_beside, every)))
     tables = [first, *(one for one in later if one.count > first.count / 2)]
-    if not all(map(first.has_the_names_of, tables)):
+    if not all(map(first.is_twin_of, tables)):
         raise _ambiguous(path, "abundance table", [one.sheet for one in tables])
     return next((one for one in tables if one.are_whole), first).sheet
 

@@ -84,9 +84,8 @@ def _search(folder: Path, skipped: set[Path]) -> Iterator[Path]:
     if not own:
         yield from (path for one in inner for path in _search(one, skipped))
     elif passed := [one for one in inner if any(map(FASTA.search, map(str, one.glob("*"))))]:
-        if len(own) == 1 and (
-            bins := [p for p in passed if len(_one_form_each([*p.iterdir()])) > 1]
-        ):
+        bins = [one for one in passed if len(_one_form_each([*one.iterdir()])) > 1]
+        if len(own) == 1 and bins:
             raise InputError(
                 f"{own[0]} may be an assembly and no genome, since {bins[0]} beside it has several "
                 "genomes. Name the folders of the bins, or the files themselves."

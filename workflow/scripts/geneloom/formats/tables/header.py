@@ -11,13 +11,7 @@ from geneloom.formats.table_numbers import find_marks, is_number
 from geneloom.formats.tables import columns as roles
 from geneloom.formats.tables import mothur
 from geneloom.formats.tables.columns import Column
-from geneloom.formats.tables.layouts import (
-    BY_NAME,
-    SECOND_HEADERS,
-    SUMMARY_ROWS,
-    Layout,
-    fits,
-)
+from geneloom.formats.tables.layouts import BY_NAME, SECOND_HEADERS, SUMMARY_ROWS, Layout, fits
 from geneloom.formats.tables.measures import one_measure, usual_measure
 from geneloom.formats.tables.options import TableOptions
 from geneloom.formats.tables.reading import Reading
@@ -132,7 +126,7 @@ def _rows_of_metadata(
             count = count if row.cells[0] in (titles[0], *SUMMARY_ROWS) else number
         elif 0 < count == number - 1 and any(cell(row, at).lower() in MISSING for at in samples):
             count = number
-    is_clear = options.layout == "auto" and _features_start(rows, count)
+    is_clear = count and options.layout == "auto" and _features_start(rows, count)
     if count and options.layout != "pcl" and not is_clear:
         raise InputError(
             f"{reading.source}, line {rows[count - 1].line}: the row has words or gaps under the "
