@@ -13,17 +13,17 @@ struct Tally {
 };
 
 KERNEL(tally, CountBlock block, Genes genes, i32 samples, Tally tally) {
-  FOR_EACH(i) {
-    i64 gene = block.first + i;
+  FOR_EACH(item) {
+    i64 i = GeneTeam(item).task, gene = block.first + i;
     i32 group = genes.group[gene];
     Row row = block.row(i);
     if (!row.size) continue;
     i32 level = level_of(genes.reads[gene]);
-    i64* alone = tally.alone + WORKER % ALONE_ROWS * READ_LEVELS;
-    atomic_add(group == NONE ? alone + level : tally.members + group, 1);
+    i64* alone = tally.alone + WORKER / GeneTeam::WIDTH % ALONE_ROWS * READ_LEVELS;
+    if (!MEMBER) atomic_add(group == NONE ? alone + level : tally.members + group, 1);
     if (group == NONE || !genes.is_core[gene]) continue;
-    atomic_add(tally.core_sizes + group, 1), atomic_add(tally.levels + group, level);
-    for (i32 at = 0; at < row.size; ++at)
+    if (!MEMBER) atomic_add(tally.core_sizes + group, 1), atomic_add(tally.levels + group, level);
+    for (i32 at = MEMBER; at < row.size; at += GeneTeam::WIDTH)
       atomic_add(tally.sums + (i64)group * samples + sample_of(row.entries[at]),
                  count_of(row.entries[at]));
   }

@@ -209,7 +209,7 @@ class Mixture:
             sums=self._sums, members=members, core_sizes=core_sizes, levels=levels, alone=alone
         )
         for block in self._blocks():
-            self._kernels.tally(block.count, block, self.genes, samples, tally)
+            self._kernels.tally(block.count * self._team_width, block, self.genes, samples, tally)
         self.members, self.core_sizes, levels = device.download(facts)
         self.centres = levels / np.maximum(self.core_sizes, 1)
         self._alone = device.download(alone).sum(axis=0)

@@ -65,7 +65,8 @@ INLINE void screen(Row row, i64 reads, const Profiles& profiles, f32 margin, f32
     return deep ? ((i32)sqrt(4.0f * count) + 1) / 2 : lesser(count, MOST_WEIGHT);
   };
   i32 weights = 0;
-  for (i32 at = MEMBER; at < row.size; at += GeneTeam::WIDTH) weights += weight_of_entry(row.entries[at]);
+  for (i32 at = MEMBER; at < row.size; at += GeneTeam::WIDTH)
+    weights += weight_of_entry(row.entries[at]);
   weights = GeneTeam::sum(weights);
   const f32* priors = profiles.by_reads + (i64)level_of(reads) * profiles.padded;
   const f32* norms = profiles.norms + deep * profiles.padded;
@@ -78,7 +79,8 @@ INLINE void screen(Row row, i64 reads, const Profiles& profiles, f32 margin, f32
     for (i32 at = 0; at < row.size; ++at) {
       u32 entry = row.entries[at];
       i32 weight = weight_of_entry(entry);
-      if ((room -= weight) < 0) sums.move_to(scores, -1), room = MOST_WEIGHT - weight;
+      if (weight > room) sums.move_to(scores, -1), room = MOST_WEIGHT;
+      room -= weight;
       sums.add_times(shares + sample_of(entry) * ROW, weight);
     }
     sums.move_to(scores, -1);

@@ -26,14 +26,17 @@ KERNEL(sample, const bool* among, const i32* classes, const f32* chances, Unifor
 
 // `places` are the offsets of the flags.
 KERNEL(list, const bool* flags, const i64* places, i64* listed) {
-  FOR_EACH(i) if (flags[i]) listed[places[i]] = i;
+  FOR_EACH(i)
+    if (flags[i]) listed[places[i]] = i;
 }
 
 KERNEL(set_flags, const i64* listed, bool value, bool* flags) {
   FOR_EACH(i) flags[listed[i]] = value;
 }
 
-KERNEL(copy_flags, const bool* flags, bool* copy) { FOR_EACH(i) copy[i] = flags[i]; }
+KERNEL(copy_flags, const bool* flags, bool* copy) {
+  FOR_EACH(i) copy[i] = flags[i];
+}
 
 // The `usable` genes that are not surely core genes, and those of them that were not `tried`.
 KERNEL(unexplained, Genes genes, const bool* usable, const bool* tried, f32 sure, bool* pool,
@@ -44,7 +47,9 @@ KERNEL(unexplained, Genes genes, const bool* usable, const bool* tried, f32 sure
   }
 }
 
-KERNEL(clear, Genes genes) { FOR_EACH(gene) genes.group[gene] = genes.likeliest[gene] = NONE; }
+KERNEL(clear, Genes genes) {
+  FOR_EACH(gene) genes.group[gene] = genes.likeliest[gene] = NONE;
+}
 
 KERNEL(groups_of, Genes genes, const i64* listed, i32* groups) {
   FOR_EACH(i) groups[i] = genes.group[listed[i]];

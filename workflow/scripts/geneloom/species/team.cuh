@@ -31,7 +31,8 @@ template <class T> struct RowPart {
   } runs[RUNS];
   INLINE explicit RowPart(const T* row) {
     UNROLL
-    for (i32 run = 0; run < RUNS; ++run) runs[run] = ((const Run*)row + MEMBER)[run * GeneTeam::WIDTH];
+    for (i32 run = 0; run < RUNS; ++run)
+      runs[run] = ((const Run*)row + MEMBER)[run * GeneTeam::WIDTH];
   }
   INLINE T operator[](i32 at) const { return runs[at / RUN].values[at % RUN]; }
 #else
