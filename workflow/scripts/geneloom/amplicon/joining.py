@@ -13,7 +13,8 @@ from geneloom.exclusions import some_of, texts
 from geneloom.files import StrPath, atomic, refuse_overwriting
 from geneloom.formats.annotations import Columns, read_columns
 from geneloom.formats.delimited import key
-from geneloom.formats.feature_ids import FeatureIds, md5_id, read_ids, read_rows, write_rows
+from geneloom.formats.feature_ids import FeatureIds, md5_id, read_ids
+from geneloom.formats.tsv import read_rows, write_rows
 from geneloom.kernels import Device
 from geneloom.kernels.cpu import Cpu
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from geneloom.files import StrPath, atomic
-from geneloom.formats.feature_ids import write_rows
 from geneloom.formats.oligos import known_primers
+from geneloom.formats.tsv import write_rows
 
 FORWARD_READS_ONLY, BY_SEQUENCE = "forward reads only", "mixed, no primers"
 ROLES = "forward", "reverse"

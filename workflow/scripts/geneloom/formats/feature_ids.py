@@ -1,14 +1,14 @@
 """ids.tsv: every name that an amplicon catalogue's sequence goes by."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic, refuse_overwriting
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.names import SPREADSHEET, as_bytes, as_text
+from geneloom.formats.tsv import rows_under
 from geneloom.kernels import Device
 
 
@@ -24,19 +24,8 @@ def md5_id(sequence: str) -> str:
     return hashlib.md5(sequence.upper().encode(), usedforsecurity=False).hexdigest()
 
 
-def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
-    with path.open("wb") as file:
-        file.writelines(as_bytes("\t".join(map(SPREADSHEET.encode, row)) + "\n") for row in rows)
-
-
-def read_rows(path: StrPath) -> list[list[str]]:
-    """What `write_rows` was given."""
-    lines = map(as_text, Path(path).read_bytes().splitlines())
-    return [list(map(SPREADSHEET.decode, line.split("\t"))) for line in lines]
-
-
 def write_ids(path: Path, features: Iterable[FeatureIds]) -> None:
-    """As `write_rows` would, but an MD5 and a sequence have nothing to escape."""
+    """As `tsv.write_rows` would, but an MD5 and a sequence have nothing to escape."""
     rows = (
         f"{SPREADSHEET.encode(name)}\t{SPREADSHEET.encode(numbered)}\t{md5}\t{sequence}\n"
         for name, numbered, md5, sequence in (FeatureIds._fields, *features)
@@ -46,10 +35,7 @@ def write_ids(path: Path, features: Iterable[FeatureIds]) -> None:
 
 
 def read_ids(path: StrPath) -> list[FeatureIds]:
-    rows = read_rows(path)
-    if rows[:1] != [list(FeatureIds._fields)] or len(set(map(len, rows))) > 1:
-        raise InputError(f"{path} is damaged: it is no list of ids. Delete it and run again.")
-    return list(map(FeatureIds._make, rows[1:]))
+    return list(map(FeatureIds._make, rows_under(path, FeatureIds._fields)))
 
 
 def list_ids(catalogue: StrPath, out: StrPath, host: Device) -> None:
