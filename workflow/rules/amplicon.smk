@@ -90,7 +90,7 @@ rule pick_otus:
         result("benchmarks/pick_otus.tsv")
     conda:
         GPU_ENV
-    threads: TOP.threads
+    threads: beside_gpu(0.95)
     resources:
         gpu=GPU,
         mem_mb=by_input_size(4000, uniques=8000),

@@ -3,11 +3,12 @@
 On a sequence variant, it counts only if the denoising rule explains it.
 """
 
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import partial
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +26,9 @@ from geneloom.cluster.rule import BILLION, Rule
 from geneloom.cluster.searching import search_packed
 from geneloom.consensus import match_reads
 from geneloom.files import StrPath
-from geneloom.formats.fastx.ahead import ReadAhead
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.sample_counts import IDENTITY_BINS, ONE, SampleCounts
-from geneloom.kernels import Device, Hardware, Integers
+from geneloom.kernels import Device, Hardware
 from geneloom.kernels.cpu import Cpu
 from geneloom.kernels.runs import runs_within
 from geneloom.progress import progress
@@ -36,10 +36,9 @@ from geneloom.sequence.packed import Packed, pack_nucleotides
 from geneloom.sequence.two_bit import TwoBit
 from geneloom.sequence.two_bit_planes import planes_of
 
-GROUP_BYTES = 96 << 20  # of the files of uniques that share a search
-AHEAD_BYTES = 512 << 20  # of groups that are read while a GPU opens or searches
-# Workers on small samples would only contend for the interpreter.
-MOST_WORKERS, BYTES_PER_WORKER = 8, 512 << 10  # of the mean file
+GROUP_BYTES = 32 << 20  # of the files of uniques that share a search
+MOST_WORKERS, HOST_BYTES_PER_WORKER = 8, 8 * GROUP_BYTES
+GPU_BYTES_PER_SEARCH = 4 << 30
 LEAST_FORGIVEN_RATE, MOST_FORGIVEN_RATE = 0.01, 0.04  # expected errors a base, in a poor sample
 MOST_UNKNOWN_ERROR_RATE = 0.015  # with more failed cycles, a whole read would match nothing
 
@@ -53,66 +52,69 @@ def count_samples(
 ) -> None:
     """Write the SampleCounts of each file of uniques to its path among `outs`."""
     host, sizes = hardware.host, np.array([Path(path).stat().st_size for path in samples], np.int64)
-    useful = min(int(sizes.sum()) // BYTES_PER_WORKER // max(len(samples), 1), len(samples))
-    workers = max(1, min(host.threads, MOST_WORKERS, useful))
-    ahead = min(AHEAD_BYTES, host.budget // 8)
+    groups = [slice(*run) for run in runs_within(host.offsets(sizes), GROUP_BYTES)]
+    fitting = host.budget // 2 // HOST_BYTES_PER_WORKER
+    workers = max(1, min(MOST_WORKERS, host.threads, len(groups), fitting))
+    counter = _Counter(hardware, catalogue, options, workers)
     with (
         ThreadPoolExecutor(workers) as pool,
-        closing(ReadAhead(_groups(host, samples, sizes, pool), ahead)) as groups,
         progress("counting", len(samples), "samples") as advance,
     ):
-        counter, paths = _Counter(hardware, catalogue, options), iter(outs)
-        share = Cpu(host.threads // workers)
-        writing: list[Future[None]] = []
-        for group in groups:
-            found = list(counter.match(group))
-            for written in writing:  # the last group's, which went on beside this one's search
-                written.result()
-            writing = [pool.submit(counter.save, share, *each, next(paths)) for each in found]
-            advance(len(found))
-        for written in writing:
-            written.result()
-
-
-@dataclass(frozen=True)
-class _Group:
-    """Samples that share a search. `queries` are the sequences of those that have short reads."""
-
-    samples: list[SampleUniques]
-    queries: Packed
-
-    @property
-    def nbytes(self) -> int:
-        words = (sample.uniques.sequences.words for sample in self.samples)
-        return sum(array.nbytes for array in (*words, self.queries.planes))
-
-
-def _groups(
-    host: Device, paths: Sequence[StrPath], sizes: Integers, pool: ThreadPoolExecutor
-) -> Generator[_Group, None, None]:
-    for start, stop in runs_within(host.offsets(sizes), GROUP_BYTES):
-        samples = list(pool.map(partial(_load, host), paths[start:stop]))
-        short = [sample.uniques.sequences for sample in samples if not sample.has_long_reads]
-        yield _Group(samples, planes_of(host, TwoBit.join(short)))
-
-
-def _load(host: Device, path: StrPath) -> SampleUniques:
-    sample = SampleUniques.load(path)
-    return replace(sample, uniques=known_stretches(host, sample.uniques, MOST_UNKNOWN_ERROR_RATE))
+        for done in pool.map(lambda group: counter.count(samples[group], outs[group]), groups):
+            advance(done)
 
 
 class _Counter:
-    def __init__(self, hardware: Hardware, catalogue: StrPath, options: AmpliconOptions) -> None:
-        self._hardware, self._host, self._options = hardware, hardware.host, options
-        sequences = read_sequences([catalogue], self._host)
-        self._letters, self._rule = sequences.letters, MatchOptions(identity=options.otu_identity)
-        self._packed = pack_nucleotides(self._host, self._letters, "the catalogue's sequence")
-        self._variants = Variants.of(self._host, sequences) if options.method == "unoise" else None
+    """Counts groups of samples, on `workers` threads at once."""
 
-    def match(self, group: _Group) -> Iterator[tuple[SampleUniques, Matches]]:
-        device, start = self._hardware.device, 0
-        matches = search_packed(device, group.queries, self._packed, self._rule)
-        for sample in group.samples:
+    def __init__(
+        self, hardware: Hardware, catalogue: StrPath, options: AmpliconOptions, workers: int
+    ) -> None:
+        self._hardware, self._options, self._workers = hardware, options, workers
+        self._host = host = Cpu(hardware.host.threads // workers)
+        sequences = read_sequences([catalogue], hardware.host)
+        self._letters, self._rule = sequences.letters, MatchOptions(identity=options.otu_identity)
+        self._packed = pack_nucleotides(host, self._letters, "the catalogue's sequence")
+        self._variants = Variants.of(host, sequences) if options.method == "unoise" else None
+        self._searching = threading.Lock()
+
+    def count(self, paths: Sequence[StrPath], outs: Sequence[StrPath]) -> int:
+        """Returns the number of samples."""
+        host, samples = self._host, [self._load(path) for path in paths]
+        short = [sample.uniques.sequences for sample in samples if not sample.has_long_reads]
+        queries = planes_of(host, TwoBit.join(short))
+        with self._share_of_device() as device, device.stream():
+            found = list(self._match(device, samples, queries))
+        for sample, matches, out in zip(samples, found, outs, strict=True):
+            if self._variants and not sample.has_long_reads:
+                alpha = self._options.unoise_alpha
+                keep_explained(host, sample.uniques, matches, self._variants, alpha)
+            _counts(sample, matches, self._letters.offsets).save(out)
+        return len(samples)
+
+    def _load(self, path: StrPath) -> SampleUniques:
+        sample = SampleUniques.load(path)
+        known = known_stretches(self._host, sample.uniques, MOST_UNKNOWN_ERROR_RATE)
+        return replace(sample, uniques=known)
+
+    @contextmanager
+    def _share_of_device(self) -> Iterator[Device]:
+        """The workers search at once on a large GPU, and otherwise take turns."""
+        device = self._hardware.device
+        if device.is_gpu and device.budget >= self._workers * GPU_BYTES_PER_SEARCH:
+            share = copy(device)
+            share.budget //= self._workers
+            yield share
+        else:
+            with self._searching:
+                yield device
+
+    def _match(
+        self, device: Device, samples: Sequence[SampleUniques], queries: Packed
+    ) -> Iterator[Matches]:
+        """`queries` are the sequences of the samples that have short reads."""
+        matches, start = search_packed(device, queries, self._packed, self._rule), 0
+        for sample in samples:
             reads = sample.uniques
             if sample.has_long_reads:
                 own = match_reads(device, reads.sequences, self._letters, self._rule.identity)
@@ -120,22 +122,15 @@ class _Counter:
                 rows = slice(start, start := start + len(reads))
                 own = Matches(**{name: column[rows] for name, column in vars(matches).items()})
                 if sample.is_poor:
-                    self._match_noisiest(reads, own)
-            yield sample, own
+                    self._match_noisiest(device, reads, own)
+            yield own
 
-    def save(self, host: Device, sample: SampleUniques, matches: Matches, out: StrPath) -> None:
-        if self._variants and not sample.has_long_reads:
-            alpha = self._options.unoise_alpha
-            keep_explained(host, sample.uniques, matches, self._variants, alpha)
-        _counts(sample, matches, self._letters.offsets).save(out)
-
-    def _match_noisiest(self, reads: Uniques, matches: Matches) -> None:
+    def _match_noisiest(self, device: Device, reads: Uniques, matches: Matches) -> None:
         """Add the reads that reach the identity once their expected errors are forgiven."""
         errors, lengths = tags.expected_errors(reads.tags), reads.sequences.lengths
         rows = np.flatnonzero((matches.target < 0) & (errors >= LEAST_FORGIVEN_RATE * lengths))
         lowest = max(self._rule.identity - MOST_FORGIVEN_RATE, LEAST_EXACT_IDENTITY)
         queries = planes_of(self._host, reads.sequences.take(self._host, rows))
-        device = self._hardware.device
         found = search_packed(device, queries, self._packed, MatchOptions(identity=lowest))
         allowed = found.aligned.astype(np.int64) * Rule.of(self._rule).slack // BILLION
         near = (found.target >= 0) & (found.edits <= allowed + errors[rows])
