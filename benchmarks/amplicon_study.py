@@ -13,7 +13,6 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from geneloom.amplicon.options import reverse_complement
-from geneloom.formats.delimited import read_text
 from geneloom.reads.patterns import MATCHING
 
 Bytes = NDArray[np.uint8]
@@ -52,7 +51,7 @@ def templates(genes: Path, design: Design) -> list[bytes]:
     sites = design.primers[0], reverse_complement(design.primers[1])
     left, right = ("".join(f"[{fitting(letter)}]" for letter in site) for site in sites)
     region = re.compile(f"{left}([ACGT]{{{design.read_length - 20},}}?){right}")
-    bodies = (record.split("\n", 1)[1] for record in read_text(genes, 100).split("\n>"))
+    bodies = (record.split("\n", 1)[1] for record in genes.read_text("latin-1").split("\n>"))
     found = (region.search(body.replace("\n", "").upper()) for body in bodies)
     distinct = sorted({match[1].encode() for match in found if match})
     rng = np.random.default_rng(design.seed)
