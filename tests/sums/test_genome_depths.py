@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from geneloom.formats.sample_counts import ONE, SampleCounts
 from geneloom.labels.membership import Groups
 from geneloom.sums.genome_depths import GenomeDepths
+from geneloom.sums.membership import Membership
 
 FRAGMENT = 300
 
@@ -26,7 +27,7 @@ def sample_of(rng, lengths, depths, reach=1.0, distinct=1.0):
 
 def depths_of(cpu, sample, lengths, of_gene, has_roles=False):
     genomes = Groups([*map(str, range(of_gene.max() + 1))], of_gene, has_roles=has_roles)
-    return GenomeDepths(cpu, genomes, lengths).of(sample)
+    return GenomeDepths(cpu, Membership(cpu, genomes, lengths)).of(sample)
 
 
 def oracle(sample, lengths, genes, has_roles):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from geneloom.errors import InputError
 from geneloom.files import StrPath
@@ -58,10 +59,15 @@ def annotation_header(path: StrPath, text: str, known: Container[str]) -> Annota
     text = with_tabs(raw, text) if raw else text
     likeliest = "\t" if raw else delimited.find_separator(text)
     others = "" if likeliest == CELL_SEPARATOR else "\t,;"
-    for separator in (likeliest, *others, likeliest):
+
+    @cache
+    def parted_by(separator: str) -> tuple[list[Row], Program, Row | None]:
         head = [row for row in delimited.head_of(text, separator) if not delimited.is_comment(row)]
-        program, header = recognised(head[:HEADER_ROWS], separator)
-        program, hits = raw or program, _known_names(known, head)
+        return head, *recognised(head[:HEADER_ROWS], separator)
+
+    for separator in (likeliest, *others, likeliest):
+        head, program, header = parted_by(separator)
+        program, hits = raw or program, _known_names(known, head) if known else {}
         if program.name or (hits and delimited.usual_width(head) > 1):
             break
     if not program.name:

@@ -16,6 +16,7 @@ from geneloom.kernels.strings import concatenated
 from geneloom.labels.matching import GivenTable, NamedRows
 from geneloom.labels.text import taxon_in
 
+KERNELS = "labels/columns.cpp"
 # Of a group's features, for a label to describe the group. One hit among many genes names nothing.
 LEAST_SUPPORT = 0.25
 
@@ -89,7 +90,7 @@ def commonest(host: Device, owners: Integers, codes: Integers, size: int) -> Int
     width = int(codes.max(initial=0)) + 1
     votes, places = sort_pairs(host, owners[places] * width + codes[places], places)
     found = np.full(size, -1)
-    host.load("labels/columns.cpp").commonest(1, votes, places, len(votes), width, found)
+    host.load(KERNELS).commonest(1, votes, places, len(votes), width, found)
     return found
 
 

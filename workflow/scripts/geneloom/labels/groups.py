@@ -16,6 +16,7 @@ from geneloom.formats.lookup import NameIndex
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.labels.bins import join_redundant, split_by_assembly
 from geneloom.labels.columns import (
+    KERNELS,
     Cells,
     by_first_use,
     cells_of,
@@ -116,10 +117,12 @@ def groups_of_annotations(
 def read_found_groups(genes: Genes, path: StrPath) -> Groups:
     """From a network's .groups.tsv, with one group a gene. It keeps their markers, not roles."""
     host, size = genes.host, len(genes.features)
-    titles = [title for title in ("group", "marker") if title in read_titles(path)]
+    titles = [title for title in read_titles(path) if title in ("group", "marker")]
     table = read_columns(path, host, titles=titles)
-    rows = genes.index.find(table.names)
-    if ((rows < 0) | (rows >= size)).any():
+    # Its rows are in the features' order, so those need no index.
+    rows = np.full(len(table.names), -1)
+    host.load(KERNELS).find_in_order(1, genes.features, size, table.names, len(rows), rows)
+    if (rows < 0).any():
         raise InputError(f"{path} is of another catalogue. Make the network again.")
     names = table.column("group")
     distinct, group = by_first_use(NameIndex(host, names).firsts)

@@ -42,16 +42,19 @@ class Genes:
         contigs: StrPath | None = None,
     ) -> None:
         self.host, self.features, self.contig_table = host, features, contigs
-        self.ids, self.index = features, NameIndex(host, features)
+        self.ids = features
         self.representatives = np.empty(0, np.int64)  # of each member, a place among the features
         if members is not None:
             table = read_columns(members, host, titles=["representative"])
-            found = self.index.find(table.column("representative"))
-            others = np.flatnonzero((found >= 0) & (self.index.find(table.names) < 0))
+            index = NameIndex(host, features)
+            found = index.find(table.column("representative"))
+            others = np.flatnonzero((found >= 0) & (index.find(table.names) < 0))
             self.ids = concatenated([features, table.names.take(host, others)])
             self.representatives = found[others]
-            del table, self.index
-            self.index = NameIndex(host, self.ids)
+
+    @cached_property
+    def index(self) -> NameIndex:
+        return NameIndex(self.host, self.ids)
 
     @property
     def clusters(self) -> Integers:

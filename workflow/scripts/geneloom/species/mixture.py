@@ -119,15 +119,15 @@ class Mixture:
         """There are `count` more groups, and the genes at `rows` become core genes of `groups`."""
         self.count += count
         self._require()
-        moves = map(self.device.upload, (rows, np.asarray(groups, np.int32)))
-        self._selection.make_core(len(rows), self.genes, *moves)
+        listed, labels = self.device.upload(rows), self.device.upload(np.asarray(groups, np.int32))
+        self._selection.make_core(len(rows), self.genes, listed, labels)
         self._tally()
 
     def renumber(self, places: Labels, stays_core: Flags) -> None:
         """By group: its new number or NONE, and whether its core genes stay core genes."""
         self.count = int(places.max(initial=NONE)) + 1
-        by_group = map(self.device.upload, (places, stays_core & (places != NONE)))
-        self._selection.renumber(len(self.counts), self.genes, *by_group)
+        upload, stays_core = self.device.upload, stays_core & (places != NONE)
+        self._selection.renumber(len(self.counts), self.genes, upload(places), upload(stays_core))
         self._tally()
 
     def sweep(

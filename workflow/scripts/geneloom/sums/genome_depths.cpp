@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../kernels/functions.cuh"
+#include "membership.cuh"
 #include "sample.cuh"
 
 // A group of fewer markers has no outliers, and one of more bases is several genomes.
@@ -20,13 +21,9 @@ constexpr i32 ROUNDS = 8;
 constexpr f64 LEAST_EVENNESS = 0.6;
 constexpr f64 LEAST_DETECTED = 0.1;  // of the markers, as in METEOR
 
-// Gene g marks genomes[first[g]] up to genomes[first[g + 1]].
 struct Markers {
-  const i64* first;
-  const i64* genomes;
-  const i64* lengths;  // by gene
-  const i64* counts;   // by genome
-  const i64* bases;    // by genome
+  const i64* counts;  // by genome
+  const i64* bases;   // by genome
   i64 genome_count;
   bool are_core;
 };
@@ -106,13 +103,14 @@ INLINE f64 genome_depth(Stretch* seen, i64 count, Stretch all, bool are_core,
 }
 
 // One item.
-KERNEL(genome_depths, Sample sample, i64 entries, Markers markers, f64* depths) {
+KERNEL(genome_depths, Sample sample, i64 entries, Membership membership, Markers markers,
+       f64* depths) {
   FOR_EACH(item) {
     auto each_marker = [&](auto visit) {
-      for (i64 at = 0; at < entries; ++at) {
+      for (i64 at = 0, pair = 0; at < entries; ++at) {
         u32 gene = sample.rows[at];
-        for (i64 pair = markers.first[gene]; pair < markers.first[gene + 1]; ++pair)
-          visit(markers.genomes[pair], at, gene);
+        if (membership.of_gene[gene] >= 0 && membership.is_marker(gene))
+          membership.each_group(gene, pair, [&](i64 genome) { visit(genome, at, gene); });
       }
     };
     // A counting sort by genome. Each genome's place moves from its start to its end.
@@ -123,7 +121,7 @@ KERNEL(genome_depths, Sample sample, i64 entries, Markers markers, f64* depths) 
     std::vector<Stretch> seen(places.back());
     each_marker([&](i64 genome, i64 at, u32 gene) {
       seen[places[genome]++] = {sample.aligned_bases[at], sample.covered_bases[at],
-                                markers.lengths[gene], 1};
+                                membership.lengths[gene], 1};
     });
 
     Library library = library_of(sample, entries);

@@ -5,26 +5,24 @@ from types import SimpleNamespace
 import numpy as np
 
 from geneloom.formats.sample_counts import SampleCounts
-from geneloom.kernels import Device, Floats, Integers
-from geneloom.labels.membership import Groups
+from geneloom.kernels import Device, Floats
+from geneloom.sums.membership import Membership
 
 
 class GenomeDepths:
-    def __init__(self, host: Device, genomes: Groups, lengths: Integers) -> None:
-        self._kernels, count = host.load("sums/genome_depths.cpp"), len(genomes.names)
-        genes, genome = genomes.marker_pairs()
+    def __init__(self, host: Device, genomes: Membership) -> None:
+        self._kernels, self._membership = host.load("sums/genome_depths.cpp"), genomes
         self._markers = SimpleNamespace(
-            first=host.offsets(np.bincount(genes, minlength=len(lengths))),
-            genomes=genome,
-            lengths=lengths,
-            counts=np.bincount(genome, minlength=count),
-            bases=np.bincount(genome, lengths[genes], count).astype(np.int64),
-            genome_count=count,
+            counts=genomes.marker_counts[1:],
+            bases=genomes.marker_lengths[1:],
+            genome_count=len(genomes.marker_counts) - 1,
             are_core=genomes.has_roles,
         )
 
     def of(self, sample: SampleCounts) -> Floats:
         """By genome; 0 where it is absent."""
         depths = np.empty(self._markers.genome_count)
-        self._kernels.genome_depths(1, sample, len(sample.rows), self._markers, depths)
+        self._kernels.genome_depths(
+            1, sample, len(sample.rows), self._membership, self._markers, depths
+        )
         return depths

@@ -1,35 +1,20 @@
 // A sample's counts, added up by group. For the host only.
+#include "membership.cuh"
 #include "sample.cuh"
 
-// As labels.membership.Groups. Only markers give depth and coverage.
-struct Membership {
-  const i64* of_gene;  // its first group, or -1
-  const i64* further;  // pairs of a gene and another group of it, by rising gene
-  i64 further_count;
-  const bool* markers;  // null if all genes are
-  const i64* row_of;    // by group + 1: its row in the sums
-
-  INLINE bool is_marker(i64 gene) const { return !markers || markers[gene] || of_gene[gene] < 0; }
-
-  // Genes must come in rising order. `pair` starts at 0, and keeps the place in `further`.
-  template <class Visit> INLINE void each_row(i64 gene, i64& pair, Visit visit) const {
-    visit(row_of[of_gene[gene] + 1]);
-    for (; pair < further_count && further[2 * pair] <= gene; ++pair)
-      if (further[2 * pair] == gene) visit(row_of[further[2 * pair + 1] + 1]);
-  }
-};
-
-// One item.
-KERNEL(marker_lengths, const i64* lengths, i64 genes, Membership membership, i64* sums) {
+// One item. `counts` and `lengths` are by group + 1.
+KERNEL(add_up_markers, Membership membership, i64 genes, i64* counts, i64* lengths) {
   FOR_EACH(item) {
     for (i64 gene = 0, pair = 0; gene < genes; ++gene) {
-      i64 length = membership.is_marker(gene) ? lengths[gene] : 0;
-      membership.each_row(gene, pair, [&](i64 row) { sums[row] += length; });
+      bool is_marker = membership.is_marker(gene);
+      membership.each_group(gene, pair, [&](i64 group) {
+        counts[group + 1] += is_marker, lengths[group + 1] += is_marker * membership.lengths[gene];
+      });
     }
   }
 }
 
-// By group.
+// By row.
 struct Sums {
   u64* counts;
   f64* rates;
@@ -38,20 +23,21 @@ struct Sums {
   u64* covered_bases;
 };
 
-// One item, so that the fractions are added in the order of the rows.
-KERNEL(add_up, Sample sample, i64 entries, const i64* lengths, Membership membership, Sums sums) {
+// One item, so that the fractions are added in the order of the genes. `row_of` is by group + 1.
+KERNEL(add_up, Sample sample, i64 entries, Membership membership, const i64* row_of, Sums sums) {
   FOR_EACH(item) {
     for (i64 at = 0, pair = 0; at < entries; ++at) {
       u32 gene = sample.rows[at];
-      f64 rate = per_kilobase(sample.counts[at], lengths[gene]);
-      f64 depth = depth_of(sample.aligned_bases[at], lengths[gene]);
-      membership.each_row(gene, pair, [&](i64 group) {
-        sums.counts[group] += sample.counts[at];
-        sums.rates[group] += rate;
-        sums.summed_depths[group] += depth;
+      f64 rate = per_kilobase(sample.counts[at], membership.lengths[gene]);
+      f64 depth = depth_of(sample.aligned_bases[at], membership.lengths[gene]);
+      membership.each_group(gene, pair, [&](i64 group) {
+        i64 row = row_of[group + 1];
+        sums.counts[row] += sample.counts[at];
+        sums.rates[row] += rate;
+        sums.summed_depths[row] += depth;
         if (!membership.is_marker(gene)) return;
-        sums.marker_bases[group] += sample.aligned_bases[at];
-        sums.covered_bases[group] += sample.covered_bases[at];
+        sums.marker_bases[row] += sample.aligned_bases[at];
+        sums.covered_bases[row] += sample.covered_bases[at];
       });
     }
   }

@@ -10,6 +10,7 @@ from geneloom.kernels import Device, Integers
 from geneloom.labels.meaning import Meaning
 from geneloom.labels.membership import Groups
 from geneloom.sums.genome_depths import GenomeDepths
+from geneloom.sums.membership import KERNELS, Membership
 
 UNASSIGNED = "unassigned"
 
@@ -29,30 +30,22 @@ class GroupMeasures:
         lengths: Integers,
         genomes: tuple[Groups, Integers] | None = None,
     ) -> None:
-        self._kernels, self._lengths = host.load("sums/measures.cpp"), lengths
+        self._kernels, self._membership = host.load(KERNELS), Membership(host, groups, lengths)
         self._is_function = groups.meaning is Meaning.FUNCTION
         self.names = [*(name for name in groups.names if name != UNASSIGNED), UNASSIGNED]
         named, last = np.array([name != UNASSIGNED for name in groups.names]), len(self.names) - 1
         row_of = np.append(np.where(named, np.cumsum(named) - 1, last), last).astype(np.int64)
-
-        self._membership = SimpleNamespace(
-            of_gene=np.ascontiguousarray(groups.of_feature, np.int64),
-            further=np.ascontiguousarray(groups.further),
-            further_count=len(groups.further),
-            markers=groups.markers,
-            row_of=np.roll(row_of, 1),
-        )
+        self._row_of = np.roll(row_of, 1)  # by group + 1
         self.marker_lengths = np.zeros(len(self.names), np.int64)
-        self._kernels.marker_lengths(
-            1, lengths, len(lengths), self._membership, self.marker_lengths
-        )
+        np.add.at(self.marker_lengths, self._row_of, self._membership.marker_lengths)
 
         self._genomes: list[tuple[GenomeDepths, Integers]] = []  # with each genome's row
         if groups.meaning is Meaning.GENOME:
-            self._genomes.append((GenomeDepths(host, groups, lengths), row_of[:-1]))
+            self._genomes.append((GenomeDepths(host, self._membership), row_of[:-1]))
         if genomes:
             members, group_of = genomes
-            self._genomes.append((GenomeDepths(host, members, lengths), row_of[group_of]))
+            depths = GenomeDepths(host, Membership(host, members, lengths))
+            self._genomes.append((depths, row_of[group_of]))
 
     def of(self, sample: SampleCounts) -> Arrays:
         """By row, the measures of `SUMMED_COLUMNS`."""
@@ -60,7 +53,7 @@ class GroupMeasures:
         counts, marker_bases, covered_bases = np.zeros((3, size), np.uint64)
         sums: Arrays = {"counts": counts, "rates": np.zeros(size), "summed_depths": np.zeros(size)}
         self._kernels.add_up(
-            *(1, sample, len(sample.rows), self._lengths, self._membership),
+            *(1, sample, len(sample.rows), self._membership, self._row_of),
             SimpleNamespace(**sums, marker_bases=marker_bases, covered_bases=covered_bases),
         )
         depths = sums["summed_depths"] if self._is_function else marker_bases / ONE / lengths
