@@ -159,6 +159,18 @@ def test_every_kernel_gives_the_cpus_bytes(device, cpu):
     assert outcome(device) == outcome(cpu)
 
 
+@pytest.mark.parametrize(("samples", "reads"), [(12, 0.3), (70, 200)])
+def test_a_full_beam_gives_the_cpus_bytes(device, cpu, samples, reads):
+    """Shallow genes tie, and deep ones fill the sums of 16 bits several times."""
+
+    def outcome(device):
+        mixture = fitted(device, 0, 140, 1, samples, reads)[0]
+        mixture.sweep(device.upload(np.arange(140) % 20 == 0), wide=True)
+        return [mixture.get(field).tobytes() for field in vars(mixture.genes)]
+
+    assert outcome(device) == outcome(cpu)
+
+
 @pytest.mark.large
 def test_groups_are_drawn_by_their_posterior(device):
     mixture, _, _ = fitted(device, 0, 4, 1000, 20, 0.1)

@@ -47,6 +47,7 @@ KERNEL(unexplained, Genes genes, const bool* usable, const bool* tried, f32 sure
   }
 }
 
+// The start of a search: no gene has a group.
 KERNEL(clear, Genes genes) {
   FOR_EACH(gene) genes.group[gene] = genes.likeliest[gene] = NONE;
 }
@@ -59,6 +60,7 @@ KERNEL(make_core, Genes genes, const i64* listed, const i32* groups) {
   FOR_EACH(i) genes.group[listed[i]] = groups[i], genes.is_core[listed[i]] = true;
 }
 
+// `places` and `stays_core` are by the groups' old numbers.
 KERNEL(renumber, Genes genes, const i32* places, const bool* stays_core) {
   FOR_EACH(gene) {
     i32 group = genes.group[gene];
