@@ -17,7 +17,6 @@ import numpy as np
 from numpy.random import Generator
 
 from amplicon_study import GOLD, LETTERS
-from geneloom.formats.delimited import read_text
 from geneloom.kernels import Hardware
 from geneloom.taxonomy.files import classify_file
 from harness import GENELOOM, made, row, timed
@@ -29,7 +28,7 @@ Gene = tuple[str, bytes]  # its lineage as SINTAX has it, and its letters
 
 def gold_genes(path: Path) -> list[Gene]:
     genes = []
-    for record in read_text(path, 100).split("\n>"):
+    for record in path.read_text("latin-1").split("\n>"):
         header, _, body = record.partition("\n")
         names = header.split("\t")[-1].replace(",", "").replace(" ", "").split(";")
         lineage = ",".join(map("{}:{}".format, "dpcofg", names))
