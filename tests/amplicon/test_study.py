@@ -51,6 +51,7 @@ def test_a_small_study(hardware, tmp_path, monkeypatch, batch_reads):
     stream = partial(samples.stream_samples, batch_reads=batch_reads)
     monkeypatch.setattr(samples, "stream_samples", stream)
     monkeypatch.setattr(count, "GROUP_BYTES", batch_reads or 10**6)
+    monkeypatch.setattr(count, "GPU_BYTES_PER_SEARCH", 1)
     inserts = [A] * 9 + [B] * 5 + [CHIMERA] * 2 + [substitute(A, [9])] * 2 + [substitute(B, [70])]
     molecules = [FORWARD + insert + reverse_complement(REVERSE) for insert in [*inserts, A[:45]]]
     turned = [reverse_complement(m) if i % 2 else m for i, m in enumerate(molecules)]

@@ -36,9 +36,9 @@ from geneloom.sequence.packed import Packed, pack_nucleotides
 from geneloom.sequence.two_bit import TwoBit
 from geneloom.sequence.two_bit_planes import planes_of
 
-GROUP_BYTES = 32 << 20  # of the files of uniques that share a search
+GROUP_BYTES = 48 << 20  # of the files of uniques that share a search
 MOST_WORKERS, HOST_BYTES_PER_WORKER = 8, 8 * GROUP_BYTES
-GPU_BYTES_PER_SEARCH = 4 << 30
+GPU_BYTES_PER_SEARCH = 4 << 30  # the least, for searches to run at once
 LEAST_FORGIVEN_RATE, MOST_FORGIVEN_RATE = 0.01, 0.04  # expected errors a base, in a poor sample
 MOST_UNKNOWN_ERROR_RATE = 0.015  # with more failed cycles, a whole read would match nothing
 
@@ -60,7 +60,8 @@ def count_samples(
         ThreadPoolExecutor(workers) as pool,
         progress("counting", len(samples), "samples") as advance,
     ):
-        for done in pool.map(lambda group: counter.count(samples[group], outs[group]), groups):
+        paths, results = ([files[group] for group in groups] for files in (samples, outs))
+        for done in pool.map(counter.count, paths, results):
             advance(done)
 
 
@@ -83,7 +84,7 @@ class _Counter:
         host, samples = self._host, [self._load(path) for path in paths]
         short = [sample.uniques.sequences for sample in samples if not sample.has_long_reads]
         queries = planes_of(host, TwoBit.join(short))
-        with self._share_of_device() as device, device.stream():
+        with self._share_of_device() as device:
             found = list(self._match(device, samples, queries))
         for sample, matches, out in zip(samples, found, outs, strict=True):
             if self._variants and not sample.has_long_reads:
@@ -101,10 +102,13 @@ class _Counter:
     def _share_of_device(self) -> Iterator[Device]:
         """The workers search at once on a large GPU, and otherwise take turns."""
         device = self._hardware.device
-        if device.is_gpu and device.budget >= self._workers * GPU_BYTES_PER_SEARCH:
+        is_large = device.is_gpu and device.budget >= self._workers * GPU_BYTES_PER_SEARCH
+        if is_large and self._workers > 1:
             share = copy(device)
             share.budget //= self._workers
-            yield share
+            with device.stream():
+                yield share
+            device.release()  # no other stream could reuse this one's memory
         else:
             with self._searching:
                 yield device

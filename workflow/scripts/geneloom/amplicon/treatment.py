@@ -46,7 +46,8 @@ class Primers:
         """Whether each reverse primer is known to have a forward one for the same gene."""
         genes = {known.sequence: known.gene for known in known_primers()}
         forward, reverse = ({genes.get(x) for x in pool} for pool in (self.forward, self.reverse))
-        return reverse <= forward or (bool(forward) and self.origin != "found")
+        is_given_pair = bool(forward) and "given" in self.origin
+        return is_given_pair or reverse <= forward
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,7 @@ from geneloom.cluster.options import MatchOptions
 from geneloom.cluster.searching import search_packed
 from geneloom.files import StrPath
 from geneloom.kernels import Device, Integers
+from geneloom.kernels.device import Floats
 from geneloom.sequence.two_bit_planes import planes_of
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ LEAST_SAMPLES, LEAST_COMMON_CELLS, COMMON_SHARE = 4, 16, 0.01
 MOST_SAMPLES = 200  # that are compared with each other
 LEAST_CONTRAST = 3  # times farther apart that the groups are if they come from different samples
 
-Flags, Floats = NDArray[np.bool_], NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 def keep_one_end(
@@ -47,11 +48,11 @@ def keep_one_end(
         return uniques
     parts = [commonest_in(host, path, COUNTED_SEQUENCES) for path in samples]
     reads, owners = Uniques.join(parts), np.repeat(range(len(parts)), list(map(len, parts)))
-    packed = (planes_of(host, own.sequences) for own in (reads, uniques))
-    targets = search_packed(device, *packed, MatchOptions(identity=COUNTED_IDENTITY)).target
+    queries, known = (planes_of(host, own.sequences) for own in (reads, uniques))
+    targets = search_packed(device, queries, known, MatchOptions(identity=COUNTED_IDENTITY)).target
 
     def by_sample(chosen: Flags) -> Floats:
-        return np.bincount(owners[chosen], reads.sizes[chosen], len(samples))
+        return np.bincount(owners[chosen], reads.sizes[chosen], len(samples)).astype(np.float64)
 
     members = [(targets >= 0) & group[targets] for group in groups]
     counts = np.array([by_sample(chosen) for chosen in members])
@@ -94,7 +95,7 @@ def _two_groups(host: Device, uniques: Uniques) -> list[Flags]:
         left &= ~alike(heads, starts[-1]).any(axis=0)
     # Their order is by their letters, so that added samples do not change it.
     starts.sort(key=lambda word: [int(word) >> shift & 3 for shift in range(0, 64, 2)])
-    one, other = (alike(heads, start).any(axis=0) for start in starts)
+    one, other = np.array([alike(heads, start).any(axis=0) for start in starts])
     groups = [one & ~other, other & ~one]
     smaller = min(shares[group].sum() for group in groups)
     return groups if smaller >= LEAST_SHARE and shares[~left].sum() >= LEAST_JOINT_SHARE else []
