@@ -37,7 +37,7 @@ rule dereplicate:
         mem_mb=by_input_size(12000, host=3000),
         runtime=by_input_size(15, reads=1),
     params:
-        revision=4,
+        revision=5,
         lanes=lambda wildcards: STUDY.lanes(wildcards.part),
         reads=OPTIONS["reads"],
         amplicon=section("amplicon", amplicon.READ_OPTIONS),
@@ -96,7 +96,7 @@ rule pick_otus:
         mem_mb=by_input_size(4000, uniques=8000),
         runtime=by_input_size(20, uniques=30),
     params:
-        revision=4,
+        revision=5,
         samples=as_typed([*STUDY.samples]),
         amplicon=section("amplicon", amplicon.CATALOGUE_OPTIONS),
     script:

@@ -635,7 +635,7 @@ properties:
           type: string
         default: []
       leave_out:
-        description: samples to leave out, each a sample's name or COLUMN=VALUE of the metadata
+        description: samples to leave out, each a sample's name or COLUMN=VALUE,VALUE of the metadata
         type: array
         items:
           type: string
