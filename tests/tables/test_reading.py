@@ -148,6 +148,19 @@ def test_the_biom_package_reads_our_taxonomy(tmp_path, cpu):
     assert read_table(tmp_path / "t", cpu).annotations["taxonomy"][0].decode() == lineages[0]
 
 
+@pytest.mark.parametrize(("longest", "is_padded"), [("é" * 9, True), ("x" * 99, False)])
+def test_a_parts_ids_are_padded_unless_that_wastes_room(tmp_path, cpu, longest, is_padded):
+    biom, h5py = pytest.importorskip("biom"), pytest.importorskip("h5py")
+    path, names = tmp_path / "t", ["a", longest, "c "]
+    with table_biom.biom_writer(path, Strings.of(names), SAMPLES, 6, "", is_part=True) as axes:
+        axes[0].append(SparseRows.of(np.array(VALUES)))
+        axes[1].append(SparseRows.of(np.array(VALUES).T))
+    with h5py.File(path) as file:
+        assert (file["observation/ids"].dtype.kind == "S") == is_padded
+    assert list(biom.load_table(str(path)).ids("observation")) == names
+    assert [name.decode() for name in read_table(path, cpu).features] == names
+
+
 @pytest.mark.parametrize("flat", [False, True])
 def test_a_flat_copy_of_the_ids_changes_nothing_for_any_reader(tmp_path, cpu, flat, monkeypatch):
     monkeypatch.setattr(table_biom, "IDS_AT_ONCE", 2)

@@ -114,6 +114,14 @@ def test_results_dated_in_the_future_are_made_again_like_any_others(study):
     assert jobs_of(printed).keys() == {"align", "tabulate", "record_run"}
 
 
+def test_an_input_dated_in_the_future_is_refused_before_any_result_is_lost(study):
+    before, later = results(study / "results"), time.time() + 86_400
+    os.utime(study / "a.fq", (later, later))
+    printed = run(*WORDS, "--min-identity", 0.9, cwd=study, succeeds=False)
+    assert "a.fq is dated in the future" in printed
+    assert results(study / "results") == before
+
+
 def test_results_that_a_partial_run_left_stale_are_not_announced(study):
     printed = run(*WORDS, "--min-identity", 0.9, "--", "--until", "index", cwd=study)
     assert "Results in" not in printed

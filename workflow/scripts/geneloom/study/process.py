@@ -3,16 +3,20 @@
 import gc
 import os
 import threading
+import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from geneloom.bundle import PACKAGE
+from geneloom.errors import InputError
 from geneloom.files import write_json
 from geneloom.study.checksums import Checksums
 from geneloom.study.ownership import refuse_losses
 from geneloom.study.plan import Plan, dated_outputs
 from geneloom.study.receipts import Job, trigger_of
 from geneloom.study.study import Study
+
+MOST_CLOCK_SKEW = 60  # seconds; a long job outlasts that
 
 
 def share_library_with_scripts() -> None:
@@ -45,13 +49,26 @@ def start_run(
     # Snakemake deletes a receipt before its job starts, and with it the list of earlier results.
     to_run = {receipt: plan.receipts.recorded(receipt) for receipt in sorted(plan.to_run)}
     write_json(trigger, content | {"jobs": listing, "to_run": to_run})
+    now = trigger.stat().st_mtime  # by the file system's clock, which may not be this machine's
+    if not may_delete:
+        _refuse_future_inputs(plan, now)
     # A result dated in the future would keep its job from starting, and fail the jobs that read it.
-    now = trigger.stat().st_mtime
     for path in (path for job in jobs if plan.to_run for path in dated_outputs(job)):
         if path.lstat().st_mtime > now:
             os.utime(path, (now - 1, now - 1), follow_symlinks=False)
     gc.freeze()  # what is loaded by now lives to the end, which with no job to run is near
     return plan
+
+
+def _refuse_future_inputs(plan: Plan, now: float) -> None:
+    """Snakemake would let the job finish, and then discard its results as older than its input."""
+    for receipt in sorted(plan.to_run):
+        for path in map(Path, plan.jobs[receipt].given):
+            if path.exists() and path.stat().st_mtime > now + MOST_CLOCK_SKEW:
+                raise InputError(
+                    f"{path} is dated in the future ({time.ctime(path.stat().st_mtime)}), which "
+                    "Snakemake does not allow. Give it, and any like it, today's date with `touch`."
+                )
 
 
 def hasten_exit() -> None:
