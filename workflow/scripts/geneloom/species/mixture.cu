@@ -139,7 +139,7 @@ struct Sweep {
 };
 
 // Draws the groups of the `listed` rows of the block again, or of all if that is null.
-BOUNDED_KERNEL(256, 3, draw, CountBlock block, Genes genes, Profiles profiles, Models models,
+BOUNDED_KERNEL(256, 4, draw, CountBlock block, Genes genes, Profiles profiles, Models models,
                Sweep sweep, const i64* listed) {
   FOR_EACH(item) {
     i64 i = listed ? listed[GeneTeam(item).task] : GeneTeam(item).task, gene = block.first + i;
