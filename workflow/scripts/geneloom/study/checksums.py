@@ -13,7 +13,7 @@ from typing import Any
 ALWAYS_READ_BYTES = 1 << 20
 # Of a larger result only so much of each end is read: there our formats keep their own checksums.
 END_BYTES = 4 << 20
-HASHED_BYTES = 16 << 20
+HASHED_BYTES = 8 << 20
 MISSING = "missing"
 
 
@@ -77,17 +77,15 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def _sha256(path: Path) -> str:
-    """A thread fills one buffer while the other is hashed."""
+    """A thread reads each block while the one before it is hashed."""
     digest = hashlib.sha256()
     with path.open("rb") as file, ThreadPoolExecutor(1) as reader:
-        room = min(path.stat().st_size + 1, HASHED_BYTES)
-        full, empty = memoryview(bytearray(room)), memoryview(bytearray(room))
-        size = file.readinto(full)
-        while size == room:
-            following = reader.submit(file.readinto, empty)
-            digest.update(full)
-            full, empty, size = empty, full, following.result()
-    digest.update(full[:size])
+        block = file.read(HASHED_BYTES)
+        while len(block) == HASHED_BYTES:
+            following = reader.submit(file.read, HASHED_BYTES)
+            digest.update(block)
+            block = following.result()
+    digest.update(block)
     return digest.hexdigest()
 
 
