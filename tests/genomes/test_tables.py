@@ -1,11 +1,13 @@
 import biom
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from geneloom.formats.fastx.sequences import read_lengths
 from geneloom.formats.sample_counts import ONE, SampleCounts
 from geneloom.genomes.catalogue import genomes_of, write_catalogue
-from geneloom.genomes.presence import Windows
+from geneloom.genomes.presence import FEWEST_BLOCKS, Windows, _medians
 from geneloom.genomes.tables import write_genome_tables
 from geneloom.kernels import Strings
 
@@ -68,6 +70,13 @@ def test_depth_or_absence(sources, insert, depth):
     found = windows.weigh(counted(sources, [(100, 1, EVERYWHERE)], insert=insert), 0.93)
     assert found.depth[0] == pytest.approx(depth, rel=0.07)
     assert found.is_present.tolist() == [depth > 0, True]
+
+
+@given(st.lists(st.lists(st.floats(0, 1000), max_size=9), min_size=1, max_size=5))
+def test_each_genome_gets_the_median_of_its_own_blocks(blocks):
+    genomes = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))
+    found = _medians(np.concatenate(blocks), genomes, len(blocks))
+    assert found.tolist() == [np.median(x) if len(x) >= FEWEST_BLOCKS else 0 for x in blocks]
 
 
 def table(path):

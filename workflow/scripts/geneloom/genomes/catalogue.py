@@ -12,6 +12,7 @@ from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.names import Escaping, as_bytes, as_text
 from geneloom.genomes.sketch import fasta_text
 from geneloom.kernels import Device, Integers, Strings
+from geneloom.kernels.cpu import Cpu
 
 # A contig's id is GENOME|CONTIG. These are the characters that would end an id, or its first part.
 GENOME_IN_ID = Escaping(r"\x00-\x20|\x80-\U0010ffff")
@@ -23,10 +24,12 @@ def write_catalogue(genomes: Mapping[str, Path], out: StrPath, host: Device) -> 
     if UNASSIGNED in genomes:
         raise InputError(f"{genomes[UNASSIGNED]} has the name of the tables' last row. Rename it.")
 
+    core = Cpu(1, host.budget)  # each thread takes a genome of its own
+
     def text_of(name: str) -> bytes:
-        contigs, prefix = read_sequences(genomes[name], host), as_bytes(GENOME_IN_ID.encode(name))
+        contigs, prefix = read_sequences(genomes[name], core), as_bytes(GENOME_IN_ID.encode(name))
         ids = Strings.of(b"%s|%s" % (prefix, own) for own in contigs.ids.tolist())
-        return fasta_text(host, ids, contigs.letters, np.flatnonzero(contigs.letters.lengths))
+        return fasta_text(core, ids, contigs.letters, np.flatnonzero(contigs.letters.lengths))
 
     names = list(genomes)
     with (

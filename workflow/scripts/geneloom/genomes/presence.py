@@ -51,13 +51,17 @@ class Windows:
         self._sizes = np.diff(self._starts)
         self._firsts = first_windows(contig_lengths, WINDOW)[first_contigs]
         self._lengths = np.diff(self._starts[self._firsts])
+        # Of each window: its genome, and the place of its middle there.
+        self._genomes = np.repeat(np.arange(len(self._lengths)), np.diff(self._firsts))
+        genome_starts = self._starts[self._firsts][self._genomes]
+        self._middles = self._starts[:-1] - genome_starts + self._sizes / 2
 
     def weigh(self, sample: SampleCounts, min_identity: float) -> Evidence:
         if sample.catalogue_size != len(self._sizes) or sample.edits is None:
             raise InputError(
                 f"sample {sample.sample!r} was counted on other genomes. Count it again."
             )
-        genome = np.searchsorted(self._firsts, sample.rows, "right") - 1
+        genome = self._genomes[sample.rows]
         count, windows = len(self._lengths), np.diff(self._firsts)
         counts, bases = sample.counts / ONE, sample.aligned_bases / ONE
         reads = np.bincount(genome, counts, count).astype(np.float64)
@@ -76,25 +80,34 @@ class Windows:
             & (covered >= LEAST_COVERED * expected_covered)
             & (with_reads >= LEAST_WINDOWS * expected_windows)
         )
-        every, depth = np.zeros(len(self._sizes)), np.zeros(count)
+        every = np.zeros(len(self._sizes))
         every[sample.rows] = bases
-        for at in np.flatnonzero(is_present).tolist():
-            depth[at] = self._median_depth(at, every, reads[at]) or mean_depth[at]
+        medians = self._median_depths(is_present, every, reads)
+        depth = np.where(medians > 0, medians, mean_depth) * is_present
         seen = (covered, expected_covered, with_reads, expected_windows)
         return Evidence(reads, mean_depth, identity, *seen, is_present, depth)
 
-    def _median_depth(self, genome: int, bases: Floats, reads: float) -> float:
+    def _median_depths(self, is_wanted: NDArray[np.bool_], bases: Floats, reads: Floats) -> Floats:
         """A median passes over islands and contamination. It is taken of blocks of windows that
         have enough reads for it to be unbiased, and is 0 if there are too few of those.
         """
-        own = slice(self._firsts[genome], self._firsts[genome + 1])
-        size = max(WINDOW, BLOCK_READS * self._lengths[genome] / reads)
-        middles = self._starts[own] - self._starts[own.start] + self._sizes[own] / 2
-        firsts = np.flatnonzero(np.diff(middles // size, prepend=-1))
-        if len(firsts) < FEWEST_BLOCKS:
-            return 0
-        sums, sizes = (np.add.reduceat(values[own], firsts) for values in (bases, self._sizes))
-        return float(np.median(sums / sizes))
+        windows = np.flatnonzero(is_wanted[self._genomes])
+        genomes = self._genomes[windows]
+        block_bases = np.maximum(WINDOW, BLOCK_READS * self._lengths / reads.clip(1))
+        blocks = self._middles[windows] // block_bases[genomes]
+        is_new = (np.diff(blocks, prepend=-1) != 0) | (np.diff(genomes, prepend=-1) != 0)
+        firsts = np.flatnonzero(is_new)
+        sums, sizes = (np.add.reduceat(values[windows], firsts) for values in (bases, self._sizes))
+        return _medians(sums / sizes, genomes[firsts], len(reads))
+
+
+def _medians(depths: Floats, genomes: Integers, count: int) -> Floats:
+    """Of each of `count` genomes' blocks, or 0 with fewer than FEWEST_BLOCKS."""
+    rising, blocks = depths[np.lexsort((depths, genomes))], np.bincount(genomes, minlength=count)
+    medians, enough = np.zeros(count), blocks >= FEWEST_BLOCKS
+    starts, blocks = (np.cumsum(blocks) - blocks)[enough], blocks[enough]
+    medians[enough] = (rising[starts + (blocks - 1) // 2] + rising[starts + blocks // 2]) / 2
+    return medians
 
 
 def least_mean_identities(min_identity: float) -> tuple[float, float]:
