@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from geneloom.study import gpus
 from geneloom.study.gpus import own_gpu, visible_gpus
 from geneloom.study.locks import LockedError, locked
 
@@ -43,23 +42,11 @@ def test_without_flock_only_this_machines_dead_are_replaced(tmp_path, no_flock):
 
 
 @pytest.mark.parametrize(
-    ("named", "visible"), [("0, 2", ["0", "2"]), ("1,-1,2", ["1"]), ("-1,0", []), ("", [])]
+    ("named", "gpus"), [("0, 2", ["0", "2"]), ("1,-1,2", ["1"]), ("-1,0", []), ("", [])]
 )
-def test_visible_gpus_end_at_a_negative_number(monkeypatch, named, visible):
+def test_visible_gpus_end_at_a_negative_number(monkeypatch, named, gpus):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", named)
-    assert visible_gpus() == visible
-
-
-def test_the_gpus_are_listed_only_when_the_first_is_taken(tmp_path, monkeypatch):
-    asked = []
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr("os.environ", {})
-    monkeypatch.setattr(gpus, "has_driver", lambda: True)
-    monkeypatch.setattr(gpus, "query_gpus", lambda fields: asked.append(fields) or ["0", "1"])
-    with own_gpu():
-        assert (os.environ.pop("CUDA_VISIBLE_DEVICES"), asked) == ("0", [])
-        with own_gpu():
-            assert (os.environ["CUDA_VISIBLE_DEVICES"], asked) == ("1", ["index"])
+    assert visible_gpus() == gpus
 
 
 def test_nodes_that_share_a_folder_do_not_share_gpu_locks(tmp_path, monkeypatch):

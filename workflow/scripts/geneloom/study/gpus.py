@@ -7,11 +7,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from itertools import takewhile
+from contextlib import ExitStack, contextmanager
+from itertools import count, takewhile
 from pathlib import Path
 
-from geneloom.driver import has_driver
 from geneloom.study.locks import LockedError, locked
 
 log = logging.getLogger(__name__)
@@ -46,23 +45,19 @@ def own_gpu() -> Iterator[None]:
     """
     # Nodes may share TMPDIR, and Slurm numbers each allocation's GPUs from 0.
     scope = f"{os.getuid()}-{socket.gethostname()}-{os.environ.get('SLURM_JOB_ID', 'local')}"
+    gpus = visible_gpus()
     with ExitStack() as stack:
-        for gpu in _gpus_to_try():
+        for tries in count() if gpus else ():
+            gpu = gpus[tries % len(gpus)]
             lock = Path(tempfile.gettempdir(), f"geneloom-{scope}-gpu-{gpu.replace('/', '-')}")
-            with suppress(LockedError):
-                stack.enter_context(locked(lock, "the GPU is taken"))
+            try:
+                stack.enter_context(locked(lock, "waiting for a free GPU"))
+            except LockedError as refusal:
+                if tries == len(gpus) - 1:
+                    log.info("%s", refusal)
+                if gpu == gpus[-1]:
+                    time.sleep(SECONDS_BETWEEN_TRIES)
+            else:
                 os.environ[VISIBLE] = gpu
                 break
         yield
-
-
-def _gpus_to_try() -> Iterator[str]:
-    """The visible GPUs, over and over."""
-    if VISIBLE not in os.environ and has_driver():
-        yield "0"  # mostly it is free, and asking for the list takes up to a quarter of a second
-    if gpus := visible_gpus():
-        yield from gpus
-        log.info("waiting for a free GPU")
-    while gpus:
-        time.sleep(SECONDS_BETWEEN_TRIES)
-        yield from gpus
