@@ -112,7 +112,7 @@ def _known_names(known: Container[str], rows: list[Row]) -> dict[int, dict[str, 
 
 
 def known_among(known: Container[str], names: Iterable[str]) -> set[str]:
-    """An index that has a set's `intersection` is asked once, since each look-up is a launch."""
+    """Those of `names` that are known. An index is asked once, as each look-up is a launch."""
     if hasattr(known, "intersection"):
         return set(known.intersection(names))
     return {name for name in names if name in known}
