@@ -8,10 +8,11 @@ import io
 import lzma
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
+
+from geneloom.formats.pools import bounded_map
 
 HEADER_BYTES = FOOTER_BYTES = 12
 TEXT_BYTES_PER_THREAD = 64 << 20  # `xz -6` writes blocks of 24 MiB, and `xz -9` of 192
@@ -33,14 +34,9 @@ def pieces(file: io.BufferedReader, threads: int) -> Iterator[bytes]:
     threads = min(threads, len(blocks), threads * TEXT_BYTES_PER_THREAD // largest)
     if threads < 2:
         raise ValueError("the blocks cannot be shared out")
-    texts: deque[Future[bytes]] = deque()
+    packed = ((block, _read(file, block.start, block.packed_bytes)) for block in blocks)
     with ThreadPoolExecutor(threads) as pool:
-        for block in blocks:
-            texts.append(pool.submit(_text, block, _read(file, block.start, block.packed_bytes)))
-            if len(texts) > threads:
-                yield texts.popleft().result()
-        while texts:
-            yield texts.popleft().result()
+        yield from bounded_map(pool, lambda pair: _text(*pair), packed, threads + 1)
 
 
 def _blocks(file: io.BufferedReader) -> list[Block]:

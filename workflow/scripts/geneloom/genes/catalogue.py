@@ -1,12 +1,11 @@
 """A gene catalogue's proteins, and a table of what is known of each gene."""
 
 import logging
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -23,6 +22,7 @@ from geneloom.formats.fastx.ids import Sources, unique_ids
 from geneloom.formats.fastx.sequences import AHEAD_BYTES
 from geneloom.formats.lookup import NameIndex
 from geneloom.formats.names import SPREADSHEET, as_text
+from geneloom.formats.pools import bounded_map
 from geneloom.formats.records import Sequences
 from geneloom.formats.tsv import tsv_line
 from geneloom.genes.names import contigs_of
@@ -139,11 +139,8 @@ def describe_catalogue(
             progress("translating", None, "genes") as advance,
         ):
             rows.write(tsv_line(COLUMNS))
-            jobs = (pool.submit(described, blocks) for blocks in _batches(catalogue))
-            running = deque(islice(jobs, threads))
-            while running:
-                running.extend(islice(jobs, 1))
-                records, lines, genes, stops = running.popleft().result()
+            batches = bounded_map(pool, described, _batches(catalogue), threads + 1)
+            for records, lines, genes, stops in batches:
                 fasta.write(records.data)
                 rows.write(lines.data)
                 tally.add(genes, *stops)

@@ -2,11 +2,10 @@
 
 import io
 import json
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from geneloom.errors import InputError
 from geneloom.files import StrPath
 from geneloom.formats.names import UNICODE, as_text
+from geneloom.formats.pools import bounded_map
 from geneloom.formats.tables.table import SparseRows, SparseTable, tidied
 from geneloom.kernels import Strings
 
@@ -134,11 +134,8 @@ def part_blocks(
         return blocks
 
     with ThreadPoolExecutor(threads) as pool:
-        started = (pool.submit(read, part) for part in parts)
-        ahead = deque(islice(started, min(threads, MOST_PARTS_AHEAD)))
-        while ahead:
-            yield from ahead.popleft().result()
-            ahead.extend(islice(started, 1))
+        most = min(threads, MOST_PARTS_AHEAD)
+        yield from chain.from_iterable(bounded_map(pool, read, parts, most))
 
 
 def hdf5_blocks(path: StrPath, file: IO[bytes], layer: str = "data") -> Iterator[SparseTable]:
