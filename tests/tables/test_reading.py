@@ -280,6 +280,7 @@ def test_a_name_is_found_at_its_first_place(cpu, among, wanted):
     places = [among.index(name) if name in among else -1 for name in wanted]
     assert index.find(Strings.of(wanted)).tolist() == places
     assert [name in index for name in wanted] == [name in among for name in wanted]
+    assert index.intersection(iter(wanted)) == set(among) & set(wanted)
 
 
 def test_limits(read, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Finding names among millions, with no Python object for each."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +30,12 @@ class NameIndex:
         self._kernels.find(len(wanted), self, wanted, places)
         return places
 
+    def intersection(self, names: Iterable[str]) -> set[str]:
+        asked = list(names)
+        return set(compress(asked, self.find(Strings.of(map(as_bytes, asked))) >= 0))
+
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and bool(self.find(Strings.of([as_bytes(name)]))[0] >= 0)
+        return isinstance(name, str) and bool(self.intersection([name]))
 
 
 def among(
