@@ -244,7 +244,10 @@ def test_a_table_may_say_which_genes_are_core(cpu, tmp_path, header, core, other
         [f"g{n}" for n in range(8)],
     )
     groups = given_groups(cpu, Strings.of(ids), path, None, {}, Exclusions())
-    assert groups.of_marker.tolist() == [-1, 0, 0, 0, -1, -1, 1, 1] and groups.has_roles
+    markers, their_groups = groups.marker_pairs()
+    of_marker = np.full(len(ids), -1)
+    of_marker[markers] = their_groups
+    assert of_marker.tolist() == [-1, 0, 0, 0, -1, -1, 1, 1] and groups.has_roles
 
 
 @pytest.mark.parametrize(

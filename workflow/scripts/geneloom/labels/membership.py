@@ -50,10 +50,3 @@ class Groups:
         features, groups = self.pairs()
         kept = slice(None) if self.markers is None else self.markers[features]
         return features[kept], groups[kept]
-
-    @property
-    def of_marker(self) -> Integers:
-        """As `of_feature`, for the features that give their group's abundance."""
-        if self.markers is None:
-            return self.of_feature
-        return np.where(self.markers, self.of_feature, -1)
