@@ -149,7 +149,6 @@ def test_the_record_has_the_versions_that_the_jobs_imported(study):
     note = study / "results/logs/cluster.json"
     said = json.loads(note.read_text())
     note.write_text(json.dumps(said | {"versions": {"numpy": "1.0"}}))
-    pass
     run(*WORDS, cwd=study)
     versions = json.loads((study / "results/run.json").read_text())["versions"]
     assert versions["numpy"] == f"1.0, {said['versions']['numpy']}"
