@@ -88,7 +88,7 @@ def test_a_home_that_cannot_be_written_moves_the_caches(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", env | {"HOME": str(tmp_path / "file/home")})
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     folder = cache.cache_folder()
-    hardware._move_cupy_cache()
+    hardware.move_cupy_cache()
     assert folder.parent == tmp_path and os.environ["CUPY_CACHE_DIR"] == str(folder / "cupy")
     folder.chmod(0o777)
     with pytest.raises(DeviceError, match="others may write"):

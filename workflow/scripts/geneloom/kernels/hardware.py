@@ -91,7 +91,7 @@ def usable_cores() -> int:
 
 def open_gpu(threads: int, budget: int | None = None) -> Device:
     try:
-        _move_cupy_cache()
+        move_cupy_cache()
         from geneloom.kernels.gpu import Gpu
 
         gpu = Gpu(threads, budget)
@@ -107,7 +107,7 @@ def open_gpu(threads: int, budget: int | None = None) -> Device:
         raise DeviceError(f"no GPU works here ({cause}). `geneloom doctor` says more.") from error
 
 
-def _move_cupy_cache() -> None:
+def move_cupy_cache() -> None:
     """CuPy cannot be imported if the folder for its own kernels cannot be made."""
     usual = Path(os.path.expanduser("~/.cupy"))  # noqa: PTH111 - as CuPy finds it
     if "CUPY_CACHE_DIR" not in os.environ and not os.access(

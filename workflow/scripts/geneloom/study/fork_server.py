@@ -1,0 +1,134 @@
+"""A process that imports the library once, and forks to run each job's script.
+
+Most jobs of an ordinary study would spend longer on their imports than on their work. The server
+of `multiprocessing` does not fit: it runs its caller's main module again in every child, and
+serves none until all imports are done.
+"""
+
+import atexit
+import gc
+import importlib
+import os
+import pkgutil
+import runpy
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import NamedTuple
+
+import geneloom
+
+# BLAS counts its threads when it loads, before any job's are known. It has little to do here.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+EVERY_JOB_IMPORTS = ("snakemake.iocontainers", "geneloom.study.job", "geneloom.kernels.building")
+GPU_MODULE = "geneloom.kernels.gpu"  # importing it does not start CUDA, which no fork survives
+
+
+class Forked(NamedTuple):
+    """A script's process."""
+
+    pid: int
+    parent: Connection
+
+    def wait(self) -> int:
+        """As `Popen.wait`. It counts as killed if its parent was."""
+        with self.parent, suppress(EOFError):
+            return self.parent.recv()
+        return -signal.SIGKILL
+
+
+class ForkServer:
+    """It ends with the process that made it."""
+
+    def __init__(self, with_gpu: bool) -> None:
+        self._channel, theirs = socket.socketpair()
+        code = f"from {__name__} import serve; serve({theirs.fileno()}, {with_gpu})"
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", code],
+                pass_fds=[theirs.fileno()],
+                env=os.environ | ONE_THREAD,
+            )
+        self._is_used = False
+        atexit.register(self.close)
+
+    def close(self) -> None:
+        """Waiting makes the jobs' time and memory count as this process's, as `time` shows them."""
+        self._channel.close()
+        if not self._is_used:
+            self._process.kill()  # it may be in a long import
+        self._process.wait()
+
+    def start(self, script: str, environment: Mapping[str, str]) -> Forked:
+        """Run `script` in this folder. Raises EOFError or ConnectionError if the server is gone."""
+        self._is_used = True
+        ours, theirs = Pipe()
+        with theirs:
+            socket.send_fds(self._channel, [b"\n"], [theirs.fileno()])
+        ours.send((script, environment, Path.cwd()))
+        return Forked(ours.recv(), ours)
+
+
+def serve(descriptor: int, with_gpu: bool) -> None:
+    """The server's life. Like a shell, it leaves it to the jobs to act on an interrupt."""
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
+    gc.disable()
+    with socket.socket(fileno=descriptor) as channel:
+        client = _fork_on_request(channel, _modules(with_gpu))
+    with client:
+        script, environment, folder = client.recv()
+        if pid := os.fork():
+            _report_on(pid, client)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    gc.freeze()
+    gc.enable()
+    os.chdir(folder)
+    os.environ.update(environment)
+    tempfile.tempdir = None  # the job may have a TMPDIR of its own
+    runpy.run_path(script, run_name="__main__")
+
+
+def _fork_on_request(channel: socket.socket, modules: Iterator[str]) -> Connection:
+    """Import `modules` while no request waits. Returns only in a child, with its client."""
+    while True:
+        while not select.select([channel], [], [], 0)[0] and (module := next(modules, None)):
+            with suppress(Exception):  # a job that needs the module meets the fault itself
+                importlib.import_module(module)
+        descriptors = socket.recv_fds(channel, 1, 1)[1]
+        with suppress(ChildProcessError):  # reap the children that have ended; at the end, all
+            while os.waitpid(-1, os.WNOHANG if descriptors else 0)[0]:
+                pass
+        if not descriptors:
+            os._exit(0)
+        if not os.fork():
+            return Connection(descriptors[0])
+        os.close(descriptors[0])
+
+
+def _report_on(pid: int, client: Connection) -> None:
+    """Only a job's parent can learn how it ended, so each job has a parent that does no more."""
+    with suppress(ConnectionError):
+        client.send(pid)
+        client.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+    os._exit(0)
+
+
+def _modules(with_gpu: bool) -> Iterator[str]:
+    yield from EVERY_JOB_IMPORTS
+    if with_gpu:
+        from geneloom.kernels.hardware import move_cupy_cache
+
+        move_cupy_cache()
+        yield GPU_MODULE
+    for module in pkgutil.walk_packages(geneloom.__path__, "geneloom."):
+        if not module.name.startswith(("geneloom.__main__", "geneloom.cli", GPU_MODULE)):
+            yield module.name
