@@ -25,9 +25,9 @@ from geneloom.kernels import Device, Hardware
 from geneloom.progress import progress
 from geneloom.reads.options import ReadOptions
 from geneloom.reads.selection import join_reads
-from geneloom.reads.stream import Item, again_if_mates_come_late, stream_samples
+from geneloom.reads.stream import again_if_mates_come_late, stream_samples
 from geneloom.reads.trim import trim_adapters
-from geneloom.reads.workers import work_through
+from geneloom.reads.turns import work_in_turns
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +73,8 @@ def _dereplicate_all(
     ):
         steps = _Steps(hardware, options, read_options, host_index)
 
-        def take(item: Item) -> None:
-            (number, lane), reads = owners[item[0]], item[1]
+        def take(number: int, item: tuple[_Lane, Reads | None]) -> None:
+            lane, reads = item
             name = samples[number].name
             try:
                 steps.add(lane, reads)
@@ -86,8 +86,8 @@ def _dereplicate_all(
                 warnings[name] = _warnings(sample)
                 advance(1)
 
-        threads = _threads(hardware, streamed)
-        work_through(hardware.device, batches, take, lambda item: owners[item[0]][0], threads)
+        by_sample = ((owners[at][0], (owners[at][1], reads)) for at, reads in batches)
+        work_in_turns(hardware.device, by_sample, take, _threads(hardware, streamed), batches.close)
     _warn(warnings)
     _warn_of_unused_primers([lane.treatment for _, lane in owners if lane.treatment])
 

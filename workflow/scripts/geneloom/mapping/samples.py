@@ -23,7 +23,6 @@ from geneloom.kernels import Device, Hardware
 from geneloom.mapping.destinations import STANDARD_OUTPUT, check_destination
 from geneloom.mapping.memory import MemoryPlan
 from geneloom.mapping.options import MappingOptions
-from geneloom.mapping.turns import work_in_turns
 from geneloom.mapping.writer import Writers
 from geneloom.progress import progress
 from geneloom.reads.decontamination import ContaminantFilter
@@ -36,6 +35,7 @@ from geneloom.reads.selection import (
 )
 from geneloom.reads.stream import again_if_mates_come_late, stream_samples
 from geneloom.reads.trim import trim_adapters
+from geneloom.reads.turns import work_in_turns
 
 log = logging.getLogger(__name__)
 

@@ -48,6 +48,7 @@ def work_in_turns(
             while take_turn():
                 pass
 
+    device.synchronize()
     with ThreadPoolExecutor(threads) as pool:
         others = [pool.submit(keep_working) for _ in range(threads - 1)]
         try:

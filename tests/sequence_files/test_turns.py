@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from geneloom.mapping.turns import work_in_turns
+from geneloom.reads.turns import work_in_turns
 
 
 def test_each_key_keeps_its_order_while_keys_overlap(cpu):
