@@ -16,7 +16,7 @@ def has_driver() -> bool:
 
 
 @cache
-def wake_driver() -> None:
+def wake_driver() -> threading.Thread:
     """Create the first GPU's context in the background, while NumPy and CuPy are imported.
 
     Failures are left for CuPy to meet and report.
@@ -28,4 +28,6 @@ def wake_driver() -> None:
             if driver.cuInit(0) == 0:
                 driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
 
-    threading.Thread(target=wake).start()
+    thread = threading.Thread(target=wake)
+    thread.start()
+    return thread

@@ -94,6 +94,7 @@ def open_gpu(threads: int, budget: int | None = None) -> Device:
         move_cupy_cache()
         from geneloom.kernels.gpu import Gpu
 
+        wake_driver().join()  # CuPy would wait for it too, but with every other thread stopped
         gpu = Gpu(threads, budget)
         gpu.before_compiling = BuildAhead(gpu)
         gpu.load("kernels/strings.cu")  # shows that the compiler and the driver work together
