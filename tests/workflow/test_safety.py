@@ -157,7 +157,7 @@ def test_the_record_has_the_versions_that_the_jobs_imported(study):
 def test_an_index_in_the_csi_format_is_linked(study):
     (study / "sitecustomize.py").write_text(
         "import sys\n"
-        "if sys.orig_argv[-1].endswith('align_samples.py'):\n"
+        "if 'import serve' in sys.orig_argv[-1]:\n"
         "    from geneloom.formats.sam import bam_index\n"
         "    bam_index.LONGEST_FOR_BAI = 100\n"
     )
@@ -166,3 +166,17 @@ def test_an_index_in_the_csi_format_is_linked(study):
     link = study / "results/alignments/a.bam.csi"
     assert link.samefile(study / "results/batches/0001/alignments/a.bam.csi")
     assert link.samefile(link.with_suffix(".bai"))
+
+
+@pytest.mark.parametrize("server_lives", [True, False])
+def test_jobs_are_forked_from_one_server_or_start_without_it(finished, study, server_lives):
+    (study / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "is_server, is_script = 'import serve' in sys.orig_argv[-1], sys.argv[0].endswith('.py')\n"
+        f"open('{study}/started', 'a').write('server ' * is_server + 'script ' * is_script)\n"
+        f"if is_server and not {server_lives}: os._exit(1)\n"
+    )
+    env = os.environ | {"PYTHONPATH": f"{study}:{os.environ['PYTHONPATH']}"}
+    run(*WORDS, "--threads", 4, "--", "--forcerun", "tabulate", cwd=study, env=env)
+    assert (study / "started").read_text() == "server " + "script " * 2 * (not server_lives)
+    assert results(study / "results") == results(finished / "results")

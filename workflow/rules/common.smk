@@ -12,11 +12,12 @@ import yaml
 
 sys.path.insert(0, f"{workflow.current_basedir}/../scripts")
 
+from geneloom.bundle import share_library_with_scripts
 from geneloom.controls.marks import has_blanks
 from geneloom.controls.options import NONE as NO_BLANKS
 from geneloom.errors import GeneloomError
 from geneloom.study.logs import show_causes
-from geneloom.study.process import hasten_exit, share_library_with_scripts
+from geneloom.study.process import hasten_exit
 from geneloom.study.study import Study
 
 STARTED = time.time()

@@ -2,7 +2,7 @@
 
 from geneloom.bundle import ROOT
 from geneloom.driver import has_driver
-from geneloom.study.fork_server import ForkServer
+from geneloom.study.fork_server import CAN_FORK, fork_server
 from geneloom.study.process import fork_scripts_from
 from geneloom.study.resources import by_input_size
 
@@ -10,13 +10,11 @@ GPU = int(TOP.device != "cpu")
 CPU_ENV = "../../envs/cpu.yaml"
 GPU_ENV = "../../envs/gpu.yaml" if GPU else CPU_ENV
 
-# Another's Snakefile may set up its jobs' shell, and macOS's libraries do not survive a fork.
-IS_MAIN = Path(workflow.main_snakefile).resolve() in (
-    ROOT / "Snakefile",
-    ROOT / "workflow/Snakefile",
-)
-if IS_MAIN and workflow.is_main_process and sys.platform == "linux":
-    fork_scripts_from(ForkServer(with_gpu=bool(GPU) and has_driver()))
+# Another's Snakefile may set up the shell of its jobs, which a forked job does not go through.
+OUR_SNAKEFILES = (ROOT / "Snakefile", ROOT / "workflow/Snakefile")
+if Path(workflow.main_snakefile).resolve() in OUR_SNAKEFILES:
+    if CAN_FORK and workflow.is_main_process:
+        fork_scripts_from(fork_server(TOP.device))
 
 
 def if_on_cpu(factor):

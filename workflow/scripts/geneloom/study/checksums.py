@@ -1,30 +1,43 @@
 """What files hold, without reading again one that the file system knows to be untouched."""
 
+import fcntl
 import hashlib
 import json
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 # Files this small are read every time, since not every file system keeps a time of change.
 ALWAYS_READ_BYTES = 1 << 20
 # Of a larger result only so much of each end is read: there our formats keep their own checksums.
 END_BYTES = 4 << 20
 HASHED_BYTES = 8 << 20
+# An input this large is hashed by only one of a run's processes, for which the others wait.
+SHARED_BYTES = 256 << 20
+SHARED_FOLDER = ".snakemake/geneloom/checksums"
 MISSING = "missing"
 
 
 class Checksums:
     """Each is `SIZE:HEX`. `notes` are JSON files that may hold an earlier `seen`."""
 
-    def __init__(self, notes: Iterable[Path] = ()) -> None:
+    def __init__(self, notes: Iterable[Path] = (), shared: Path | None = None) -> None:
+        self._shared = shared
         self._earlier: dict[str, str] = {}
         self.seen: dict[str, str] = {}
         for note in notes:
             self.recall(note)
+
+    @classmethod
+    def of_run(cls, out: str | Path, notes: str) -> Self:
+        """`notes` is a pattern, from the folder of results."""
+        return cls(Path(out).glob(notes), Path(out, SHARED_FOLDER))
 
     def recall(self, note: Path) -> None:
         self._earlier |= read_json(note).get("seen", {})
@@ -50,6 +63,8 @@ class Checksums:
         if size <= ALWAYS_READ_BYTES:
             return f"{size}:{compute(path)}"
         key = f"{compute.__name__}:{status(path)}"
+        if self._shared and compute is _sha256 and size >= SHARED_BYTES:
+            compute = partial(_sha256_once, self._shared)
         if key not in self.seen:
             self.seen[key] = self._earlier.get(key) or f"{size}:{compute(path)}"
         return self.seen[key]
@@ -87,6 +102,20 @@ def _sha256(path: Path) -> str:
             block = following.result()
     digest.update(block)
     return digest.hexdigest()
+
+
+def _sha256_once(folder: Path, path: Path) -> str:
+    """The first process to ask leaves the answer in `folder`. Without flock, each may hash."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / status(path).replace(":", "-")).open("a+") as answer:
+        with suppress(OSError):
+            fcntl.flock(answer, fcntl.LOCK_EX)
+        answer.seek(0)
+        if found := re.search(r"<([0-9a-f]{64})>", answer.read()):
+            return found[1]
+        digest = _sha256(path)
+        answer.write(f"<{digest}>")
+    return digest
 
 
 def _crc_of_ends(path: Path) -> str:

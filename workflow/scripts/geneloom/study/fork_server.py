@@ -8,6 +8,7 @@ serves none until all imports are done.
 import atexit
 import gc
 import importlib
+import multiprocessing
 import os
 import pkgutil
 import runpy
@@ -19,17 +20,20 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import geneloom
+from geneloom.driver import has_driver
 
+CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive it
 # BLAS counts its threads when it loads, before any job's are known. It has little to do here.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 EVERY_JOB_IMPORTS = ("snakemake.iocontainers", "geneloom.study.job", "geneloom.kernels.building")
 GPU_MODULE = "geneloom.kernels.gpu"  # importing it does not start CUDA, which no fork survives
+NO_JOB_IMPORTS = ("geneloom.__main__", "geneloom.cli")
 
 
 class Forked(NamedTuple):
@@ -46,11 +50,11 @@ class Forked(NamedTuple):
 
 
 class ForkServer:
-    """It ends with the process that made it."""
+    """The server, as its client sees it. `device` is that of the run's config."""
 
-    def __init__(self, with_gpu: bool) -> None:
+    def __init__(self, device: str) -> None:
         self._channel, theirs = socket.socketpair()
-        code = f"from {__name__} import serve; serve({theirs.fileno()}, {with_gpu})"
+        code = f"from {__name__} import serve; serve({theirs.fileno()}, {device != 'cpu'})"
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", code],
@@ -58,14 +62,6 @@ class ForkServer:
                 env=os.environ | ONE_THREAD,
             )
         self._is_used = False
-        atexit.register(self.close)
-
-    def close(self) -> None:
-        """Waiting makes the jobs' time and memory count as this process's, as `time` shows them."""
-        self._channel.close()
-        if not self._is_used:
-            self._process.kill()  # it may be in a long import
-        self._process.wait()
 
     def start(self, script: str, environment: Mapping[str, str]) -> Forked:
         """Run `script` in this folder. Raises EOFError or ConnectionError if the server is gone."""
@@ -76,29 +72,43 @@ class ForkServer:
         ours.send((script, environment, Path.cwd()))
         return Forked(ours.recv(), ours)
 
+    def close(self) -> None:
+        """Waiting makes the jobs' time and memory count as this process's, as `time` shows them."""
+        self._channel.close()
+        if not self._is_used:
+            self._process.kill()  # it may be in a long import
+        self._process.wait()
 
-def serve(descriptor: int, with_gpu: bool) -> None:
+
+@cache
+def fork_server(device: str) -> ForkServer:
+    """This process's server. The first call starts it."""
+    server = ForkServer(device)
+    atexit.register(server.close)
+    return server
+
+
+def serve(descriptor: int, wants_gpu: bool) -> None:
     """The server's life. Like a shell, it leaves it to the jobs to act on an interrupt."""
-    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
+    stops = {each: signal.signal(each, signal.SIG_IGN) for each in (signal.SIGINT, signal.SIGTERM)}
     gc.disable()
     with socket.socket(fileno=descriptor) as channel:
-        client = _fork_on_request(channel, _modules(with_gpu))
-    with client:
-        script, environment, folder = client.recv()
-        if pid := os.fork():
-            _report_on(pid, client)
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
-    gc.freeze()
-    gc.enable()
-    os.chdir(folder)
-    os.environ.update(environment)
-    tempfile.tempdir = None  # the job may have a TMPDIR of its own
-    runpy.run_path(script, run_name="__main__")
+        client = _fork_on_request(channel, _modules(wants_gpu and has_driver()))
+    # Only a job's parent can learn how it ended, so each job has a parent that does no more.
+    if client:
+        with suppress(EOFError, ConnectionError):
+            job = multiprocessing.get_context("fork").Process(
+                target=_run, args=(*client.recv(), stops)
+            )
+            job.start()
+            client.send(job.pid)
+            job.join()
+            client.send(job.exitcode)
+    os._exit(0)  # spares the unloading of every module
 
 
-def _fork_on_request(channel: socket.socket, modules: Iterator[str]) -> Connection:
-    """Import `modules` while no request waits. Returns only in a child, with its client."""
+def _fork_on_request(channel: socket.socket, modules: Iterator[str]) -> Connection | None:
+    """Import `modules` while no request waits. A child returns its client, and the server None."""
     while True:
         while not select.select([channel], [], [], 0)[0] and (module := next(modules, None)):
             with suppress(Exception):  # a job that needs the module meets the fault itself
@@ -108,18 +118,10 @@ def _fork_on_request(channel: socket.socket, modules: Iterator[str]) -> Connecti
             while os.waitpid(-1, os.WNOHANG if descriptors else 0)[0]:
                 pass
         if not descriptors:
-            os._exit(0)
+            return None
         if not os.fork():
             return Connection(descriptors[0])
         os.close(descriptors[0])
-
-
-def _report_on(pid: int, client: Connection) -> None:
-    """Only a job's parent can learn how it ended, so each job has a parent that does no more."""
-    with suppress(ConnectionError):
-        client.send(pid)
-        client.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-    os._exit(0)
 
 
 def _modules(with_gpu: bool) -> Iterator[str]:
@@ -130,5 +132,21 @@ def _modules(with_gpu: bool) -> Iterator[str]:
         move_cupy_cache()
         yield GPU_MODULE
     for module in pkgutil.walk_packages(geneloom.__path__, "geneloom."):
-        if not module.name.startswith(("geneloom.__main__", "geneloom.cli", GPU_MODULE)):
+        if not module.name.startswith((*NO_JOB_IMPORTS, GPU_MODULE)):
             yield module.name
+
+
+def _run(
+    script: str, environment: Mapping[str, str], folder: Path, handlers: Mapping[int, Any]
+) -> None:
+    from geneloom.kernels import profile
+
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    gc.freeze()
+    gc.enable()
+    os.chdir(folder)
+    os.environ.update(environment)
+    tempfile.tempdir = None  # the job may have a TMPDIR of its own
+    runpy.run_path(script, run_name="__main__")
+    profile.report()  # a forked process calls no exit handlers

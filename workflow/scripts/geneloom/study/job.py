@@ -37,7 +37,7 @@ def job(snakemake: Any) -> Iterator["Hardware"]:
     with ExitStack() as stack:
         log = stack.enter_context(Path(snakemake.log[0]).open("w", encoding="utf-8"))
         stack.enter_context(error_boundary(log))
-        receipts = Receipts(Checksums(Path(out).glob("logs/*.json")))
+        receipts = Receipts(Checksums.of_run(out, "logs/*.json"))
         this = _as_given(snakemake, receipts)
         note = stack.enter_context(_noted(this, receipts))
         _complete_inputs(snakemake.input, snakemake.config["input_is_list"][this.stage])
@@ -55,10 +55,11 @@ def job(snakemake: Any) -> Iterator["Hardware"]:
         yield hardware
 
         list(hashed)
-        marks = {"inputs": receipts.inputs(this), "outputs": receipts.outputs(this)}
+        outputs = receipts.outputs(this, snakemake.threads)
+        marks = {"inputs": receipts.inputs(this), "outputs": outputs}
         if changed := sorted(dict(_statuses(this).items() ^ before.items())):
             raise InputError(f"{changed[0]} changed while {this.stage} read it. {AGAIN}")
-        note["outputs"] = marks["outputs"]
+        note["outputs"] = outputs
         note["device"] = (hardware.host if choice == "cpu" else hardware.device).name
         note["seconds"] = round(time.monotonic() - started, 2)
         note["asked_mb"] = snakemake.resources.get("mem_mb")

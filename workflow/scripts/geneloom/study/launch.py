@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,15 +16,16 @@ from typing import Any
 import psutil
 import yaml
 
-from geneloom.bundle import ROOT
+from geneloom.bundle import ROOT, share_library_with_scripts
 from geneloom.errors import GeneloomError
 from geneloom.files import write_json
 from geneloom.formats.sheet import START_FOLDER
-from geneloom.study.checksums import read_json
+from geneloom.study.checksums import SHARED_BYTES, Checksums, read_json
+from geneloom.study.fork_server import CAN_FORK
 from geneloom.study.locks import locked
 from geneloom.study.logs import ERROR, show_causes
 from geneloom.study.options import FILES
-from geneloom.study.receipts import trigger_of
+from geneloom.study.receipts import listed, trigger_of
 from geneloom.study.study import Study
 from geneloom.study.summary import closing_summary
 from geneloom.study.terminal import StageDisplay
@@ -31,6 +33,9 @@ from geneloom.study.terminal import StageDisplay
 LINES_OF_A_FAILURE = 30
 # As `-m snakemake`, but the garbage collector does not go through its modules again and again.
 SNAKEMAKE = "import gc; gc.disable(); import snakemake.cli as s; gc.freeze(); gc.enable(); s.main()"
+# With cores to spare, the jobs' library loads while Snakemake does.
+EARLY_SERVER = "from geneloom.study.fork_server import fork_server; fork_server({!r}); "
+FEWEST_CORES_FOR_HEAD_START = 4
 
 
 def launch(
@@ -44,7 +49,7 @@ def launch(
         # A profile's own files are found only by an absolute path, once Snakemake is in `out`.
         folders = (Path(named.profile).absolute(), ROOT / "profiles" / named.profile)
         words += ["--profile", str(next(filter(Path.exists, folders), named.profile))]
-    if _is_left_to_us(words, named.profile):
+    if is_local := _is_left_to_us(words, named.profile):
         if not any(word.startswith(("-c", "--cores")) for word in words):
             words += ["--cores", str(config.get("threads", "all"))]
         config = {"threads": os.cpu_count() or 1, **config}  # Snakemake caps it at the usable cores
@@ -54,8 +59,11 @@ def launch(
     study.check()  # faults show before anything is written
     out = Path(study.top.out)
     settings = out / ".snakemake/config.json"
+    has_spare_cores = is_local and study.top.threads >= FEWEST_CORES_FOR_HEAD_START
+    code = EARLY_SERVER.format(study.top.device) * (has_spare_cores and CAN_FORK) + SNAKEMAKE
+    share_library_with_scripts()
     command = [
-        *(sys.executable, "-c", SNAKEMAKE, "--snakefile", str(ROOT / "workflow/Snakefile")),
+        *(sys.executable, "-P", "-c", code, "--snakefile", str(ROOT / "workflow/Snakefile")),
         *words,
         *("--directory", str(out), "--configfile", str(settings), "--nolock"),
         *("--workflow-profile", str(ROOT / "profiles/default")),
@@ -69,6 +77,8 @@ def launch(
             shutil.rmtree(settings.with_name("metadata"), ignore_errors=True)
         files = {key: getattr(study.top, key) for key in FILES}
         write_json(settings, {**config, **files, "out": ".", "launched": True})
+        if has_spare_cores:
+            _hash_ahead(study)
         is_done = _follow(command, lock, out, verbose)
         jobs = _jobs_if_all_ran(out) if is_done else []
     if not jobs:
@@ -78,6 +88,20 @@ def launch(
         closing_summary(study, outputs, [study.path(job["log"]) for job in jobs]), file=sys.stderr
     )
     return out
+
+
+def _hash_ahead(study: Study) -> None:
+    """A large file of sequences takes longer to hash than the first job takes to index it."""
+
+    def hash_each() -> None:
+        top = study.top
+        checksums = Checksums.of_run(top.out, "logs/*.json")
+        with suppress(OSError, RuntimeError):  # as when this process ends first
+            for path in (*listed(top.catalogue), *listed(top.host), *top.genes):
+                if Path(path).stat().st_size >= SHARED_BYTES:
+                    checksums.of_input(path)
+
+    threading.Thread(target=hash_each, daemon=True).start()
 
 
 def _jobs_if_all_ran(out: Path) -> list[dict[str, Any]]:

@@ -9,7 +9,6 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from geneloom.bundle import PACKAGE
 from geneloom.errors import InputError
 from geneloom.files import write_json
 from geneloom.study.checksums import Checksums
@@ -20,13 +19,6 @@ from geneloom.study.receipts import Job, trigger_of
 from geneloom.study.study import Study
 
 MOST_CLOCK_SKEW = 60  # seconds; a long job outlasts that
-
-
-def share_library_with_scripts() -> None:
-    """Make the rules' scripts import this copy of a checkout's library, not an installed one."""
-    if (PACKAGE.parents[1] / "Snakefile").exists():
-        paths = (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
 def fork_scripts_from(server: ForkServer) -> None:
@@ -67,7 +59,8 @@ def start_run(
     With `may_delete`, Snakemake has some task other than running jobs, such as --delete-all-output.
     """
     out, trigger = Path(study.top.out), Path(trigger_of(study.top.out))
-    checksums = Checksums([*out.glob("logs/**/*.json"), trigger])
+    checksums = Checksums.of_run(out, "logs/**/*.json")
+    checksums.recall(trigger)
     ours = {path for job in jobs for path in job.outputs}
     plan = Plan(jobs, checksums, forced, lambda path: path in ours or study.is_made(path), may_mend)
     refuse_losses(plan, study.given, out, every_job=may_delete)

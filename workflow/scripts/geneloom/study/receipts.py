@@ -6,6 +6,7 @@ A receipt names no path outside the run's folder, so it stays true when folders 
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -121,8 +122,11 @@ class Receipts:
         """A user's file stands for its bytes, and a result for its bytes and how it was made."""
         return {role: [self._mark(job, path) for path in job.inputs[role]] for role in job.inputs}
 
-    def outputs(self, job: Job) -> dict[str, str]:
-        return {job.name(path): self.checksums.of_result(path) for path in job.written()}
+    def outputs(self, job: Job, threads: int = 1) -> dict[str, str]:
+        paths = list(job.written())
+        with ThreadPoolExecutor(threads) as pool:
+            marks = (pool.map if threads > 1 else map)(self.checksums.of_result, paths)
+            return dict(zip(map(job.name, paths), marks, strict=True))
 
     def recorded(self, receipt: str | Path) -> dict[str, str]:
         """The checksum of each file that a job wrote. A damaged receipt names none."""
