@@ -28,7 +28,9 @@ def test_clr_is_the_stated_method(infer, sequenced, cpu):
     expected = skeleton(cpu, logs - logs.mean(0), covariates=[logs.mean(0)])
     found = infer(counts, transform="clr")
     kept = np.array([(f"f{a}", f"f{b}") in found.edges for a, b in expected.edges])
-    assert len(found.edges) == kept.sum() >= 6 and len(positive(found) & PLANTED) == 6
+    assert len(found.edges) == kept.sum() and positive(found) <= PLANTED
+    # The second test takes out only edges that closure made up, which are negative.
+    assert len(positive(found)) == 6 and (expected.correlation[~kept] < 0).all()
     r, p = ([float(row[title]) for row in found.edges.values()] for title in ("correlation", "p"))
     np.testing.assert_allclose(r, expected.correlation[kept], rtol=1e-5)
     assert max(p) < 0.01

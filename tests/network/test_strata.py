@@ -159,6 +159,7 @@ def test_a_metadata_node_is_tested_within_the_strata(infer, study, save, cpu):
     counts[3] *= 1 + 9 * treated
     found = infer(counts, metadata=metadata, covariates=["site"], metadata_nodes=["drug", "place"])
     assert [ends for ends in found.edges if "drug=True" in ends] == [("f3", "drug=True")]
+    assert len(found.edges) <= 2  # of 1,830 pairs, one may pass by chance
     assert ("metadata", "place") in found.dropped
     assert "never varies within a stratum of site" in found.summary["warnings"][-1]
 
