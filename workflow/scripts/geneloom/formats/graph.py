@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,15 @@ class Column:
     cells: Sequence[Any]  # None where there is no value
 
     def texts(self, as_text: Callable[[str], str]) -> list[str]:
-        spelled: Callable[[Any], str] = as_text if self.kind is str else str
-        spelled = _decimal if self.kind is float else spelled
+        if self.kind is not str:
+            return self._numbers
+        spelled = {cell: "" if cell is None else as_text(cell) for cell in set(self.cells)}
+        return [spelled[cell] for cell in self.cells]
+
+    @cached_property
+    def _numbers(self) -> list[str]:
+        """Every format spells them alike."""
+        spelled: Callable[[Any], str] = _decimal if self.kind is float else str
         return ["" if cell is None else spelled(cell) for cell in self.cells]
 
 
@@ -56,10 +64,11 @@ def write_graphml(path: Path, nodes: Sequence[Column], edges: Sequence[Column]) 
 
 
 def _data(prefix: str, columns: Sequence[Column]) -> Iterator[str]:
-    for row in zip(*(column.texts(_markup) for column in columns), strict=True):
-        yield "".join(
-            f'<data key="{prefix}{at}">{text}</data>' for at, text in enumerate(row) if text
-        )
+    elements = (
+        [text and f'<data key="{prefix}{at}">{text}</data>' for text in column.texts(_markup)]
+        for at, column in enumerate(columns)
+    )
+    return map("".join, zip(*elements, strict=True))
 
 
 def _markup(text: str) -> str:
