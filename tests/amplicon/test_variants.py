@@ -57,7 +57,7 @@ def plain_counts(reads, variants, sizes):
 
 @settings(max_examples=15)
 @given(st.integers(0, 10**6))
-def test_counting_equals_the_rule(cpu, seed):
+def test_counting_equals_the_rule(device, cpu, seed):
     rng = random.Random(seed)
 
     def near(bases, edits):
@@ -73,7 +73,7 @@ def test_counting_equals_the_rule(cpu, seed):
     letters = Strings.of(read for read, _ in reads)
     matches = search(cpu, letters, Strings.of(variants), MatchOptions(identity=0.97))
     catalogue = Variants(pack(variants), np.array(sizes), np.zeros(8, int), np.zeros(8, bool))
-    keep_explained(cpu, uniques_of(reads), matches, catalogue, 2)
+    keep_explained(device, uniques_of(reads), matches, catalogue, 2)
     counts = Counter()
     for target, (_, size) in zip(matches.target.tolist(), reads, strict=True):
         counts[target] += size * (target >= 0)

@@ -72,7 +72,7 @@ def catalogue_files(
         )
     )
     members, clustering = _clustering(matches, leaders, kept)
-    names = Strings.of([ids.get(number) or f"U{number + 1}" for number in members.tolist()])
+    names = Strings.of([ids.get(number) or b"U%d" % (number + 1) for number in members.tolist()])
     # Only a centroid's header is written, so its members' are empty.
     centroids_before = np.concatenate([[0], np.cumsum(clustering.matches.target < 0)])
     headers = Strings(headers.data, headers.offsets[centroids_before])

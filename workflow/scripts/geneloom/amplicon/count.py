@@ -86,10 +86,11 @@ class _Counter:
         queries = planes_of(host, TwoBit.join(short))
         with self._share_of_device() as device:
             found = list(self._match(device, samples, queries))
+        denoiser = device if device.is_gpu else host  # on the CPU, the workers share its threads
         for sample, matches, out in zip(samples, found, outs, strict=True):
             if self._variants and not sample.has_long_reads:
                 alpha = self._options.unoise_alpha
-                keep_explained(host, sample.uniques, matches, self._variants, alpha)
+                keep_explained(denoiser, sample.uniques, matches, self._variants, alpha)
             _counts(sample, matches, self._letters.offsets).save(out)
         return len(samples)
 

@@ -44,7 +44,7 @@ class Variants:
 
 
 def keep_explained(
-    host: Device, reads: Uniques, matches: Matches, variants: Variants, alpha: float
+    device: Device, reads: Uniques, matches: Matches, variants: Variants, alpha: float
 ) -> None:
     """Change the `matches` of one sample's reads to those that count. docs/amplicons.md has the
     rule."""
@@ -68,8 +68,8 @@ def keep_explained(
     evidence = (copies + noisy_reads)[present]
     order = np.argsort(-evidence, kind="stable")
     present, evidence = present[order], evidence[order]
-    here = Uniques.untagged(variants.sequences.take(host, present), evidence)
-    sources, distances = denoise(host, here, alpha, REAL_VARIANT_MARGIN)
+    here = Uniques.untagged(variants.sequences.take(device.host, present), evidence)
+    sources, distances = denoise(device, here, alpha, REAL_VARIANT_MARGIN)
     are_errors = distances > 0
     counted_on, added_edits = np.full(len(copies), -1), np.zeros(len(copies), np.int32)
     counted_on[present] = np.where(are_errors, present[sources], present)

@@ -66,5 +66,5 @@ class TwoBit:
 
 def _starts(lengths: NDArray[np.int32]) -> NDArray[np.int64]:
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum((lengths + (WORD_BASES - 1)) // WORD_BASES, out=starts[1:])
-    return starts
+    starts[1:] = (lengths + (WORD_BASES - 1)) // WORD_BASES
+    return np.cumsum(starts, out=starts)  # a sum that also had to widen would be slower
