@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(not CAN_FORK, reason="jobs are forked on Linux a
 
 @pytest.fixture(scope="module")
 def server():
-    with closing(ForkServer("cpu")) as server:
+    with closing(ForkServer("cpu", 2)) as server:
         yield server
 
 
@@ -87,7 +87,7 @@ def test_a_terminated_script_is_waited_for_until_it_has_cleaned_up(server, tmp_p
 
 
 def test_a_server_that_was_killed_says_so(tmp_path):
-    with closing(ForkServer("cpu")) as server:
+    with closing(ForkServer("cpu", 2)) as server:
         job = started(server, tmp_path, "time.sleep(60)")
         for each in psutil.Process(job.pid).parents()[:2]:
             each.kill()

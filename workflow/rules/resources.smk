@@ -14,7 +14,7 @@ GPU_ENV = "../../envs/gpu.yaml" if GPU else CPU_ENV
 OUR_SNAKEFILES = (ROOT / "Snakefile", ROOT / "workflow/Snakefile")
 if Path(workflow.main_snakefile).resolve() in OUR_SNAKEFILES:
     if CAN_FORK and workflow.is_main_process:
-        fork_scripts_from(fork_server(TOP.device))
+        fork_scripts_from(fork_server(TOP.device, TOP.threads))
 
 
 def if_on_cpu(factor):

@@ -7,7 +7,6 @@ serves none until all imports are done.
 
 import atexit
 import gc
-import importlib
 import multiprocessing
 import os
 import pkgutil
@@ -18,9 +17,10 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,11 +29,11 @@ import geneloom
 from geneloom.driver import has_driver
 
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive it
-# BLAS counts its threads when it loads, before any job's are known. It has little to do here.
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 EVERY_JOB_IMPORTS = ("snakemake.iocontainers", "geneloom.study.job", "geneloom.kernels.building")
 GPU_MODULE = "geneloom.kernels.gpu"  # importing it does not start CUDA, which no fork survives
 NO_JOB_IMPORTS = ("geneloom.__main__", "geneloom.cli")
+
+Step = Callable[[], object]
 
 
 class Forked(NamedTuple):
@@ -50,16 +50,18 @@ class Forked(NamedTuple):
 
 
 class ForkServer:
-    """The server, as its client sees it. `device` is that of the run's config."""
+    """The server, as its client sees it. `device` and `threads` are those of the run's config."""
 
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, threads: int) -> None:
         self._channel, theirs = socket.socketpair()
         code = f"from {__name__} import serve; serve({theirs.fileno()}, {device != 'cpu'})"
+        # BLAS counts its threads when it loads, before any job's are known.
+        blas = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", code],
                 pass_fds=[theirs.fileno()],
-                env=os.environ | ONE_THREAD,
+                env=os.environ | blas,
             )
         self._is_used = False
 
@@ -81,9 +83,9 @@ class ForkServer:
 
 
 @cache
-def fork_server(device: str) -> ForkServer:
+def fork_server(device: str, threads: int) -> ForkServer:
     """This process's server. The first call starts it."""
-    server = ForkServer(device)
+    server = ForkServer(device, threads)
     atexit.register(server.close)
     return server
 
@@ -93,7 +95,7 @@ def serve(descriptor: int, wants_gpu: bool) -> None:
     stops = {each: signal.signal(each, signal.SIG_IGN) for each in (signal.SIGINT, signal.SIGTERM)}
     gc.disable()
     with socket.socket(fileno=descriptor) as channel:
-        client = _fork_on_request(channel, _modules(wants_gpu and has_driver()))
+        client = _fork_on_request(channel, _preparations(wants_gpu and has_driver()))
     # Only a job's parent can learn how it ended, so each job has a parent that does no more.
     if client:
         with suppress(EOFError, ConnectionError):
@@ -107,12 +109,12 @@ def serve(descriptor: int, wants_gpu: bool) -> None:
     os._exit(0)  # spares the unloading of every module
 
 
-def _fork_on_request(channel: socket.socket, modules: Iterator[str]) -> Connection | None:
-    """Import `modules` while no request waits. A child returns its client, and the server None."""
+def _fork_on_request(channel: socket.socket, preparations: Iterator[Step]) -> Connection | None:
+    """Prepare while no request waits. A child returns its client, and the server None."""
     while True:
-        while not select.select([channel], [], [], 0)[0] and (module := next(modules, None)):
-            with suppress(Exception):  # a job that needs the module meets the fault itself
-                importlib.import_module(module)
+        while not select.select([channel], [], [], 0)[0] and (step := next(preparations, None)):
+            with suppress(Exception):  # a job that needs this step meets the fault itself
+                step()
         descriptors = socket.recv_fds(channel, 1, 1)[1]
         with suppress(ChildProcessError):  # reap the children that have ended; at the end, all
             while os.waitpid(-1, os.WNOHANG if descriptors else 0)[0]:
@@ -124,16 +126,18 @@ def _fork_on_request(channel: socket.socket, modules: Iterator[str]) -> Connecti
         os.close(descriptors[0])
 
 
-def _modules(with_gpu: bool) -> Iterator[str]:
-    yield from EVERY_JOB_IMPORTS
-    if with_gpu:
-        from geneloom.kernels.hardware import move_cupy_cache
+def _preparations(with_gpu: bool) -> Iterator[Step]:
+    """What jobs would each do first. What most of them need comes soonest."""
+    yield from (partial(import_module, name) for name in EVERY_JOB_IMPORTS)
+    from geneloom.kernels import cpu, hardware
 
-        move_cupy_cache()
-        yield GPU_MODULE
+    if with_gpu:
+        yield hardware.move_cupy_cache
+        yield partial(import_module, GPU_MODULE)
+    yield cpu.toolchain
     for module in pkgutil.walk_packages(geneloom.__path__, "geneloom."):
         if not module.name.startswith((*NO_JOB_IMPORTS, GPU_MODULE)):
-            yield module.name
+            yield partial(import_module, module.name)
 
 
 def _run(

@@ -34,7 +34,7 @@ LINES_OF_A_FAILURE = 30
 # As `-m snakemake`, but the garbage collector does not go through its modules again and again.
 SNAKEMAKE = "import gc; gc.disable(); import snakemake.cli as s; gc.freeze(); gc.enable(); s.main()"
 # With cores to spare, the jobs' library loads while Snakemake does.
-EARLY_SERVER = "from geneloom.study.fork_server import fork_server; fork_server({!r}); "
+EARLY_SERVER = "from geneloom.study.fork_server import fork_server; fork_server({!r}, {}); "
 FEWEST_CORES_FOR_HEAD_START = 4
 
 
@@ -60,7 +60,9 @@ def launch(
     out = Path(study.top.out)
     settings = out / ".snakemake/config.json"
     has_spare_cores = is_local and study.top.threads >= FEWEST_CORES_FOR_HEAD_START
-    code = EARLY_SERVER.format(study.top.device) * (has_spare_cores and CAN_FORK) + SNAKEMAKE
+    code = SNAKEMAKE
+    if has_spare_cores and CAN_FORK:
+        code = EARLY_SERVER.format(study.top.device, study.top.threads) + code
     share_library_with_scripts()
     command = [
         *(sys.executable, "-P", "-c", code, "--snakefile", str(ROOT / "workflow/Snakefile")),
