@@ -9,16 +9,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
 
 from geneloom.amplicon import tags
 from geneloom.amplicon.treatment import Treatment, write_treatments
 from geneloom.amplicon.uniques import Uniques
 from geneloom.files import StrPath, atomic
 from geneloom.formats.container import Container
+from geneloom.formats.npz import read_array, write_arrays
 from geneloom.kernels import Device
 from geneloom.sequence.two_bit import TwoBit
 
@@ -46,7 +46,7 @@ class SampleUniques:
         about = {"format": SIGNATURE, "version": FORMAT.version, "sample": self.sample}
         about |= {"fate": self.fate, "treatments": list(map(asdict, self.treatments))}
         with atomic(path) as partial, partial.open("wb") as file:
-            np.savez(
+            write_arrays(
                 file,
                 about=np.frombuffer(json.dumps(about).encode(), np.uint8),
                 words=self.uniques.sequences.words,
@@ -57,11 +57,12 @@ class SampleUniques:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        with _opened(path) as (about, arrays):
-            packed, sizes = TwoBit.of(arrays["words"], arrays["lengths"]), arrays["sizes"]
+        with _opened(path) as (about, archive):
+            packed = TwoBit.of(read_array(archive, "words"), read_array(archive, "lengths"))
+            sizes = read_array(archive, "sizes")
             if packed.starts[-1] != len(packed.words):
                 raise ValueError
-            own_tags = arrays["tags"] if about["version"] > 1 else np.zeros_like(sizes)
+            own_tags = read_array(archive, "tags") if about["version"] > 1 else np.zeros_like(sizes)
             uniques = Uniques(packed, sizes, own_tags)
             return cls(about["sample"], uniques, about["fate"], _treatments(about))
 
@@ -89,14 +90,14 @@ def _treatments(about: dict[str, Any]) -> tuple[Treatment, ...]:
 
 
 @contextmanager
-def _opened(path: StrPath) -> Iterator[tuple[dict[str, Any], NpzFile]]:
-    """A file's header and its arrays. Any fault in reading them is reported as damage."""
+def _opened(path: StrPath) -> Iterator[tuple[dict[str, Any], ZipFile]]:
+    """A file's header and its archive. Any fault in reading them is reported as damage."""
     version = FORMAT.version
     with Path(path).open("rb") as file, suppress(*FAULTS):
-        arrays = NpzFile(file)
-        about = json.loads(arrays["about"].tobytes())
+        archive = ZipFile(file)
+        about = json.loads(read_array(archive, "about").tobytes())
         if about["format"] == SIGNATURE and 1 <= (version := about["version"]) <= FORMAT.version:
-            yield about, arrays
+            yield about, archive
             return
     FORMAT.check_version(path, version)
     raise FORMAT.damaged(path, f"it cannot be read as {FORMAT.kind}")
