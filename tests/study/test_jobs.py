@@ -13,8 +13,8 @@ print(flush=True)
 sys.stdin.read()
 with own_gpu():
     start = time.time()
-    time.sleep(0.5)
-    print(os.environ["CUDA_VISIBLE_DEVICES"], start, time.time())
+time.sleep(0.5)  # as a job that has yet to give its memory back
+print(os.environ["CUDA_VISIBLE_DEVICES"], start, time.time())
 """
 
 

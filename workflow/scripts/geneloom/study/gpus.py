@@ -41,7 +41,8 @@ def query_gpus(fields: str) -> list[str]:
 def own_gpu() -> Iterator[None]:
     """Wait for a GPU that none of this user's other jobs holds, and leave only that one visible.
 
-    Enter it before CUDA starts. The locks die with their process, however it ends.
+    Enter it before CUDA starts. The GPU stays taken until the process ends, however it does, since
+    only then is its memory free for the next job.
     """
     # Nodes may share TMPDIR, and Slurm numbers each allocation's GPUs from 0.
     scope = f"{os.getuid()}-{socket.gethostname()}-{os.environ.get('SLURM_JOB_ID', 'local')}"
@@ -51,7 +52,7 @@ def own_gpu() -> Iterator[None]:
             gpu = gpus[tries % len(gpus)]
             lock = Path(tempfile.gettempdir(), f"geneloom-{scope}-gpu-{gpu.replace('/', '-')}")
             try:
-                stack.enter_context(locked(lock, "waiting for a free GPU"))
+                os.dup(stack.enter_context(locked(lock, "waiting for a free GPU")))
             except LockedError as refusal:
                 if tries == len(gpus) - 1:
                     log.info("%s", refusal)
