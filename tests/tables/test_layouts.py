@@ -532,6 +532,7 @@ def in_sets(forms, scale=1):
     ("forms", "scale", "taken"),
     [
         (["S{}_pct", "S{}_reads"], 1, 1),
+        (["s{}~%", "S{}~READS"], 1, 1),
         (["S{}", "S{}.sd"], 1, 0),
         (["S{}%", "S{}"], 0.013, 1),
         (["gut~{}~(rel.~abundance)", "gut~{}~(counts)"], 0.013, 1),
@@ -543,6 +544,12 @@ def test_of_sets_of_columns_the_counts_are_read(read, forms, scale, taken):
     table, whole = read(in_sets(forms, scale)), read(in_sets(forms, scale), layout="general")
     assert table.values.tolist() == whole.values[:, taken::2].tolist()
     assert table.samples[3] in ("S3", "gut 3")
+
+
+def test_a_measures_word_may_change_its_letter_case(read):
+    text = in_sets(["S{}_pct", "S{}_reads"])
+    clean, typed = read(text), read(text.replace("S3_reads", "S3_Reads"))
+    assert (typed.samples, typed.values.tolist()) == (clean.samples, clean.values.tolist())
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ rule network:
         ),
         runtime=by_input_size(60, table=60, annotations=5),
     params:
-        revision=5,
+        revision=6,
         network=OPTIONS["network"],
         co_abundance=STUDY.co_abundance,
         counts=not TOP.table,

@@ -35,7 +35,7 @@ rule decontaminate:
         mem_mb=by_input_size(8000, table=12000),
         runtime=by_input_size(20, table=10),
     params:
-        revision=3,
+        revision=4,
         extras=["abundance/decontaminated/part-*.biom"],
         blanks=as_typed(OPTIONS["network"]["blanks"]),
         own_table=bool(TOP.table),
@@ -105,7 +105,7 @@ rule report:
         mem_mb=by_input_size(8000, table=8000),
         runtime=by_input_size(20, table=10),
     params:
-        revision=5,
+        revision=6,
         samples=as_typed([*STUDY.samples]),
         own_table=bool(TOP.table),
         reading=section("network", fields(TableOptions)),

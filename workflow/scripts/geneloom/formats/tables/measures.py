@@ -13,8 +13,10 @@ from geneloom.formats.tables.reading import Reading
 Measures = dict[str, dict[int, str]]  # for each measure, the sample of each of its columns
 MOST_IN_A_SET = 12  # CoverM's methods
 # The words that follow or precede a sample's name in a table of no known layout.
-AMOUNT = r"|(?:raw|read|num)?.?(?:reads|counts?)|raw|num|abundance|mean|avg|average"
-DERIVED = r"%|pct|perc(?:ent(?:age)?)?|frac(?:tion)?|prop|rel.?ab.*|[tcr]pm|[rf]pkm|sd|std|stdev"
+AMOUNT_WORD = r"|(?:raw|read|num)?.?(?:reads|counts?)|raw|num|abundance|mean|avg|average"
+DERIVED_WORD = (
+    r"%|pct|perc(?:ent(?:age)?)?|frac(?:tion)?|prop|rel.?ab.*|[tcr]pm|[rf]pkm|sd|std|stdev"
+)
 
 
 def usual_measure(reading: Reading, columns: list[Column]) -> str | None:
@@ -23,9 +25,9 @@ def usual_measure(reading: Reading, columns: list[Column]) -> str | None:
     sets = repeating_sets({column.at: column.title for column in columns})
     values = {word: {cell for at in sets[word] for cell in cells[at]} for word in sets}
     whole = [word for word in sets if all(map(is_whole, values[word]))]
-    underived = [word for word in sets if not fits(DERIVED, word.strip("()[]"))]
+    underived = [word for word in sets if not fits(DERIVED_WORD, word.strip("()[]"))]
     for words in (whole, underived):
-        if len(words) == 1 and fits(AMOUNT, words[0].strip("()[]")):
+        if len(words) == 1 and fits(AMOUNT_WORD, words[0].strip("()[]")):
             others = " or ".join(repr(word) for word in sets if word != words[0])
             reading.note(f"the measure {words[0]!r} is read; for another, give --measure {others}")
             return words[0]
@@ -86,10 +88,12 @@ def repeating_sets(titles: Mapping[int, str]) -> Measures:
         r"(?P<word>\D+?)[ _.:-]+(?P<sample>.+)",
     ):
         sets: Measures = {}
+        spellings: dict[str, str] = {}  # a word goes by its first, in any letter case
         for at, title in titles.items():
             found = re.fullmatch(pattern, title) or {"word": "", "sample": title}
-            sets.setdefault(found["word"], {})[at] = found["sample"]
-        samples = {tuple(sorted(columns.values())) for columns in sets.values()}
+            word = spellings.setdefault(found["word"].casefold(), found["word"])
+            sets.setdefault(word, {})[at] = found["sample"]
+        samples = {tuple(sorted(map(str.casefold, each.values()))) for each in sets.values()}
         if len(samples) == 1 and 1 < len(sets) <= min(MOST_IN_A_SET, len(*samples)):
             return sets
     return {}
