@@ -1,6 +1,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -95,3 +97,12 @@ def test_a_server_that_was_killed_says_so(tmp_path):
         assert job.wait() == -signal.SIGKILL
         with pytest.raises((EOFError, ConnectionError)):
             started(server, tmp_path, "pass")
+
+
+def test_no_preparation_starts_a_thread_or_fails():
+    code = (
+        "import threading; from geneloom.study.fork_server import _preparations\n"
+        "for step in _preparations(with_gpu=False): step()\n"
+        "print(threading.active_count())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
