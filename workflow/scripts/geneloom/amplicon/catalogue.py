@@ -22,6 +22,7 @@ from geneloom.cluster.matches import MATCH, Clustering, Matches
 from geneloom.cluster.options import ClusterOptions
 from geneloom.files import StrPath, atomic, with_ending
 from geneloom.formats.feature_ids import FeatureIds, md5_id, write_ids
+from geneloom.formats.names import texts
 from geneloom.formats.records import Sequences
 from geneloom.kernels import Device, Hardware, Integers, Strings
 from geneloom.sequence.two_bit_planes import planes_of
@@ -101,13 +102,12 @@ def _chimera_rows(
 
 
 def _named(letters: Strings, options: AmpliconOptions) -> list[FeatureIds]:
-    kind, features = "ASV" if options.method == "unoise" else "OTU", []
-    for rank, sequence in enumerate(map(bytes.decode, letters.tolist()), 1):
-        numbered, md5 = f"{kind}{rank}", md5_id(sequence)
-        features.append(
-            FeatureIds(md5 if options.ids == "md5" else numbered, numbered, md5, sequence)
-        )
-    return features
+    kind, sequences = "ASV" if options.method == "unoise" else "OTU", texts(letters)
+    numbered = [f"{kind}{rank}" for rank in range(1, len(sequences) + 1)]
+    md5s = list(map(md5_id, sequences))
+    return list(
+        map(FeatureIds, md5s if options.ids == "md5" else numbered, numbered, md5s, sequences)
+    )
 
 
 def _group(

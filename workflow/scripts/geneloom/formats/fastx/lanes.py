@@ -127,8 +127,9 @@ def _check_pairing(path: Path, parser: ReadParser) -> None:
 
 
 def _quality_letters(reads: Piece) -> set[int]:
-    spans = reads.places[3:5].T.tolist()
-    return set(b"".join(reads.text[start:][: min(size, 300)].tobytes() for start, size in spans))
+    text, spans = reads.text.data, reads.places[3:5].T.tolist()
+    letters = b"".join([text[start : start + min(size, 300)] for start, size in spans])
+    return {letter for letter in range(256) if letter in letters}  # faster than set(letters)
 
 
 def _are_phred64(reads: Piece) -> bool:
