@@ -103,6 +103,7 @@ def stored_bytes(path: Path, since: float = 0) -> int:
 
 def command(case: Case, folders: dict[str, Path], device: str) -> tuple[object, ...]:
     if case.interface == "python":
+        device = device if case.on_device else "cpu"
         return sys.executable, "-c", PYTHON.format(device) + case.text.format_map(folders)
     words = f"run {case.text} --out {{out}}" if case.interface == "workflow" else case.text
     return *GENELOOM, *(word.format_map(folders) for word in words.split()), "--device", device

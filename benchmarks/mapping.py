@@ -86,6 +86,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="of which the median is given")
     parser.add_argument("--genomes", nargs="+", type=Path, metavar="FASTA")
     args = parser.parse_args()
+    if "samtools" in args.jobs and "bam" not in args.jobs[: args.jobs.index("samtools")]:
+        parser.error("samtools sorts the file that the job bam writes, so name that before it")
     reference = joined(args.genomes) if args.genomes else genes()
     mates, count = reads(args.pairs, reference), 2 * args.pairs
     align = (*GENELOOM, "align", "--device", args.device, "--threads", args.threads)

@@ -25,7 +25,7 @@ def test_a_runs_processes_hash_a_large_input_once_until_it_changes(tmp_path, mon
         return sha256(path)
 
     def ask(_):
-        return checksums.Checksums.of_run(tmp_path, "logs/*.json").of_input(path)
+        return checksums.Checksums(shared=tmp_path / "shared").of_input(path)
 
     monkeypatch.setattr(checksums, "_sha256", slowly)
     for times, content in enumerate((b"first", b"other"), 1):
@@ -34,7 +34,10 @@ def test_a_runs_processes_hash_a_large_input_once_until_it_changes(tmp_path, mon
             assert {*pool.map(ask, range(4))} == {f"5:{hashlib.sha256(content).hexdigest()}"}
         assert len(hashed) == times
 
-    for answer in (tmp_path / checksums.SHARED_FOLDER).iterdir():  # as a full disk leaves them
+    for answer in (tmp_path / "shared").iterdir():  # as a full disk leaves them
         answer.write_text(answer.read_text()[:-1])
     assert ask(0) == ask(1) == f"5:{hashlib.sha256(content).hexdigest()}"
     assert len(hashed) == 3
+
+    unwritable = checksums.Checksums(shared=path / "below a file")
+    assert unwritable.of_input(path) == ask(0)

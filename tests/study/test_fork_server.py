@@ -106,3 +106,14 @@ def test_no_preparation_starts_a_thread_or_fails():
         "print(threading.active_count())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
+def test_a_server_without_numpy_prepares_in_silence(tmp_path, monkeypatch, capfd):
+    (tmp_path / "numpy.py").write_text(f"open({str(tmp_path / 'tried')!r}, 'w')\n1 / 0\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with closing(ForkServer("cpu", 1)) as server:
+        wait_for(tmp_path / "tried")
+        while psutil.Process(server._process.pid).cpu_percent(0.2):
+            pass
+        assert server._process.poll() is None
+    assert not capfd.readouterr().err

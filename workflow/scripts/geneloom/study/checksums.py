@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 # Files this small are read every time, since not every file system keeps a time of change.
 ALWAYS_READ_BYTES = 1 << 20
@@ -20,12 +20,15 @@ END_BYTES = 4 << 20
 HASHED_BYTES = 8 << 20
 # An input this large is hashed by only one of a run's processes, for which the others wait.
 SHARED_BYTES = 256 << 20
-SHARED_FOLDER = ".snakemake/geneloom/checksums"
+SHARED_FOLDER = Path(".snakemake/geneloom/checksums")  # from Snakemake's working folder
 MISSING = "missing"
 
 
 class Checksums:
-    """Each is `SIZE:HEX`. `notes` are JSON files that may hold an earlier `seen`."""
+    """Each is `SIZE:HEX`. `notes` are JSON files that may hold an earlier `seen`.
+
+    `shared` is a folder in which processes leave the checksums of large inputs for each other.
+    """
 
     def __init__(self, notes: Iterable[Path] = (), shared: Path | None = None) -> None:
         self._shared = shared
@@ -33,11 +36,6 @@ class Checksums:
         self.seen: dict[str, str] = {}
         for note in notes:
             self.recall(note)
-
-    @classmethod
-    def of_run(cls, out: str | Path, notes: str) -> Self:
-        """`notes` is a pattern, from the folder of results."""
-        return cls(Path(out).glob(notes), Path(out, SHARED_FOLDER))
 
     def recall(self, note: Path) -> None:
         self._earlier |= read_json(note).get("seen", {})
@@ -105,17 +103,18 @@ def _sha256(path: Path) -> str:
 
 
 def _sha256_once(folder: Path, path: Path) -> str:
-    """The first process to ask leaves the answer in `folder`. Without flock, each may hash."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / status(path).replace(":", "-")).open("a+") as answer:
-        with suppress(OSError):
+    """The first process to ask leaves the answer in `folder`, if that can be written and locked."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / status(path).replace(":", "-")).open("a+") as answer:
             fcntl.flock(answer, fcntl.LOCK_EX)
-        answer.seek(0)
-        if found := re.search(r"<([0-9a-f]{64})>", answer.read()):
-            return found[1]
-        digest = _sha256(path)
-        answer.write(f"<{digest}>")
-    return digest
+            answer.seek(0)
+            if found := re.search(r"<([0-9a-f]{64})>", answer.read()):  # whole, not cut short
+                return found[1]
+            digest = _sha256(path)
+            answer.write(f"<{digest}>")
+            return digest
+    return _sha256(path)
 
 
 def _crc_of_ends(path: Path) -> str:

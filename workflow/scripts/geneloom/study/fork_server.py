@@ -127,15 +127,16 @@ def _fork_on_request(channel: socket.socket, preparations: Iterator[Step]) -> Co
 
 
 def _preparations(with_gpu: bool) -> Iterator[Step]:
-    """What jobs would each do first. What most of them need comes soonest."""
-    yield from (partial(import_module, name) for name in EVERY_JOB_IMPORTS)
-    from geneloom.kernels import cpu, hardware
+    """What jobs would each do first. What most of them need comes soonest.
 
+    Any step may fail: where jobs run in Conda, this interpreter need not have NumPy.
+    """
+    yield from (partial(import_module, name) for name in EVERY_JOB_IMPORTS)
     if with_gpu:
-        yield hardware.move_cupy_cache
+        yield lambda: import_module("geneloom.kernels.hardware").move_cupy_cache()
         yield partial(import_module, GPU_MODULE)
-    yield cpu.toolchain
-    for module in pkgutil.walk_packages(geneloom.__path__, "geneloom."):
+    yield lambda: import_module("geneloom.kernels.cpu").toolchain()
+    for module in pkgutil.walk_packages(geneloom.__path__, "geneloom.", onerror=lambda _: None):
         if not module.name.startswith((*NO_JOB_IMPORTS, GPU_MODULE)):
             yield partial(import_module, module.name)
 

@@ -15,7 +15,7 @@ from geneloom.boundary import error_boundary
 from geneloom.driver import wake_driver
 from geneloom.errors import InputError
 from geneloom.files import remove_partials, write_json
-from geneloom.study.checksums import Checksums, files_in, status
+from geneloom.study.checksums import SHARED_FOLDER, Checksums, files_in, status
 from geneloom.study.gpus import own_gpu
 from geneloom.study.receipts import Job, Receipts, listed, trigger_of
 from geneloom.study.versions import imported_versions
@@ -37,7 +37,7 @@ def job(snakemake: Any) -> Iterator["Hardware"]:
     with ExitStack() as stack:
         log = stack.enter_context(Path(snakemake.log[0]).open("w", encoding="utf-8"))
         stack.enter_context(error_boundary(log))
-        receipts = Receipts(Checksums.of_run(out, "logs/*.json"))
+        receipts = Receipts(Checksums(Path(out).glob("logs/*.json"), SHARED_FOLDER))
         this = _as_given(snakemake, receipts)
         note = stack.enter_context(_noted(this, receipts))
         _complete_inputs(snakemake.input, snakemake.config["input_is_list"][this.stage])

@@ -20,7 +20,7 @@ from geneloom.bundle import ROOT, share_library_with_scripts
 from geneloom.errors import GeneloomError
 from geneloom.files import write_json
 from geneloom.formats.sheet import START_FOLDER
-from geneloom.study.checksums import SHARED_BYTES, Checksums, read_json
+from geneloom.study.checksums import SHARED_BYTES, SHARED_FOLDER, Checksums, read_json
 from geneloom.study.fork_server import CAN_FORK
 from geneloom.study.locks import locked
 from geneloom.study.logs import ERROR, show_causes
@@ -96,8 +96,8 @@ def _hash_ahead(study: Study) -> None:
     """A large file of sequences takes longer to hash than the first job takes to index it."""
 
     def hash_each() -> None:
-        top = study.top
-        checksums = Checksums.of_run(top.out, "logs/*.json")
+        top, out = study.top, Path(study.top.out)
+        checksums = Checksums(out.glob("logs/*.json"), out / SHARED_FOLDER)
         with suppress(OSError, RuntimeError):  # as when this process ends first
             for path in (*listed(top.catalogue), *listed(top.host), *top.genes):
                 if Path(path).stat().st_size >= SHARED_BYTES:

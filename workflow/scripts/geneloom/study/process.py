@@ -11,7 +11,7 @@ from typing import Any
 
 from geneloom.errors import InputError
 from geneloom.files import write_json
-from geneloom.study.checksums import Checksums
+from geneloom.study.checksums import SHARED_FOLDER, Checksums
 from geneloom.study.fork_server import ForkServer
 from geneloom.study.ownership import refuse_losses
 from geneloom.study.plan import Plan, dated_outputs
@@ -59,8 +59,7 @@ def start_run(
     With `may_delete`, Snakemake has some task other than running jobs, such as --delete-all-output.
     """
     out, trigger = Path(study.top.out), Path(trigger_of(study.top.out))
-    checksums = Checksums.of_run(out, "logs/**/*.json")
-    checksums.recall(trigger)
+    checksums = Checksums([*out.glob("logs/**/*.json"), trigger], SHARED_FOLDER)
     ours = {path for job in jobs for path in job.outputs}
     plan = Plan(jobs, checksums, forced, lambda path: path in ours or study.is_made(path), may_mend)
     refuse_losses(plan, study.given, out, every_job=may_delete)
