@@ -9,7 +9,7 @@ import pytest
 
 from geneloom.controls.contaminants import find_controls
 from geneloom.controls.files import decontaminate_table
-from geneloom.controls.marks import has_blanks, read_marks
+from geneloom.controls.marks import has_blanks, marking_metadata, read_marks
 from geneloom.controls.options import ControlOptions
 from geneloom.controls.prevalence import Prevalence, mantel_haenszel_scores, prevalence_scores
 from geneloom.errors import InputError
@@ -56,6 +56,41 @@ def controls_of(cpu, values, blanks="auto", **columns):
 def test_a_column_marks_controls_only_in_words_that_are_clear(cells, blanks, mocks):
     marks = read_marks(metadata_of(Control=cells), "auto")
     assert ((marks.blanks, marks.mocks) if marks else (None, None)) == (blanks, mocks)
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "blanks"),
+    [
+        ("Sample_or_Control", ["True Sample", "Control Sample"], {"S1"}),
+        ("sample_type", ["stool", "control blank", "NTC", "mock"], {"S1", "S2"}),
+        ("Type", ["skin", "Negative control", "positive control"], {"S1"}),
+        ("sample type", ["case", "control", "negative"], None),
+        ("diet", ["vegan", "left blank"], None),
+    ],
+)
+def test_a_column_of_types_marks_only_outright_blanks(title, cells, blanks):
+    marks = read_marks(metadata_of(**{title: cells}), "auto")
+    assert (marks and (marks.blanks, marks.mocks)) == (blanks and (blanks, set()))
+
+
+def test_a_column_titled_control_goes_before_one_of_types():
+    sheet, metadata = metadata_of(control=["blank", "mock", ""]), metadata_of(type=["NTC", "", "x"])
+    assert marking_metadata([sheet, metadata], "auto") is sheet
+    assert marking_metadata([metadata, metadata_of(site=["gut"])], "auto") is metadata
+
+
+def test_the_oral_studys_blanks_are_found_under_decontams_own_title(cpu, shared):
+    oral = shared / "data/amplicon/blanks"
+    table = read_sparse(oral / "counts.tsv.gz", cpu, TableOptions())
+    usual = read_metadata(oral / "metadata.tsv")
+    blanks = read_marks(usual, "auto").blanks
+    cells = {x: "Control Sample" if x in blanks else "True Sample" for x in usual.names}
+    found, expected = (
+        find_controls(cpu, table.rows, table.samples, metadata, ControlOptions(), Exclusions())
+        for metadata in (Metadata("theirs.tsv", usual.names, {"Sample_or_Control": cells}), usual)
+    )
+    assert found.blanks == expected.blanks
+    assert found.contaminants.rows.tolist() == expected.contaminants.rows.tolist()
 
 
 def test_the_option_names_another_column_or_none():
@@ -148,6 +183,7 @@ def test_a_healthy_arm_called_control_is_no_set_of_blanks(cpu):
 def test_an_untreated_arm_called_blank_stays(cpu):
     values = np.random.default_rng(1).poisson(1, (50, 40))
     assert controls_of(cpu, values, control=["blank", "treated"] * 20) is None
+    assert controls_of(cpu, values, type=["negative control", "treated"] * 20) is None
 
 
 def test_a_healthy_arm_beside_true_blanks_stays(cpu):

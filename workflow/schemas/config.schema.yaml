@@ -502,8 +502,7 @@ properties:
           title'
         type: string
       blanks:
-        description: the blanks, as COLUMN=VALUE of the metadata, or none; auto reads a column titled
-          control
+        description: the blanks, as COLUMN=VALUE of the metadata, or none; auto reads control or sample_type
         type: string
         default: auto
       samples_in_rows:

@@ -19,6 +19,11 @@ OUTRIGHT_BLANK = re.compile(r".*blank|ntc|notemplate(?:control)?|.*neg(?:ative)?
 MOCK = re.compile(r"pos(?:itive)?(?:control)?|mock(?:community)?")
 SAMPLE = re.compile(r"(?:(?:true)?samples?)?")
 NEARLY_ALL = 0.75
+# Other columns that may mark blanks, and their words for one. The first is decontam's.
+BLANKS_BY_TITLE = {
+    "sampleorcontrol": re.compile(rf"control(?:sample)?|{OUTRIGHT_BLANK.pattern}"),
+    **dict.fromkeys(("sampletype", "controltype", "type"), OUTRIGHT_BLANK),
+}
 
 
 @dataclass(frozen=True)
@@ -38,8 +43,22 @@ def read_marks(
         return None
     if blanks != AUTO:
         return _named_marks(metadata, blanks)
-    title = column_titled(metadata, "control") if metadata else None
-    if metadata is None or title is None:
+    if metadata is None:
+        return None
+    return _marks_of_control(metadata, warn) or _marks_of_type(metadata)
+
+
+def _marks_of_type(metadata: Metadata) -> Marks | None:
+    """No mocks: in such a column, "mock" and "positive control" may be treatments."""
+    for wanted, words in BLANKS_BY_TITLE.items():
+        title = column_titled(metadata, wanted)
+        if title and (blanks := _called(metadata.columns[title], words)):
+            return Marks(title, blanks, ambiguous=blanks)
+    return None
+
+
+def _marks_of_control(metadata: Metadata, warn: Callable[[str], None]) -> Marks | None:
+    if (title := column_titled(metadata, "control")) is None:
         return None
     cells = metadata.columns[title]
     marked_blanks, mocks, samples = (_called(cells, words) for words in (BLANK, MOCK, SAMPLE))
@@ -66,16 +85,20 @@ def _called(cells: dict[str, str], words: re.Pattern[str]) -> frozenset[str]:
 
 
 def marking_metadata(sources: Sequence[Metadata], blanks: str) -> Metadata | None:
-    """The last of `sources` that marks controls, with the batches of any."""
+    """The last of `sources` that marks controls, with the batches of any.
 
-    def marks(source: Metadata) -> bool:
+    A column titled control goes before the other titles.
+    """
+
+    def priority(source: Metadata) -> int:
         if blanks in (AUTO, NONE):
-            return read_marks(source, blanks) is not None
+            marks = read_marks(source, blanks)
+            return 1 + (key(marks.column) == "control") if marks else 0
         return column_titled(source, key(blanks.partition("=")[0])) is not None
 
     if not sources:
         return None
-    chosen = next(filter(marks, reversed(sources)), sources[-1])
+    chosen = max(reversed(sources), key=priority)
     for source in (chosen, *sources):
         if title := column_titled(source, "batch"):
             return replace(chosen, columns=chosen.columns | {title: source.columns[title]})

@@ -14,7 +14,7 @@ class ControlOptions(Options):
 
     blanks: str = option(
         AUTO,
-        "the blanks, as COLUMN=VALUE of the metadata, or none; auto reads a column titled control",
+        "the blanks, as COLUMN=VALUE of the metadata, or none; auto reads control or sample_type",
     )
 
     def __post_init__(self) -> None:
