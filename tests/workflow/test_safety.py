@@ -7,8 +7,9 @@ import time
 
 import pytest
 
+from geneloom.bundle import ROOT
 from guards.studies import Draws, write_fasta
-from runs import GENELOOM, jobs_of, results, run, start
+from runs import GENELOOM, SNAKEMAKE, jobs_of, results, run, start
 
 pytestmark = pytest.mark.xdist_group("safety")
 WORDS = (
@@ -180,3 +181,18 @@ def test_jobs_are_forked_from_one_server_or_start_without_it(finished, study, se
     run(*WORDS, "--threads", 4, "--", "--forcerun", "tabulate", cwd=study, env=env)
     assert (study / "started").read_text() == "server " + "script " * 2 * (not server_lives)
     assert results(study / "results") == results(finished / "results")
+
+
+@pytest.mark.parametrize(("snakefile", "started"), [(ROOT / "Snakefile", "server "), ("own", "")])
+def test_snakemake_itself_forks_only_for_our_snakefile(study, snakefile, started):
+    (study / "own").write_text(f"include: '{ROOT}/workflow/Snakefile'\n")
+    (study / "sitecustomize.py").write_text(
+        "import sys\n"
+        f"open('{study}/started', 'a').write('server ' * ('import serve' in sys.orig_argv[-1]))\n"
+    )
+    env = os.environ | {"PYTHONPATH": f"{study}:{os.environ['PYTHONPATH']}"}
+    config = "samples=samples.tsv", "genes=genes.fa", "until=catalogue", "device=cpu", "out=other"
+    words = "all", "--snakefile", snakefile, "--cores", 1, "--scheduler", "greedy"
+    start(*SNAKEMAKE, *words, "--config", *config, cwd=study, env=env)
+    assert (study / "started").read_text() == started
+    assert (study / "other/catalogue/catalogue.fa").exists()

@@ -1,20 +1,11 @@
 # What the rules ask for: a GPU, software and threads.
 
-from geneloom.bundle import ROOT
 from geneloom.driver import has_driver
-from geneloom.study.fork_server import CAN_FORK, fork_server
-from geneloom.study.process import fork_scripts_from
 from geneloom.study.resources import by_input_size
 
 GPU = int(TOP.device != "cpu")
 CPU_ENV = "../../envs/cpu.yaml"
 GPU_ENV = "../../envs/gpu.yaml" if GPU else CPU_ENV
-
-# Another's Snakefile may set up the shell of its jobs, which a forked job does not go through.
-OUR_SNAKEFILES = (ROOT / "Snakefile", ROOT / "workflow/Snakefile")
-if Path(workflow.main_snakefile).resolve() in OUR_SNAKEFILES:
-    if CAN_FORK and workflow.is_main_process:
-        fork_scripts_from(fork_server(TOP.device, TOP.threads))
 
 
 def if_on_cpu(factor):

@@ -2,48 +2,20 @@
 
 import gc
 import os
-import subprocess
 import threading
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from geneloom.errors import InputError
 from geneloom.files import write_json
 from geneloom.study.checksums import SHARED_FOLDER, Checksums
-from geneloom.study.fork_server import ForkServer
 from geneloom.study.ownership import refuse_losses
 from geneloom.study.plan import Plan, dated_outputs
 from geneloom.study.receipts import Job, trigger_of
 from geneloom.study.study import Study
 
 MOST_CLOCK_SKEW = 60  # seconds; a long job outlasts that
-
-
-def fork_scripts_from(server: ForkServer) -> None:
-    """Have Snakemake take each script's process from `server`, in place of a new interpreter.
-
-    A job with software of its own starts as usual, and so does any once the server is gone.
-    """
-    from snakemake.benchmark import benchmarked
-    from snakemake.script import PythonScript
-
-    as_usual = PythonScript.execute_script
-
-    def execute_script(script: Any, fname: str, edit: bool = False) -> None:
-        if script.conda_env or script.container_img or script.env_modules:
-            return as_usual(script, fname, edit)
-        tmpdir = script.resources.get("tmpdir")
-        try:
-            job = server.start(fname, {**os.environ, **({"TMPDIR": tmpdir} if tmpdir else {})})
-        except (EOFError, ConnectionError):
-            return as_usual(script, fname, edit)
-        with benchmarked(job.pid, script.bench_record):
-            if code := job.wait():
-                raise subprocess.CalledProcessError(code, fname)
-
-    PythonScript.execute_script = execute_script
 
 
 def start_run(
