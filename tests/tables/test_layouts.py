@@ -546,6 +546,12 @@ def test_of_sets_of_columns_the_counts_are_read(read, forms, scale, taken):
     assert table.samples[3] in ("S3", "gut 3")
 
 
+def test_a_sample_may_lack_a_derived_column(read):
+    whole = read(text := in_sets(["S{}_reads", "S{}_pct"]))
+    short = read("\n".join(line.rpartition(" ")[0] for line in text.strip().splitlines()))
+    assert (short.samples, short.values.tolist()) == (whole.samples, whole.values.tolist())
+
+
 def test_a_measures_word_may_change_its_letter_case(read):
     text = in_sets(["S{}_pct", "S{}_reads"])
     clean, typed = read(text), read(text.replace("S3_reads", "S3_Reads"))

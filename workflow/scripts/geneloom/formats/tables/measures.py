@@ -25,7 +25,7 @@ def usual_measure(reading: Reading, columns: list[Column]) -> str | None:
     sets = repeating_sets({column.at: column.title for column in columns})
     values = {word: {cell for at in sets[word] for cell in cells[at]} for word in sets}
     whole = [word for word in sets if all(map(is_whole, values[word]))]
-    underived = [word for word in sets if not fits(DERIVED_WORD, word.strip("()[]"))]
+    underived = [word for word in sets if not _is_derived(word)]
     for words in (whole, underived):
         if len(words) == 1 and fits(AMOUNT_WORD, words[0].strip("()[]")):
             others = " or ".join(repr(word) for word in sets if word != words[0])
@@ -93,7 +93,17 @@ def repeating_sets(titles: Mapping[int, str]) -> Measures:
             found = re.fullmatch(pattern, title) or {"word": "", "sample": title}
             word = spellings.setdefault(found["word"].casefold(), found["word"])
             sets.setdefault(word, {})[at] = found["sample"]
-        samples = {tuple(sorted(map(str.casefold, each.values()))) for each in sets.values()}
-        if len(samples) == 1 and 1 < len(sets) <= min(MOST_IN_A_SET, len(*samples)):
+        samples = {word: sorted(map(str.casefold, sets[word].values())) for word in sets}
+        every = max(samples.values(), key=len, default=[])
+        # A sample may lack a column that follows from its counts.
+        agree = all(
+            own == every or (_is_derived(word) and set(own) < set(every))
+            for word, own in samples.items()
+        )
+        if agree and 1 < len(sets) <= min(MOST_IN_A_SET, len(every)):
             return sets
     return {}
+
+
+def _is_derived(word: str) -> bool:
+    return fits(DERIVED_WORD, word.strip("()[]"))
