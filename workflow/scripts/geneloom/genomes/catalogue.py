@@ -10,6 +10,7 @@ from geneloom.errors import InputError
 from geneloom.files import StrPath, atomic
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.names import Escaping, as_bytes, as_text
+from geneloom.formats.pools import bounded_map
 from geneloom.genomes.sketch import fasta_text
 from geneloom.kernels import Device, Integers, Strings
 from geneloom.kernels.cpu import Cpu
@@ -31,14 +32,12 @@ def write_catalogue(genomes: Mapping[str, Path], out: StrPath, host: Device) -> 
         ids = Strings.of(b"%s|%s" % (prefix, own) for own in contigs.ids.tolist())
         return fasta_text(core, ids, contigs.letters, np.flatnonzero(contigs.letters.lengths))
 
-    names = list(genomes)
     with (
         atomic(out) as partial,
         partial.open("wb") as file,
         ThreadPoolExecutor(host.threads) as pool,
     ):
-        for first in range(0, len(names), 4 * host.threads):
-            file.writelines(pool.map(text_of, names[first : first + 4 * host.threads]))
+        file.writelines(bounded_map(pool, text_of, genomes, 4 * host.threads))
 
 
 def genomes_of(ids: Strings) -> tuple[list[str], Integers]:
