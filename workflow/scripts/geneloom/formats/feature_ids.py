@@ -9,7 +9,7 @@ from geneloom.files import StrPath, atomic, refuse_overwriting
 from geneloom.formats.fastx.sequences import read_sequences
 from geneloom.formats.names import SPREADSHEET, as_bytes, as_text
 from geneloom.formats.tsv import rows_under
-from geneloom.kernels import Device, Strings
+from geneloom.kernels import Device
 
 
 class FeatureIds(NamedTuple):
@@ -26,10 +26,11 @@ def md5_id(sequence: str) -> str:
 
 def write_ids(path: Path, features: Iterable[FeatureIds]) -> None:
     """As `tsv.write_rows` would, but an MD5 and a sequence have nothing to escape."""
-    names, numbered, *plain = zip(FeatureIds._fields, *features, strict=True)
-    escaped = (SPREADSHEET.encode_all(Strings.of(map(as_bytes, ids))) for ids in (names, numbered))
-    columns = (*(ids.tolist() for ids in escaped), *(map(str.encode, cells) for cells in plain))
-    path.write_bytes(b"\n".join(map(b"\t".join, zip(*columns, strict=True))) + b"\n")
+    rows = (
+        f"{SPREADSHEET.encode(name)}\t{SPREADSHEET.encode(numbered)}\t{md5}\t{sequence}\n"
+        for name, numbered, md5, sequence in (FeatureIds._fields, *features)
+    )
+    path.write_bytes(as_bytes("".join(rows)))
 
 
 def read_ids(path: StrPath) -> list[FeatureIds]:
