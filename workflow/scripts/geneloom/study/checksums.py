@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,13 +44,18 @@ class Checksums:
         if Path(path).is_dir():
             marks = "".join(file.name + self.of_input(file) for file in files_in(Path(path)))
             return f"0:{hashlib.sha256(os.fsencode(marks)).hexdigest()}"
-        return self._checksum(Path(path), _sha256)
+        return self._checksum(Path(path), self._sha256)
 
     def of_result(self, path: Path) -> str:
         """Quick, since it need only tell a result from one that was damaged or replaced."""
         if path.is_symlink() and path.readlink().parts[:2] == ("..", "batches"):
             return str(path.readlink())  # one of the links in alignments/
         return self._checksum(path, _crc_of_ends)
+
+    def _sha256(self, path: Path) -> str:
+        if self._shared and path.stat().st_size >= SHARED_BYTES:
+            return _sha256_once(self._shared, path)
+        return _sha256(path)
 
     def _checksum(self, path: Path, compute: Callable[[Path], str]) -> str:
         try:
@@ -60,9 +64,7 @@ class Checksums:
             return MISSING
         if size <= ALWAYS_READ_BYTES:
             return f"{size}:{compute(path)}"
-        key = f"{compute.__name__}:{status(path)}"
-        if self._shared and compute is _sha256 and size >= SHARED_BYTES:
-            compute = partial(_sha256_once, self._shared)
+        key = f"{compute.__name__}:{status(path)}"  # stored in notes, so the names must stay
         if key not in self.seen:
             self.seen[key] = self._earlier.get(key) or f"{size}:{compute(path)}"
         return self.seen[key]
