@@ -52,6 +52,7 @@ def own_gpu() -> Iterator[None]:
             gpu = gpus[tries % len(gpus)]
             lock = Path(tempfile.gettempdir(), f"geneloom-{scope}-gpu-{gpu.replace('/', '-')}")
             try:
+                # This copy of the descriptor is never closed, so the lock outlasts the block.
                 os.dup(stack.enter_context(locked(lock, "waiting for a free GPU")))
             except LockedError as refusal:
                 if tries == len(gpus) - 1:
